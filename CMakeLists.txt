@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.24...4.0)
+
+# pyproject.toml and conanfile.py read the version from this line.
+project(bwca VERSION 0.1.0 LANGUAGES CXX)
+
+option(BWCA_PYTHON "Build the Python extension module" ${SKBUILD})
+option(BWCA_TESTS "Build the C++ tests" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+if(NOT DEFINED CMAKE_CXX_STANDARD)
+  set(CMAKE_CXX_STANDARD 17)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+
+# Contraction is off so that a distance has the same bits wherever it is inlined. There is no
+# -march: Highway picks the instruction set at run time.
+function(bwca_compile_options target)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=off -fno-math-errno)
+  endif()
+endfunction()
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+add_library(bwca ${library_sources})
+add_library(bwca::bwca ALIAS bwca)
+bwca_compile_options(bwca)
+target_compile_features(bwca PUBLIC cxx_std_17)
+target_include_directories(bwca
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
+  PRIVATE cpp/src)
+target_link_libraries(bwca
+  PUBLIC ${BWCA_EIGEN_TARGET} OpenMP::OpenMP_CXX Threads::Threads
+  PRIVATE ${BWCA_HIGHWAY_TARGET})
+target_include_directories(bwca SYSTEM PRIVATE ${BWCA_LEMON_INCLUDE_DIRS})
+# Each Highway target compiles the kernels once more. The bits below HWY_AVX3 are its later
+# variants, whose names differ between releases and whose additions the kernels do not use.
+target_compile_definitions(bwca PRIVATE
+  LEMON_ONLY_TEMPLATES "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1))")
+
+if(BWCA_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
+  # NO_EXTRAS leaves out link-time optimisation, which would slow every rebuild.
+  pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+  bwca_compile_options(_core)
+  set_target_properties(_core PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
+  target_link_libraries(_core PRIVATE bwca::bwca)
+  install(TARGETS _core LIBRARY DESTINATION bwca COMPONENT python EXCLUDE_FROM_ALL)
+endif()
+
+if(BWCA_TESTS)
+  enable_testing()
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS cpp/tests/*.cpp)
+  add_executable(bwca_tests ${test_sources})
+  bwca_compile_options(bwca_tests)
+  target_link_libraries(bwca_tests PRIVATE bwca::bwca doctest::doctest)
+  add_test(NAME bwca_tests COMMAND bwca_tests)
+endif()
