@@ -1,10 +1,12 @@
-cmake_minimum_required(VERSION 3.24...4.0)
+cmake_minimum_required(VERSION 3.25...4.0)
 
-# pyproject.toml and conanfile.py read the version from this line.
-project(bwca VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(bwca VERSION ${version} LANGUAGES CXX)
 
 option(BWCA_PYTHON "Build the Python extension module" ${SKBUILD})
 option(BWCA_TESTS "Build the C++ tests" OFF)
+option(BWCA_FETCH "Fetch the pinned C++ libraries even where they are installed" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -17,6 +19,8 @@ if(NOT DEFINED CMAKE_CXX_STANDARD)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# A shared Highway outside the loader's search path, as in a conda environment, must stay findable.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
@@ -45,6 +49,7 @@ target_include_directories(bwca SYSTEM PRIVATE ${BWCA_LEMON_INCLUDE_DIRS})
 # variants, whose names differ between releases and whose additions the kernels do not use.
 target_compile_definitions(bwca PRIVATE
   LEMON_ONLY_TEMPLATES "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1))")
+include(cmake/Install.cmake)
 
 if(BWCA_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
@@ -55,6 +60,7 @@ if(BWCA_PYTHON)
   bwca_compile_options(_core)
   set_target_properties(_core PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
   target_link_libraries(_core PRIVATE bwca::bwca)
+  # Only wheels and `make build` ask for this component; a plain install is C++ alone.
   install(TARGETS _core LIBRARY DESTINATION bwca COMPONENT python EXCLUDE_FROM_ALL)
 endif()
 

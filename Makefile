@@ -1,0 +1,67 @@
+# Every target installs what it needs and says so. docs/install.md describes them.
+
+PYTHON ?= python3
+VENV ?= .venv
+BUILD ?= build-dev
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+
+BIN := $(VENV)/bin
+ABSOLUTE_BIN := $(abspath $(BIN))
+# The scripts and the packaging tests run their tools by name.
+export PATH := $(ABSOLUTE_BIN):$(PATH)
+
+CPP_FILES = $(shell find cpp bindings tests -name '*.[ch]pp' -o -name '*.h')
+
+.PHONY: demo test lint format bench build configure clean
+.NOTPARALLEL:
+
+demo: build
+	$(BIN)/bwca cluster examples/town_roads.csv --metric graph --direction from_center \
+	  --objective median --weight examples/town_people.csv:population \
+	  --fixed examples/town_stations.csv --add 3
+
+test: build $(VENV)/.bwca-test
+	$(BIN)/cmake --build $(BUILD) --parallel $(JOBS) --target bwca_tests
+	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+	BWCA_BUILD_DIR="$(abspath $(BUILD))" $(BIN)/python -m pytest $(ARGS)
+
+lint: configure $(VENV)/.bwca-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	sh scripts/clang-tidy.sh $(BUILD) $(JOBS)
+
+format: $(VENV)/.bwca-lint
+	$(BIN)/ruff check --select I --fix .
+	$(BIN)/ruff format .
+	@echo clang-format; $(BIN)/clang-format -i $(CPP_FILES)
+
+bench: build $(VENV)/.bwca-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# The extension goes beside the Python sources, where the editable install finds it.
+build: configure
+	$(BIN)/cmake --build $(BUILD) --parallel $(JOBS) --target _core
+	$(BIN)/cmake --install $(BUILD) --component python --prefix python
+
+configure: $(VENV)/.bwca-tools
+	@$(BIN)/cmake -S . -B $(BUILD) -G Ninja --log-level=NOTICE -DBWCA_PYTHON=ON -DBWCA_TESTS=ON \
+	  -DCMAKE_MAKE_PROGRAM="$(ABSOLUTE_BIN)/ninja" -DPython_EXECUTABLE="$(ABSOLUTE_BIN)/python" \
+	  -Dpybind11_DIR="$$($(BIN)/python -m pybind11 --cmakedir)" $(CMAKE_ARGS)
+
+clean:
+	rm -rf $(BUILD) dist python/bwca/_core*.so .hypothesis .mypy_cache .pytest_cache .ruff_cache
+
+$(VENV)/.bwca-base:
+	@sh scripts/system-packages.sh $(PYTHON)
+	test -f $(VENV)/pyvenv.cfg || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check 'pip>=23.1'
+	@touch $@
+
+# One stamp for each extra of pyproject.toml. pip does not compile: `build` does, incrementally.
+$(addprefix $(VENV)/.bwca-,tools test lint bench): $(VENV)/.bwca-%: $(VENV)/.bwca-base pyproject.toml
+	@echo "Installing into $(VENV) the dependencies and the '$*' extra of pyproject.toml"
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]' \
+	  --config-settings=wheel.cmake=false
+	@touch $@
