@@ -4,7 +4,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(bwca VERSION ${version} LANGUAGES CXX)
 
-option(BWCA_PYTHON "Build the Python extension module" ${SKBUILD})
+option(BWCA_PYTHON "Build the Python extension module" OFF)
 option(BWCA_TESTS "Build the C++ tests" OFF)
 option(BWCA_FETCH "Fetch the pinned C++ libraries even where they are installed" OFF)
 

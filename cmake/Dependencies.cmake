@@ -51,15 +51,13 @@ else()
   bwca_fetch(highway libhwy-dev
     https://github.com/google/highway/archive/1.2.0.tar.gz
     7e0be78b8318e8bdbf6fa545d2ecb4c90f947df03f7aadc42c1967f019e63343)
-  set(BWCA_HIGHWAY_TARGET hwy)
-  foreach(part CONTRIB EXAMPLES INSTALL TESTS)
-    set(HWY_ENABLE_${part} OFF CACHE BOOL "")
-  endforeach()
-  set(HWY_FORCE_STATIC_LIBS ON CACHE BOOL "")
-  add_subdirectory(${highway_SOURCE_DIR} ${highway_BINARY_DIR} EXCLUDE_FROM_ALL SYSTEM)
-  # A static bwca does not link its dependencies, so nothing else would build this one.
-  set_target_properties(hwy PROPERTIES EXCLUDE_FROM_ALL OFF)
-  install(TARGETS hwy EXPORT bwcaTargets ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/bwca)
+  set(BWCA_HIGHWAY_TARGET bwca_highway)
+  set(highway_sources abort.cc aligned_allocator.cc per_target.cc print.cc targets.cc)
+  list(TRANSFORM highway_sources PREPEND ${highway_SOURCE_DIR}/hwy/)
+  add_library(bwca_highway STATIC ${highway_sources})
+  target_compile_definitions(bwca_highway PUBLIC HWY_STATIC_DEFINE)
+  target_include_directories(bwca_highway SYSTEM PUBLIC $<BUILD_INTERFACE:${highway_SOURCE_DIR}>)
+  install(TARGETS bwca_highway EXPORT bwcaTargets)
 endif()
 
 if(BWCA_FETCH OR NOT BWCA_LEMON_INCLUDE_DIRS)
