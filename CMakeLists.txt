@@ -31,6 +31,8 @@ function(bwca_compile_options target)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=off -fno-math-errno)
   endif()
+  # Otherwise GCC inlines no exported function in position-independent code.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 endfunction()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
