@@ -1,0 +1,51 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <vector>
+
+#include "bwca/siting.hpp"
+
+namespace bwca::bindings {
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+
+template <class T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+template <class T>
+std::vector<T> to_vector(const Array<T>& values) {
+  return {values.data(), values.data() + values.size()};
+}
+
+template <class T>
+py::array_t<T> to_array(const std::vector<T>& values) {
+  return py::array_t<T>(length(values), values.data());
+}
+
+/// A getter that shows a vector member as an array.
+template <class Owner, class T>
+auto array_of(std::vector<T> Owner::* member) {
+  return [member](const Owner& owner) { return to_array(owner.*member); };
+}
+
+/// Options of a derived type, with the fields of `base` filled in.
+template <class Options, class Base>
+Options extend(const Base& base) {
+  Options options;
+  static_cast<Base&>(options) = base;
+  return options;
+}
+
+void bind_run(py::module_& module);
+void bind_sources(py::module_& module);
+void bind_siting(py::module_& module);
+void bind_center(py::module_ module);
+void bind_median(py::module_ module);
+
+}  // namespace bwca::bindings

@@ -1,0 +1,10 @@
+#include "common.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace bwca::bindings;
+  bind_run(module);
+  bind_sources(module);
+  bind_siting(module);
+  bind_center(module.def_submodule("center"));
+  bind_median(module.def_submodule("median"));
+}

@@ -1,0 +1,50 @@
+#include "bwca/core/errors.hpp"
+#include "bwca/core/memory.hpp"
+#include "common.hpp"
+
+namespace bwca::bindings {
+namespace {
+
+void raise_as(const char* name, const PointError& error) {
+  const py::object type = py::module_::import("bwca._errors").attr(name);
+  py::set_error(type, type(error.reason(), to_array(error.points())));
+}
+
+void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const UndecidedError& error) {
+    raise_as("UndecidedError", error);
+  } catch (const UnreachableError& error) {
+    raise_as("UnreachableError", error);
+  } catch (const PointError& error) {
+    raise_as("PointError", error);
+  }
+}
+
+RunOptions make_run(std::uint64_t seed, int threads, std::optional<double> time_limit,
+                    py::object show) {
+  // Options are copied without the GIL, so the copies share one reference.
+  const std::shared_ptr<py::object> shared(new py::object(std::move(show)), [](py::object* last) {
+    const py::gil_scoped_acquire gil;
+    delete last;
+  });
+  const auto on_progress = [shared](const Progress& progress) {
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (!shared->is_none()) (*shared)(progress.stage, progress.fraction);
+    return true;
+  };
+  return {seed, threads, time_limit, on_progress};
+}
+
+}  // namespace
+
+void bind_run(py::module_& module) {
+  py::register_local_exception_translator(translate);
+  py::class_<RunOptions>(module, "RunOptions")
+      .def(py::init(&make_run), "seed"_a, "threads"_a, "time_limit"_a, "show"_a);
+  module.def("require_memory", &require_memory, "n_bytes"_a, "job"_a, "alternative"_a);
+}
+
+}  // namespace bwca::bindings

@@ -1,0 +1,77 @@
+#include <map>
+
+#include "bwca/distance/graph.hpp"
+#include "bwca/distance/matrix.hpp"
+#include "bwca/distance/points.hpp"
+#include "common.hpp"
+
+namespace bwca::bindings {
+namespace {
+
+using SourcePointer = std::unique_ptr<DistanceSource>;
+
+template <class T>
+MatrixView<T> view_of(const py::array& array) {
+  constexpr auto kSize = static_cast<Index>(sizeof(T));
+  if (array.ndim() != 2 || !py::isinstance<py::array_t<T>>(array)) {
+    throw py::type_error("expected a 2-D array of float32 or float64");
+  }
+  return {static_cast<const T*>(array.data()), array.shape(0), array.shape(1),
+          array.strides(0) / kSize, array.strides(1) / kSize};
+}
+
+/// The one place that dispatches on dtype.
+template <template <class> class Source, class... Arguments>
+SourcePointer make_source(const py::array& array, const Arguments&... arguments) {
+  const auto make = [&](auto scalar) -> SourcePointer {
+    using T = decltype(scalar);
+    const MatrixView<T> view = view_of<T>(array);
+    const py::gil_scoped_release release;
+    return std::make_unique<Source<T>>(view, arguments...);
+  };
+  return py::isinstance<py::array_t<float>>(array) ? make(float{}) : make(double{});
+}
+
+Direction direction_of(bool from_center) {
+  return from_center ? Direction::from_center : Direction::to_center;
+}
+
+SourcePointer point_source(const py::array& points, const std::string& metric,
+                           const py::array& extra_sites, const RunOptions& run) {
+  static const std::map<std::string, Metric> metrics{
+      {"euclidean", Metric::euclidean}, {"sqeuclidean", Metric::sqeuclidean},
+      {"manhattan", Metric::manhattan}, {"cityblock", Metric::manhattan},
+      {"chebyshev", Metric::chebyshev}, {"cosine", Metric::cosine},
+      {"haversine", Metric::haversine}};
+  return make_source<PointSource>(points, metrics.at(metric), view_of<double>(extra_sites), run);
+}
+
+SourcePointer matrix_source(const py::array& matrix, bool from_center, const RunOptions& run) {
+  return make_source<MatrixSource>(matrix, direction_of(from_center), run);
+}
+
+SourcePointer graph_source(Index n_nodes, const Array<Index>& tails, const Array<Index>& heads,
+                           const Array<double>& lengths, bool from_center,
+                           const Array<Index>& no_through) {
+  std::vector<Link> links(lengths.size());
+  for (Index i = 0; i < length(links); ++i) links[i] = {tails.at(i), heads.at(i), lengths.at(i)};
+  const std::vector<Index> closed = to_vector(no_through);
+  const py::gil_scoped_release release;
+  return std::make_unique<GraphSource>(n_nodes, links, direction_of(from_center), closed);
+}
+
+}  // namespace
+
+void bind_sources(py::module_& module) {
+  py::class_<DistanceSource>(module, "Source")
+      .def_property_readonly("n_points", &DistanceSource::n_points)
+      .def_property_readonly("n_sites", &DistanceSource::n_sites);
+  module.def("point_source", &point_source, "points"_a, "metric"_a, "extra_sites"_a, "run"_a,
+             py::keep_alive<0, 1>(), py::keep_alive<0, 3>());
+  module.def("matrix_source", &matrix_source, "matrix"_a, "from_center"_a, "run"_a,
+             py::keep_alive<0, 1>());
+  module.def("graph_source", &graph_source, "n_nodes"_a, "tails"_a, "heads"_a, "lengths"_a,
+             "from_center"_a, "no_through"_a);
+}
+
+}  // namespace bwca::bindings

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "bwca/assign/assign.hpp"
+#include "bwca/center/k_center.hpp"
+#include "bwca/core/errors.hpp"
+#include "bwca/distance/graph.hpp"
+#include "bwca/distance/matrix.hpp"
+#include "bwca/distance/metric_source.hpp"
+#include "bwca/distance/points.hpp"
+#include "bwca/median/k_median.hpp"

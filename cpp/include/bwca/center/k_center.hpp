@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "bwca/siting.hpp"
+
+namespace bwca {
+
+enum class CenterMethod : std::uint8_t {
+  automatic,     ///< near-optimal, with a lower bound
+  greedy,        ///< farthest-first: within a factor 2 on a metric
+  resilient,     ///< an approximation that also returns stable clusters exactly
+  vishwanathan,  ///< the plain O(log* n) approximation for asymmetric distances
+};
+
+struct KCenterOptions : SitingOptions {
+  CenterMethod method = CenterMethod::automatic;
+  /// Asks instead for the fewest centers that serve everyone within this distance. Then `k` is
+  /// ignored, and the cost and its bound count centers.
+  std::optional<double> radius;
+};
+
+struct CenterClustering : Clustering {
+  double radius = 0;          ///< the largest distance of a served point of positive weight
+  Index farthest_point = -1;  ///< the first point at that distance
+  std::vector<double> radii;  ///< greedy only: the radius after each center
+};
+
+/// Places centers so that the largest distance is small.
+CenterClustering k_center(const DistanceSource& source, const KCenterOptions& options);
+
+}  // namespace bwca

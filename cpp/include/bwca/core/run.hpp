@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <thread>
+
+#include "bwca/core/types.hpp"
+
+namespace bwca {
+
+struct Progress {
+  const char* stage = "";
+  double fraction = 0;  ///< of this stage
+};
+
+/// What every call takes.
+struct RunOptions {
+  std::uint64_t seed = 0;
+  int threads = 0;  ///< 0 is the OpenMP default
+  /// Seconds after which the best answer so far is returned. A first answer is always finished.
+  std::optional<double> time_limit;
+  /// Called on the caller's thread about 20 times a second. Return false to cancel, or throw.
+  std::function<bool(const Progress&)> on_progress;
+};
+
+/// The threads, clock and progress of one call.
+class Run {
+ public:
+  explicit Run(const RunOptions& options = {});
+
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] bool has_time_limit() const { return time_limit_ < kInfinity; }
+  [[nodiscard]] bool out_of_time() const { return elapsed() >= time_limit_; }
+  [[nodiscard]] double elapsed() const;
+
+  /// Notes how far the call is, then polls.
+  void report(const char* stage, double fraction);
+
+  /// Lets the caller cancel, and ends `within_time` once time is up. Any thread may call it.
+  void poll();
+
+  /// Runs `step`, abandoning it at the first poll past the time limit. Says whether it finished.
+  bool within_time(const std::function<void()>& step);
+
+  /// Calls `body(item)` for each item in [0, count), in any order, and rethrows what it throws.
+  /// `work` is the rough total in nanoseconds: small loops and nested ones stay on this thread.
+  void parallel_for(Index count, double work, const std::function<void(Index)>& body);
+
+  /// The same over consecutive chunks: `body(first, size)`.
+  void parallel_chunks(Index count, Index chunk, double work,
+                       const std::function<void(Index, Index)>& body);
+
+ private:
+  struct TimeIsUp : std::exception {};
+
+  int threads_;
+  double time_limit_;
+  std::function<bool(const Progress&)> on_progress_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::thread::id owner_ = std::this_thread::get_id();
+  Progress progress_;
+  double last_report_ = 0;
+  bool may_abandon_ = false;
+};
+
+}  // namespace bwca

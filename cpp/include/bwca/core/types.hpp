@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+namespace bwca {
+
+using Index = std::int64_t;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kLargestFinite = std::numeric_limits<double>::max();
+
+/// The most points or sites in one source, so that stored pairs can use 32-bit positions.
+inline constexpr Index kMaxItems = std::numeric_limits<std::int32_t>::max();
+
+/// A read-only view of contiguous values, which must outlive it.
+template <class T>
+class Span {
+ public:
+  Span() = default;
+  Span(const T* data, Index size) : data_(data), size_(size) {}
+  Span(const std::vector<T>& values)  // NOLINT(google-explicit-constructor)
+      : Span(values.data(), static_cast<Index>(values.size())) {}
+
+  [[nodiscard]] const T* data() const { return data_; }
+  [[nodiscard]] const T* begin() const { return data_; }
+  [[nodiscard]] const T* end() const { return data_ + size_; }
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  const T& operator[](Index i) const { return data_[i]; }
+
+  /// Up to `count` values from `first` on.
+  [[nodiscard]] Span slice(Index first, Index count) const {
+    return {data_ + first, count < size_ - first ? count : size_ - first};
+  }
+
+ private:
+  const T* data_ = nullptr;
+  Index size_ = 0;
+};
+
+using Indices = Span<Index>;
+
+template <class Container>
+Index length(const Container& values) {
+  return static_cast<Index>(values.size());
+}
+
+inline Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+inline Index round_up(Index a, Index multiple) { return ceil_div(a, multiple) * multiple; }
+
+/// 0, 1, ..., count - 1.
+inline std::vector<Index> iota(Index count) {
+  std::vector<Index> values(count);
+  std::iota(values.begin(), values.end(), Index{0});
+  return values;
+}
+
+/// The values at the given positions.
+template <class Container>
+auto pick(const Container& values, Indices positions) {
+  std::vector<std::decay_t<decltype(values[0])>> picked(positions.size());
+  for (Index i = 0; i < positions.size(); ++i) picked[i] = values[positions[i]];
+  return picked;
+}
+
+inline std::vector<Index> concat(Indices first, Indices second) {
+  std::vector<Index> both(first.begin(), first.end());
+  both.insert(both.end(), second.begin(), second.end());
+  return both;
+}
+
+}  // namespace bwca

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "bwca/distance/source.hpp"
+
+namespace bwca {
+
+/// A one-way link. Its length may be zero, or infinite for a closed road.
+struct Link {
+  Index from;
+  Index to;
+  double length;
+};
+
+class Network;
+
+/// Shortest paths in a directed graph whose nodes are both points and sites. Of parallel links the
+/// shortest counts. Paths may start or end at the `no_through` nodes, but not pass them.
+class GraphSource final : public DistanceSource {
+ public:
+  GraphSource(Index n_nodes, Span<Link> links, Direction direction = Direction::to_center,
+              Indices no_through = {});
+  ~GraphSource() override;
+
+  [[nodiscard]] Index n_points() const override;
+  [[nodiscard]] Index n_sites() const override { return n_points(); }
+  [[nodiscard]] Geometry geometry() const override;
+  [[nodiscard]] Tolerance tolerance() const override;
+  [[nodiscard]] bool points_are_sites() const override { return true; }
+  [[nodiscard]] double pair_work() const override;
+  [[nodiscard]] bool is_indexed() const override { return true; }
+
+  void block(Indices points, Indices sites, double* out) const override;
+  [[nodiscard]] Nearest nearest(Indices points, Indices centers, Run& run) const override;
+  [[nodiscard]] std::unique_ptr<RangeSearch> within(Indices points, Span<double> radii,
+                                                    Indices sites, Run& run) const override;
+  [[nodiscard]] std::unique_ptr<Frontier> frontier(Indices points, Run& run) const override;
+
+ private:
+  std::unique_ptr<const Network> network_;
+};
+
+}  // namespace bwca

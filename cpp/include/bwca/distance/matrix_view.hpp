@@ -1,0 +1,43 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <type_traits>
+
+#include "bwca/core/types.hpp"
+
+namespace bwca {
+
+/// A read-only view of the caller's float or double matrix, in any layout. Strides count elements.
+template <class T>
+struct MatrixView {
+  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
+
+  MatrixView() = default;
+  MatrixView(const T* values, Index n_rows, Index n_cols, Index row_step, Index col_step)
+      : data(values), rows(n_rows), cols(n_cols), row_stride(row_step), col_stride(col_step) {}
+
+  /// Contiguous rows.
+  MatrixView(const T* values, Index n_rows, Index n_cols)
+      : MatrixView(values, n_rows, n_cols, n_cols, 1) {}
+
+  /// An Eigen matrix, map or block.
+  template <class Derived>
+  MatrixView(const Eigen::DenseBase<Derived>& matrix)  // NOLINT(google-explicit-constructor)
+      : MatrixView(matrix.derived().data(), matrix.rows(), matrix.cols(),
+                   matrix.derived().rowStride(), matrix.derived().colStride()) {}
+
+  /// A temporary matrix would be gone before its view is read.
+  template <int Rows, int Cols, int Options>
+  MatrixView(Eigen::Matrix<T, Rows, Cols, Options>&&) = delete;
+
+  T operator()(Index row, Index col) const { return data[row * row_stride + col * col_stride]; }
+  [[nodiscard]] MatrixView transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+
+  const T* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;
+  Index col_stride = 1;
+};
+
+}  // namespace bwca

@@ -1,0 +1,87 @@
+#include "bwca/assign/assign.hpp"
+
+#include <utility>
+
+#include "assign/outliers.hpp"
+#include "assign/serve.hpp"
+#include "bwca/core/errors.hpp"
+
+namespace bwca {
+namespace {
+
+void check_amounts(const std::vector<double>& amounts, Index n_points, const std::string& name) {
+  if (amounts.empty()) return;
+  if (length(amounts) != n_points) {
+    throw std::invalid_argument("there are " + std::to_string(n_points) + " points but " +
+                                std::to_string(amounts.size()) + " values of " + name);
+  }
+  std::vector<Index> bad;
+  double total = 0;
+  for (Index i = 0; i < n_points; ++i) {
+    if (!(amounts[i] >= 0 && amounts[i] < kInfinity)) bad.push_back(i);
+    total += amounts[i];
+  }
+  if (!bad.empty()) throw PointError("a " + name + " is negative, NaN or infinite", bad);
+  if (total == kInfinity) throw std::invalid_argument("the total " + name + " overflows");
+}
+
+}  // namespace
+
+Service::Service(Index n_points, const ServiceOptions& options)
+    : weights(options.weights),
+      demand(options.demand),
+      outliers(outlier_budget(options.n_outliers)) {
+  check_amounts(weights, n_points, "weight");
+  check_amounts(demand, n_points, "demand");
+  if (weights.empty()) weights.assign(n_points, 1);
+  if (!(outliers >= 0)) throw std::invalid_argument("n_outliers must not be negative");
+}
+
+void check_sites(const DistanceSource& source, Indices sites, const std::string& name) {
+  for (const Index site : sites) {
+    if (site < 0 || site >= source.n_sites()) {
+      throw std::invalid_argument(name + " must lie from 0 to " +
+                                  std::to_string(source.n_sites() - 1) + ", but one is " +
+                                  std::to_string(site));
+    }
+  }
+}
+
+Assignment serve(Nearest nearest, Index n_centers, const Service& service, double power) {
+  Assignment served{std::move(nearest.labels), std::move(nearest.distances),
+                    std::vector<double>(n_centers)};
+  const Index n = length(served.labels);
+  double budget = service.outliers;
+  for (Index i = 0; i < n; ++i) {
+    if (service.reaches(served.distances[i])) continue;
+    served.labels[i] = -1;
+    budget -= service.weights[i];
+  }
+  if (budget > 0) {
+    std::vector<double> distances = served.distances;
+    for (Index i = 0; i < n; ++i) {
+      if (served.labels[i] < 0) distances[i] = 0;
+    }
+    for (const Index i : choose_outliers(distances, service.weights, budget, power))
+      served.labels[i] = -1;
+  }
+  const std::vector<double>& demand = service.demand.empty() ? service.weights : service.demand;
+  for (Index i = 0; i < n; ++i) {
+    if (served.labels[i] >= 0) served.loads[served.labels[i]] += demand[i];
+  }
+  return served;
+}
+
+Assignment assign(const DistanceSource& source, Indices centers, const AssignOptions& options) {
+  if (centers.empty()) throw std::invalid_argument("there are no centers");
+  if (!(options.power >= 1)) throw std::invalid_argument("power must be at least 1");
+  check_sites(source, centers, "centers");
+  Service service(source.n_points(), options);
+  service.max_distance = options.max_distance;
+  Run run(options);
+  run.report("Assigning", 0);
+  return serve(source.nearest(iota(source.n_points()), centers, run), centers.size(), service,
+               options.power);
+}
+
+}  // namespace bwca

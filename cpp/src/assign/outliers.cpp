@@ -1,0 +1,81 @@
+#include "assign/outliers.hpp"
+
+#include <algorithm>
+
+namespace bwca {
+namespace {
+
+/// Depth-first branch and bound over items in falling order of worth per weight.
+std::vector<Index> fill_knapsack(Span<double> densities, Span<double> weights, double budget) {
+  struct Taken {
+    Index item;
+    double room;   // before it
+    double worth;  // before it
+  };
+  std::vector<Taken> taken;
+  std::vector<Index> best;
+  double best_worth = -1;
+  Taken at{0, budget, 0};
+  const Index n = weights.size();
+  for (Index steps = 0; steps < 20 * n + 200'000;) {
+    for (; at.item < n && at.worth + at.room * densities[at.item] > best_worth;
+         ++at.item, ++steps) {
+      if (weights[at.item] > at.room) continue;
+      taken.push_back(at);
+      at.room -= weights[at.item];
+      at.worth += weights[at.item] * densities[at.item];
+    }
+    if (at.worth > best_worth) {
+      best_worth = at.worth;
+      best.clear();
+      for (const Taken& step : taken) best.push_back(step.item);
+      steps += length(best);
+    }
+    if (taken.empty()) break;
+    at = taken.back();
+    taken.pop_back();
+    // Taking a later item of the same weight in its place cannot do better.
+    const double dropped = weights[at.item];
+    for (; at.item < n && weights[at.item] == dropped; ++at.item) ++steps;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<Index> choose_outliers(Span<double> distances, Span<double> weights, double budget,
+                                   double power) {
+  if (budget <= 0) return {};
+  std::vector<Index> order;
+  double lightest = kInfinity;
+  double heaviest = 0;
+  for (Index i = 0; i < distances.size(); ++i) {
+    if (weights[i] == 0 || distances[i] == 0) continue;
+    order.push_back(i);
+    lightest = std::min(lightest, weights[i]);
+    heaviest = std::max(heaviest, weights[i]);
+  }
+  const bool farthest_first = power == kInfinity || lightest >= heaviest;
+  const auto is_farther = [&](Index a, Index b) {
+    return distances[a] > distances[b] || (distances[a] == distances[b] && a < b);
+  };
+  if (farthest_first && budget / lightest < length(order)) {
+    const auto most = static_cast<Index>(budget / lightest);
+    std::nth_element(order.begin(), order.begin() + most, order.end(), is_farther);
+    order.resize(most);
+  }
+  std::sort(order.begin(), order.end(), is_farther);
+  if (farthest_first) {
+    Index count = 0;
+    for (; count < length(order) && weights[order[count]] <= budget; ++count) {
+      budget -= weights[order[count]];
+    }
+    order.resize(count);
+    return order;
+  }
+  std::vector<double> densities = pick(distances, order);
+  for (double& density : densities) density = raised(density / distances[order[0]], power);
+  return pick(order, fill_knapsack(densities, pick(weights, order), budget));
+}
+
+}  // namespace bwca

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "bwca/core/types.hpp"
+
+namespace bwca {
+
+/// The weight that may go unserved, with room for the rounding of a sum of weights.
+inline double outlier_budget(double n_outliers) { return n_outliers * (1 + 1e-12); }
+
+inline double raised(double distance, double power) {
+  if (power == 1) return distance;
+  return power == 2 ? distance * distance : std::pow(distance, power);
+}
+
+/// The points to leave out, of total weight at most `budget`, so as to lower the weighted sum of
+/// distance to the `power` most, or with an infinite power the largest distance. Distances are
+/// finite; points of weight 0 or at distance 0 stay. With unequal weights and a sum this is a
+/// knapsack, which is solved exactly unless that takes more than a fixed number of steps.
+std::vector<Index> choose_outliers(Span<double> distances, Span<double> weights, double budget,
+                                   double power);
+
+}  // namespace bwca

@@ -1,0 +1,108 @@
+#include "center/greedy.hpp"
+
+#include <algorithm>
+
+#include "bwca/core/random.hpp"
+#include "distance/kernels.hpp"
+
+namespace bwca {
+namespace {
+
+class FarthestFirst {
+ public:
+  FarthestFirst(const Problem& problem, double stop_radius, Run& run)
+      : problem_(&problem), source_(problem.source), run_(&run), stop_radius_(stop_radius) {}
+
+  Traversal run(Indices start) {
+    const auto frontier = source_->frontier(problem_->points, *run_);
+    Frontier::Farthest farthest{Random(problem_->seed).below(length(problem_->points)), kInfinity};
+    const auto open = [&](Index site) {
+      frontier->open(site);
+      farthest = frontier->farthest();
+      record(site, farthest.distance);
+    };
+    for (const Index site : concat(problem_->fixed, start)) open(site);
+    while (wants_more() && farthest.distance > 0) {
+      const Index site = better_site(problem_->points[farthest.point], farthest.distance);
+      if (site < 0) break;
+      open(site);
+    }
+    done_.nearest = frontier->nearest();
+    if (wants_more()) spend_the_rest();
+    return std::move(done_);
+  }
+
+ private:
+  [[nodiscard]] Index most_centers() const { return length(problem_->fixed) + problem_->n_new; }
+
+  [[nodiscard]] bool wants_more() const {
+    return length(done_.centers) < most_centers() &&
+           (done_.radii.empty() || done_.radii.back() > stop_radius_);
+  }
+
+  void record(Index site, double radius) {
+    done_.centers.push_back(site);
+    done_.radii.push_back(radius);
+    run_->report("Placing centers", static_cast<double>(done_.centers.size()) / most_centers());
+  }
+
+  /// The candidate nearest to a point, or -1 if none is nearer than its present `distance`.
+  Index better_site(Index point, double distance) {
+    if (problem_->points_are_candidates) {
+      double own = 0;
+      source_->block({&point, 1}, {&point, 1}, &own);
+      if (own == 0) return point;
+    }
+    const std::vector<double> row =
+        distance_table(*source_, {&point, 1}, problem_->candidates, *run_);
+    const auto nearest = std::min_element(row.begin(), row.end());
+    const Index site = problem_->candidates[nearest - row.begin()];
+    // An open site can look nearer only by rounding.
+    const bool is_open = std::count(done_.centers.begin(), done_.centers.end(), site) > 0;
+    return *nearest < distance && !is_open ? site : -1;
+  }
+
+  /// The radius can fall no further. Goes on with the farthest points that can still gain, and
+  /// when there are none, with unused candidates.
+  void spend_the_rest() {
+    const double radius = done_.radii.back();
+    const Indices points = problem_->points;
+    std::vector<double>& distances = done_.nearest.distances;
+    if (radius > 0) {
+      const Nearest best = source_->nearest(points, problem_->candidates, *run_);
+      std::vector<char> is_open(source_->n_sites());
+      for (const Index site : done_.centers) is_open[site] = 1;
+      while (wants_more()) {
+        Index next = -1;
+        for (Index i = 0; i < points.size(); ++i) {
+          const bool gains = best.distances[i] < distances[i] &&
+                             is_open[problem_->candidates[best.labels[i]]] == 0;
+          if (gains && (next < 0 || distances[i] > distances[next])) next = i;
+        }
+        if (next < 0) break;
+        const Index site = problem_->candidates[best.labels[next]];
+        is_open[site] = 1;
+        kernels().relax(distance_table(*source_, points, {&site, 1}, *run_).data(), points.size(),
+                        length(done_.centers), distances.data(), done_.nearest.labels.data());
+        record(site, radius);
+      }
+    }
+    const Indices opened = done_.centers;
+    done_.centers = problem_->all_centers(opened.slice(length(problem_->fixed), opened.size()));
+    done_.radii.resize(done_.centers.size(), radius);
+  }
+
+  const Problem* problem_;
+  const DistanceSource* source_;
+  Run* run_;
+  double stop_radius_;
+  Traversal done_;
+};
+
+}  // namespace
+
+Traversal farthest_first(const Problem& problem, Indices start, double stop_radius, Run& run) {
+  return FarthestFirst(problem, stop_radius, run).run(start);
+}
+
+}  // namespace bwca

@@ -1,0 +1,112 @@
+#include "bwca/core/run.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <mutex>
+
+#include "bwca/core/errors.hpp"
+
+#ifdef __unix__
+#include <pthread.h>
+#endif
+
+namespace bwca {
+namespace {
+
+constexpr double kSecondsBetweenReports = 0.05;
+constexpr double kWorkPerThread = 25e3;  // nanoseconds; less does not pay for waking a thread
+
+/// A forked child would wait for ever on pool threads that it did not inherit.
+void release_threads_before_fork() {
+#ifdef __unix__
+  static std::once_flag registered;
+  std::call_once(registered, [] {
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+  });
+#endif
+}
+
+}  // namespace
+
+Run::Run(const RunOptions& options)
+    : threads_(options.threads > 0 ? options.threads : omp_get_max_threads()),
+      time_limit_(options.time_limit.value_or(kInfinity)),
+      on_progress_(options.on_progress) {
+  if (options.threads < 0) throw std::invalid_argument("threads must not be negative");
+  if (!(time_limit_ >= 0)) throw std::invalid_argument("time_limit must not be negative");
+}
+
+double Run::elapsed() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+void Run::report(const char* stage, double fraction) {
+  if (std::this_thread::get_id() == owner_) progress_ = {stage, std::clamp(fraction, 0.0, 1.0)};
+  poll();
+}
+
+void Run::poll() {
+  const double now = elapsed();
+  if (may_abandon_ && now >= time_limit_) throw TimeIsUp();
+  if (!on_progress_ || std::this_thread::get_id() != owner_) return;
+  if (now - last_report_ < kSecondsBetweenReports) return;
+  last_report_ = now;
+  if (!on_progress_(progress_)) throw Cancelled();
+}
+
+bool Run::within_time(const std::function<void()>& step) {
+  struct Restore {
+    bool* flag;
+    bool value;
+    ~Restore() { *flag = value; }
+  } const restore{&may_abandon_, may_abandon_};
+  may_abandon_ = true;
+  try {
+    poll();
+    step();
+    return true;
+  } catch (const TimeIsUp&) {
+    return false;
+  }
+}
+
+void Run::parallel_for(Index count, double work, const std::function<void(Index)>& body) {
+  const auto team = static_cast<int>(
+      std::min({static_cast<double>(threads_), static_cast<double>(count), work / kWorkPerThread}));
+  if (team < 2 || omp_in_parallel() != 0) {
+    for (Index item = 0; item < count; ++item) {
+      poll();
+      body(item);
+    }
+    return;
+  }
+  release_threads_before_fork();
+  std::atomic<Index> next{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(team)
+  {
+    try {
+      for (Index item = next++; item < count && !failed; item = next++) {
+        poll();
+        body(item);
+      }
+    } catch (...) {
+      // The caller's thread has the last word, so that a time-out cannot hide its cancellation.
+#pragma omp critical(bwca_failure)
+      if (!failed.exchange(true) || omp_get_thread_num() == 0) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Run::parallel_chunks(Index count, Index chunk, double work,
+                          const std::function<void(Index, Index)>& body) {
+  parallel_for(ceil_div(count, chunk), work,
+               [&](Index item) { body(item * chunk, std::min(chunk, count - item * chunk)); });
+}
+
+}  // namespace bwca

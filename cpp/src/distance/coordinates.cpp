@@ -1,0 +1,265 @@
+#include "distance/coordinates.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bwca/core/errors.hpp"
+#include "core/buffer.hpp"
+#include "distance/extent.hpp"
+
+namespace bwca {
+namespace {
+
+constexpr double kRadiansPerDegree = 3.14159265358979323846 / 180;
+
+/// The caller's points followed by the extra sites.
+template <class T>
+struct Input {
+  MatrixView<T> points;
+  MatrixView<double> extra;
+
+  [[nodiscard]] Index rows() const { return points.rows + extra.rows; }
+
+  /// Calls `use(matrix, row)` on whichever part holds the site.
+  template <class Use>
+  void at(Index site, const Use& use) const {
+    site < points.rows ? use(points, site) : use(extra, site - points.rows);
+  }
+
+  /// Throws if there are any such sites, which rise.
+  void refuse(const std::string& reason, std::vector<Index> sites) const {
+    if (sites.empty()) return;
+    if (sites[0] >= points.rows) {
+      throw std::invalid_argument(reason + ": row " + std::to_string(sites[0] - points.rows) +
+                                  " of the given centers or candidates");
+    }
+    sites.erase(std::lower_bound(sites.begin(), sites.end(), points.rows), sites.end());
+    throw PointError(reason, sites);
+  }
+
+  template <class Predicate>
+  void refuse_values(const std::string& reason, Predicate is_bad) const {
+    std::vector<Index> sites = rows_with(points, is_bad);
+    for (const Index row : rows_with(extra, is_bad)) sites.push_back(points.rows + row);
+    refuse(reason, sites);
+  }
+
+  /// The largest magnitude, once every value is known to be finite.
+  double checked_magnitude(Run& run) const {
+    const Extent first = extent_of(points, run);
+    const Extent second = extent_of(extra, run);
+    if (first.has_nan || second.has_nan) {
+      refuse_values("a coordinate is NaN", [](double x) { return std::isnan(x); });
+    }
+    const double magnitude =
+        std::max({-first.lowest, first.highest, -second.lowest, second.highest});
+    if (magnitude == kInfinity) {
+      refuse_values("a coordinate is infinite (inf)", [](double x) { return std::isinf(x); });
+    }
+    return magnitude;
+  }
+};
+
+/// Reads the input in place, times one factor or, for directions, one per row.
+template <class T>
+class ScaledCoordinates final : public Coordinates {
+ public:
+  ScaledCoordinates(const Input<T>& input, std::vector<double> row_scales)
+      : input_(input), row_scales_(std::move(row_scales)) {}
+
+  void load(Indices sites, double* out, Index row_step, Index axis_step) const override {
+    for (const Index site : sites) {
+      const double factor = row_scales_.empty() ? scale : row_scales_[site];
+      input_.at(site, [&](const auto& matrix, Index row) {
+        const auto* values = matrix.data + row * matrix.row_stride;
+        if (!has_few_dimensions() && axis_step == 1 && matrix.col_stride == 1) {
+          kernels().of<std::decay_t<decltype(*values)>>().widen(values, dims, factor, out);
+        } else {
+          for (Index axis = 0; axis < dims; ++axis) {
+            out[axis * axis_step] = values[axis * matrix.col_stride] * factor;
+          }
+        }
+      });
+      out += row_step;
+    }
+  }
+
+ private:
+  Input<T> input_;
+  std::vector<double> row_scales_;
+};
+
+class SphereCoordinates final : public Coordinates {
+ public:
+  template <class T>
+  SphereCoordinates(const Input<T>& input, Run& run) : xyz_(3 * input.rows()) {
+    if (input.points.cols != 2) {
+      throw std::invalid_argument("haversine needs 2 columns, latitude and longitude, not " +
+                                  std::to_string(input.points.cols));
+    }
+    std::vector<Index> off_the_globe;
+    for (Index site = 0; site < input.rows(); ++site) {
+      input.at(site, [&](const auto& matrix, Index row) {
+        if (std::abs(matrix(row, 0)) > 90 || std::abs(matrix(row, 1)) > 360)
+          off_the_globe.push_back(site);
+      });
+    }
+    input.refuse("haversine takes latitude (-90 to 90), then longitude (-360 to 360), in degrees",
+                 off_the_globe);
+    run.parallel_chunks(input.rows(), 4096, 40.0 * input.rows(), [&](Index first, Index count) {
+      for (Index site = first; site < first + count; ++site) {
+        input.at(site, [&](const auto& matrix, Index row) {
+          const double latitude = matrix(row, 0) * kRadiansPerDegree;
+          const double longitude = matrix(row, 1) * kRadiansPerDegree;
+          xyz_[3 * site] = std::cos(latitude) * std::cos(longitude);
+          xyz_[3 * site + 1] = std::cos(latitude) * std::sin(longitude);
+          xyz_[3 * site + 2] = std::sin(latitude);
+        });
+      }
+    });
+  }
+
+  void load(Indices sites, double* out, Index row_step, Index axis_step) const override {
+    for (const Index site : sites) {
+      for (Index axis = 0; axis < 3; ++axis) out[axis * axis_step] = xyz_[3 * site + axis];
+      out += row_step;
+    }
+  }
+
+ private:
+  Buffer<double> xyz_;
+};
+
+/// Brings the largest value to about 2^480, where its square still leaves room for a long sum.
+double scale_for(double magnitude) {
+  return magnitude == 0 ? 1 : std::ldexp(1.0, std::min(480 - std::ilogb(magnitude), 1000));
+}
+
+template <class T>
+std::vector<double> inverse_lengths(const Input<T>& input, double magnitude, Run& run) {
+  ScaledCoordinates<T> scaled(input, {});
+  scaled.dims = input.points.cols;
+  scaled.scale = scale_for(magnitude);
+  const Index width = scaled.width();
+  std::vector<double> inverses(input.rows());
+  run.parallel_chunks(
+      input.rows(), 1024, 0.3 * input.rows() * width, [&](Index first, Index count) {
+        std::vector<double> row(width);
+        const std::vector<double> origin(width);
+        for (Index site = first; site < first + count; ++site) {
+          double squares = 0;
+          scaled.load_rows({&site, 1}, row.data());
+          kernels().tile(Norm::squares, row.data(), 1, origin.data(), 1, width, &squares, 1);
+          inverses[site] = scaled.scale / std::sqrt(squares);
+        }
+      });
+  std::vector<Index> zero_vectors;
+  for (Index site = 0; site < input.rows(); ++site) {
+    if (!std::isfinite(inverses[site])) zero_vectors.push_back(site);
+  }
+  input.refuse("a zero vector has no cosine distance", zero_vectors);
+  return inverses;
+}
+
+template <class T>
+void refuse_overflow(const Input<T>& input, Metric metric, double magnitude) {
+  const auto dims = static_cast<double>(input.points.cols);
+  double most = kLargestFinite / 2;
+  if (metric == Metric::euclidean) most /= std::sqrt(dims);
+  if (metric == Metric::manhattan) most /= dims;
+  if (metric == Metric::sqeuclidean) most = std::sqrt(most / 2 / dims);
+  if (magnitude > most) {
+    input.refuse_values("a coordinate is so large that distances overflow",
+                        [most](double x) { return std::abs(x) > most; });
+  }
+}
+
+}  // namespace
+
+void Coordinates::load_rows(Indices sites, double* out) const {
+  load(sites, out, width(), 1);
+  for (Index i = 0; i < sites.size(); ++i)
+    std::fill(out + i * width() + dims, out + (i + 1) * width(), 0);
+}
+
+void Coordinates::finish(double* values, Index count) const {
+  const auto multiply = [&](double factor) {
+    kernels().doubles.widen(values, count, factor, values);
+  };
+  switch (metric) {
+    case Metric::euclidean:
+      kernels().roots(values, count, 1 / scale);
+      break;
+    case Metric::haversine:
+      kernels().arcs(values, count);
+      break;
+    case Metric::cosine:
+      multiply(0.5);
+      break;
+    case Metric::sqeuclidean:
+      multiply(1 / scale);  // the factor's square may not be a double
+      [[fallthrough]];
+    default:
+      multiply(1 / scale);
+  }
+}
+
+double Coordinates::raw_limit(double radius) const {
+  if (radius < 0) return -1;
+  // The floor covers distances so small that they round to the radius.
+  const double padded = radius * (1 + 1e-12) + std::numeric_limits<double>::denorm_min();
+  const auto square = [](double x) { return x * x; };
+  switch (metric) {
+    case Metric::euclidean:
+      return square(padded * scale);
+    case Metric::haversine:
+      return square(2 * (1 + 1e-12) *
+                    std::sin(std::min(padded / (2 * kEarthRadiusKm), 90 * kRadiansPerDegree)));
+    case Metric::cosine:
+      return 2 * padded;
+    case Metric::sqeuclidean:
+      return padded * scale * scale;
+    default:
+      return padded * scale;
+  }
+}
+
+template <class T>
+std::unique_ptr<const Coordinates> make_coordinates(MatrixView<T> points, Metric metric,
+                                                    MatrixView<double> extra_sites, Run& run) {
+  if (points.rows < 1 || points.cols < 1) throw std::invalid_argument("there are no points");
+  if (extra_sites.rows > 0 && extra_sites.cols != points.cols) {
+    throw std::invalid_argument("the points have " + std::to_string(points.cols) +
+                                " columns, but the centers or candidates have " +
+                                std::to_string(extra_sites.cols));
+  }
+  const Input<T> input{points, extra_sites};
+  if (input.rows() > kMaxItems) throw std::invalid_argument("there are more than 2^31 - 1 points");
+  const double magnitude = input.checked_magnitude(run);
+
+  std::unique_ptr<Coordinates> made;
+  if (metric == Metric::haversine) {
+    made = std::make_unique<SphereCoordinates>(input, run);
+  } else if (metric == Metric::cosine) {
+    made = std::make_unique<ScaledCoordinates<T>>(input, inverse_lengths(input, magnitude, run));
+  } else {
+    refuse_overflow(input, metric, magnitude);
+    made = std::make_unique<ScaledCoordinates<T>>(input, std::vector<double>());
+    made->scale = scale_for(magnitude);
+    if (magnitude > 0) made->largest = std::ldexp(made->scale, std::ilogb(magnitude) + 1);
+  }
+  made->metric = metric;
+  if (metric == Metric::manhattan) made->norm = Norm::sum;
+  if (metric == Metric::chebyshev) made->norm = Norm::largest;
+  made->n_points = points.rows;
+  made->n_sites = input.rows();
+  made->dims = metric == Metric::haversine ? 3 : points.cols;
+  return made;
+}
+
+template std::unique_ptr<const Coordinates> make_coordinates(MatrixView<float>, Metric,
+                                                             MatrixView<double>, Run&);
+template std::unique_ptr<const Coordinates> make_coordinates(MatrixView<double>, Metric,
+                                                             MatrixView<double>, Run&);
+
+}  // namespace bwca

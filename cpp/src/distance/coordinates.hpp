@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "bwca/distance/points.hpp"
+#include "distance/kernels.hpp"
+
+namespace bwca {
+
+/// Up to this many dimensions vectors run across points, and a tree of boxes pays. In more, vectors
+/// run along one pair's coordinates.
+inline constexpr Index kFewDimensions = 16;
+
+/// The sites of a point source, mapped into a space where the metric is a plain norm: directions
+/// for cosine, the unit sphere for haversine, and otherwise the input scaled by a power of two that
+/// keeps squares from overflowing or vanishing. Distances in that space are called raw.
+class Coordinates {
+ public:
+  virtual ~Coordinates() = default;
+
+  /// Writes coordinate `axis` of sites[i] to out[i * row_step + axis * axis_step].
+  virtual void load(Indices sites, double* out, Index row_step, Index axis_step) const = 0;
+
+  /// Rows of `width()` values each, padded with zeros.
+  void load_rows(Indices sites, double* out) const;
+
+  /// Turns raw distances into the metric's.
+  void finish(double* values, Index count) const;
+
+  /// A raw distance that no pair within `radius` exceeds.
+  [[nodiscard]] double raw_limit(double radius) const;
+
+  [[nodiscard]] Index width() const { return round_up(dims, kLanes); }
+  [[nodiscard]] bool has_few_dimensions() const { return dims <= kFewDimensions; }
+
+  Metric metric = Metric::euclidean;
+  Norm norm = Norm::squares;
+  Index n_points = 0;
+  Index n_sites = 0;
+  Index dims = 0;
+  double scale = 1;    ///< from the input's units to this space
+  double largest = 1;  ///< a power of two that no coordinate here exceeds
+};
+
+/// Checks the input, and throws an error that names the cause and the rows.
+template <class T>
+std::unique_ptr<const Coordinates> make_coordinates(MatrixView<T> points, Metric metric,
+                                                    MatrixView<double> extra_sites, Run& run);
+
+}  // namespace bwca

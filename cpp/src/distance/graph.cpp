@@ -1,0 +1,232 @@
+#include "bwca/distance/graph.hpp"
+
+#include <cmath>
+
+#include "distance/network.hpp"
+#include "distance/pair_buffer.hpp"
+
+namespace bwca {
+namespace {
+
+/// Each node's position in the list, or -1.
+std::vector<Index> positions_of(Indices nodes, Index n_nodes) {
+  std::vector<Index> positions(n_nodes, -1);
+  for (Index i = 0; i < nodes.size(); ++i) positions[nodes[i]] = i;
+  return positions;
+}
+
+Nearest nearest_of(const Dijkstra& dijkstra, Indices points) {
+  Nearest found;
+  found.labels = pick(dijkstra.reached().labels, points);
+  found.distances = pick(dijkstra.reached().distances, points);
+  return found;
+}
+
+/// Searches out from each site, as far as some point's radius could still be met.
+class SearchFromSites final : public RangeSearch {
+ public:
+  SearchFromSites(const Network& network, Indices points, Span<double> radii, Indices sites)
+      : network_(&network),
+        sites_(sites),
+        radii_(radii.begin(), radii.end()),
+        positions_(positions_of(points, network.n_nodes)) {
+    network.with_dijkstra([&](Dijkstra& dijkstra) {
+      for (Index i = 0; i < points.size(); ++i) {
+        // The margin outweighs the rounding of any path's sum.
+        if (radii[i] >= 0) dijkstra.start(network.from_points, points[i], -radii[i] * (1 + 1e-6));
+      }
+      dijkstra.search(network.from_points, [](Index, double shortfall) { return shortfall <= 0; });
+      shortfalls_ = dijkstra.reached().distances;
+    });
+  }
+
+  [[nodiscard]] Index batch_size() const override {
+    return batch_for(sites_.size(), 50.0 * network_->n_nodes, 32);
+  }
+
+  void visit(Index first, Index count, const Visitor& visitor) const override {
+    PairBuffer pairs(visitor);
+    for (Index j = first; j < first + count; ++j) {
+      network_->with_dijkstra([&](Dijkstra& dijkstra) {
+        dijkstra.start(network_->from_sites, sites_[j]);
+        dijkstra.search(network_->from_sites, [&](Index node, double distance) {
+          const Index point = positions_[node];
+          if (point >= 0 && distance <= radii_[point]) pairs.add(point, j, distance);
+          return distance <= -shortfalls_[node];
+        });
+      });
+    }
+    pairs.flush();
+  }
+
+ private:
+  const Network* network_;
+  Indices sites_;
+  std::vector<double> radii_;
+  std::vector<Index> positions_;
+  std::vector<double> shortfalls_;  // per node, the least of (distance to a point - its radius)
+};
+
+/// For a few points and many sites: searches out from each point at once, and keeps the pairs.
+class SearchFromPoints final : public RangeSearch {
+ public:
+  SearchFromPoints(const Network& network, Indices points, Span<double> radii, Indices sites,
+                   Run& run)
+      : starts_(sites.size() + 1) {
+    const std::vector<Index> positions = positions_of(sites, network.n_nodes);
+    std::vector<std::vector<Entry>> rows(points.size());
+    run.parallel_for(points.size(), 5.0 * points.size() * network.n_nodes, [&](Index i) {
+      network.with_dijkstra([&](Dijkstra& dijkstra) {
+        dijkstra.start(network.from_points, points[i]);
+        dijkstra.search(network.from_points, [&](Index node, double distance) {
+          if (distance > radii[i]) return false;
+          if (positions[node] >= 0) rows[i].push_back({positions[node], distance});
+          return true;
+        });
+      });
+    });
+    for (const auto& row : rows) {
+      for (const Entry& entry : row) ++starts_[entry.other + 1];
+    }
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    columns_.resize(starts_.back());
+    std::vector<Index> next = starts_;
+    for (Index i = 0; i < points.size(); ++i) {
+      for (const Entry& entry : rows[i]) columns_[next[entry.other]++] = {i, entry.distance};
+    }
+  }
+
+  [[nodiscard]] Index batch_size() const override { return 256; }
+
+  void visit(Index first, Index count, const Visitor& visitor) const override {
+    PairBuffer pairs(visitor);
+    for (Index j = first; j < first + count; ++j) {
+      for (Index at = starts_[j]; at < starts_[j + 1]; ++at) {
+        pairs.add(columns_[at].other, j, columns_[at].distance);
+      }
+    }
+    pairs.flush();
+  }
+
+ private:
+  struct Entry {
+    Index other;
+    double distance;
+  };
+
+  std::vector<Index> starts_;
+  std::vector<Entry> columns_;
+};
+
+/// A new center's search ends wherever an older center is at least as near.
+class GraphFrontier final : public Frontier {
+ public:
+  GraphFrontier(const Network& network, Indices points)
+      : network_(&network),
+        points_(points),
+        positions_(positions_of(points, network.n_nodes)),
+        dijkstra_(network.passable),
+        tops_(ceil_div(points.size(), kGroup), {0, kInfinity}) {
+    for (Index group = 0; group < length(tops_); ++group) tops_[group].point = group * kGroup;
+  }
+
+  void open(Index site) override {
+    std::vector<Index> outdated;
+    dijkstra_.start(network_->from_sites, site, 0, n_open_++);
+    dijkstra_.search(network_->from_sites, [&](Index node, double) {
+      const Index point = positions_[node];
+      if (point >= 0 && tops_[point / kGroup].point == point) outdated.push_back(point / kGroup);
+      return true;
+    });
+    for (const Index group : outdated) {
+      tops_[group].distance = -1;
+      for (Index i = group * kGroup; i < std::min((group + 1) * kGroup, points_.size()); ++i) {
+        const double distance = dijkstra_.reached().distances[points_[i]];
+        if (distance > tops_[group].distance) tops_[group] = {i, distance};
+      }
+    }
+  }
+
+  Farthest farthest() override {
+    return *std::max_element(tops_.begin(), tops_.end(), [](const Farthest& a, const Farthest& b) {
+      return a.distance < b.distance;
+    });
+  }
+
+  Nearest nearest() override { return nearest_of(dijkstra_, points_); }
+
+ private:
+  static constexpr Index kGroup = 256;
+
+  const Network* network_;
+  Indices points_;
+  std::vector<Index> positions_;
+  Dijkstra dijkstra_;
+  std::vector<Farthest> tops_;  // per group of consecutive points
+  Index n_open_ = 0;
+};
+
+}  // namespace
+
+GraphSource::GraphSource(Index n_nodes, Span<Link> links, Direction direction, Indices no_through)
+    : network_(std::make_unique<Network>(n_nodes, links, direction, no_through)) {}
+
+GraphSource::~GraphSource() = default;
+
+Index GraphSource::n_points() const { return network_->n_nodes; }
+Geometry GraphSource::geometry() const { return network_->geometry; }
+
+Tolerance GraphSource::tolerance() const {
+  return {network_->n_nodes * std::numeric_limits<double>::epsilon(), 0};
+}
+
+double GraphSource::pair_work() const {
+  return 40 + 3.0 * network_->from_sites.n_arcs() / network_->n_nodes;
+}
+
+void GraphSource::block(Indices points, Indices sites, double* out) const {
+  const bool from_sites = sites.size() <= points.size();
+  const Adjacency& arcs = from_sites ? network_->from_sites : network_->from_points;
+  const Indices starts = from_sites ? sites : points;
+  const Indices ends = from_sites ? points : sites;
+  for (Index s = 0; s < starts.size(); ++s) {
+    network_->with_dijkstra([&](Dijkstra& dijkstra) {
+      const std::vector<double>& known = dijkstra.reached().distances;
+      Index settled = 0;
+      dijkstra.start(arcs, starts[s]);
+      dijkstra.search(arcs, [&](Index, double distance) {
+        while (settled < ends.size() && known[ends[settled]] <= distance) ++settled;
+        return settled < ends.size();
+      });
+      for (Index e = 0; e < ends.size(); ++e) {
+        out[from_sites ? s * ends.size() + e : e * starts.size() + s] = known[ends[e]];
+      }
+    });
+  }
+}
+
+Nearest GraphSource::nearest(Indices points, Indices centers, Run& run) const {
+  Nearest found;
+  run.poll();
+  network_->with_dijkstra([&](Dijkstra& dijkstra) {
+    for (Index j = 0; j < centers.size(); ++j)
+      dijkstra.start(network_->from_sites, centers[j], 0, j);
+    dijkstra.search(network_->from_sites, [](Index, double) { return true; });
+    found = nearest_of(dijkstra, points);
+  });
+  return found;
+}
+
+std::unique_ptr<RangeSearch> GraphSource::within(Indices points, Span<double> radii, Indices sites,
+                                                 Run& run) const {
+  if (2 * points.size() < sites.size()) {
+    return std::make_unique<SearchFromPoints>(*network_, points, radii, sites, run);
+  }
+  return std::make_unique<SearchFromSites>(*network_, points, radii, sites);
+}
+
+std::unique_ptr<Frontier> GraphSource::frontier(Indices points, Run& /*run*/) const {
+  return std::make_unique<GraphFrontier>(*network_, points);
+}
+
+}  // namespace bwca

@@ -1,0 +1,289 @@
+// Highway compiles this file once for each instruction set, by including it again.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "distance/kernels.cpp"
+// clang-format off
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+#include <hwy/contrib/math/math-inl.h>
+// clang-format on
+
+#include <algorithm>
+#include <cmath>
+
+#include "distance/kernels.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace bwca::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<double, kLanes> kDoubles;
+constexpr hn::RebindToSigned<decltype(kDoubles)> kIds;
+constexpr hn::Rebind<float, decltype(kDoubles)> kHalfFloats;
+constexpr hn::CappedTag<float, kPanel / 2> kFloats;
+constexpr auto kStep = static_cast<Index>(hn::MaxLanes(kDoubles));
+using Doubles = hn::Vec<decltype(kDoubles)>;
+
+HWY_INLINE Doubles load(const double* values) { return hn::LoadU(kDoubles, values); }
+HWY_INLINE Doubles load(const float* values) {
+  return hn::PromoteTo(kDoubles, hn::LoadU(kHalfFloats, values));
+}
+
+template <class T>
+Extent extent(const T* values, Index count) {
+  constexpr hn::ScalableTag<T> tag;
+  constexpr auto step = static_cast<Index>(hn::MaxLanes(tag));
+  auto lowest = hn::Set(tag, static_cast<T>(kInfinity));
+  auto highest = hn::Neg(lowest);
+  auto numbers = hn::Eq(lowest, lowest);
+  Index i = 0;
+  for (; i + step <= count; i += step) {
+    const auto value = hn::LoadU(tag, values + i);
+    lowest = hn::Min(lowest, value);
+    highest = hn::Max(highest, value);
+    numbers = hn::And(numbers, hn::Eq(value, value));
+  }
+  Extent found{hn::GetLane(hn::MinOfLanes(tag, lowest)), hn::GetLane(hn::MaxOfLanes(tag, highest)),
+               !hn::AllTrue(tag, numbers)};
+  for (; i < count; ++i) {
+    found.lowest = std::min<double>(found.lowest, values[i]);
+    found.highest = std::max<double>(found.highest, values[i]);
+    found.has_nan |= std::isnan(values[i]);
+  }
+  return found;
+}
+
+template <class T>
+void widen(const T* values, Index count, double scale, double* out) {
+  Index i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    hn::StoreU(hn::Mul(load(values + i), hn::Set(kDoubles, scale)), kDoubles, out + i);
+  }
+  for (; i < count; ++i) out[i] = values[i] * scale;
+}
+
+template <class T>
+Index select(const T* values, const double* limits, Index limit_step, const Index* ids, Index count,
+             double* kept_values, Index* kept_ids) {
+  Index kept = 0;
+  Index i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    const Doubles value = hn::Max(load(values + i), hn::Zero(kDoubles));
+    const auto keep =
+        hn::Le(value, limit_step != 0 ? load(limits + i) : hn::Set(kDoubles, *limits));
+    hn::StoreU(hn::Compress(value, keep), kDoubles, kept_values + kept);
+    hn::StoreU(hn::Compress(hn::LoadU(kIds, ids + i), hn::RebindMask(kIds, keep)), kIds,
+               kept_ids + kept);
+    kept += static_cast<Index>(hn::CountTrue(kDoubles, keep));
+  }
+  for (; i < count; ++i) {
+    kept_values[kept] = std::max<double>(0, values[i]);
+    kept_ids[kept] = ids[i];
+    kept += static_cast<Index>(kept_values[kept] <= limits[i * limit_step]);
+  }
+  return kept;
+}
+
+template <Norm kNorm>
+HWY_INLINE Doubles accumulate(Doubles total, Doubles a, Doubles b) {
+  const Doubles difference = hn::Sub(a, b);
+  if constexpr (kNorm == Norm::squares) return hn::MulAdd(difference, difference, total);
+  if constexpr (kNorm == Norm::sum) return hn::Add(total, hn::Abs(difference));
+  return hn::Max(total, hn::Abs(difference));
+}
+
+template <Norm kNorm>
+void column_of(const double* axes, Index count, Index dims, const double* query, double* out) {
+  for (Index i = 0; i < count; i += kStep) {
+    Doubles total = hn::Zero(kDoubles);
+    for (Index axis = 0; axis < dims; ++axis) {
+      total =
+          accumulate<kNorm>(total, load(axes + axis * count + i), hn::Set(kDoubles, query[axis]));
+    }
+    hn::StoreU(total, kDoubles, out + i);
+  }
+}
+
+void column(Norm norm, const double* axes, Index count, Index dims, const double* query,
+            double* out) {
+  if (norm == Norm::squares) column_of<Norm::squares>(axes, count, dims, query, out);
+  if (norm == Norm::sum) column_of<Norm::sum>(axes, count, dims, query, out);
+  if (norm == Norm::largest) column_of<Norm::largest>(axes, count, dims, query, out);
+}
+
+/// One accumulator per pair in every shape, so that a pair's bits do not depend on its tile.
+template <Norm kNorm, int kRowsA, int kRowsB>
+HWY_INLINE void register_tile(const double* a, const double* b, Index width, double* out,
+                              Index stride) {
+  Doubles totals[kRowsB][kRowsA];
+  for (auto& row : totals) {
+    for (auto& total : row) total = hn::Zero(kDoubles);
+  }
+  for (Index axis = 0; axis < width; axis += kStep) {
+    HWY_UNROLL(4)
+    for (int j = 0; j < kRowsB; ++j) {
+      HWY_UNROLL(4)
+      for (int i = 0; i < kRowsA; ++i) {
+        totals[j][i] =
+            accumulate<kNorm>(totals[j][i], load(a + i * width + axis), load(b + j * width + axis));
+      }
+    }
+  }
+  for (int j = 0; j < kRowsB; ++j) {
+    for (int i = 0; i < kRowsA; ++i) {
+      out[j * stride + i] =
+          hn::GetLane(kNorm == Norm::largest ? hn::MaxOfLanes(kDoubles, totals[j][i])
+                                             : hn::SumOfLanes(kDoubles, totals[j][i]));
+    }
+  }
+}
+
+template <Norm kNorm, int kRowsB>
+HWY_INLINE void strip(const double* a, Index a_rows, const double* b, Index width, double* out,
+                      Index stride) {
+  Index i = 0;
+  for (; i + 4 <= a_rows; i += 4) {
+    register_tile<kNorm, 4, kRowsB>(a + i * width, b, width, out + i, stride);
+  }
+  for (; i < a_rows; ++i) register_tile<kNorm, 1, kRowsB>(a + i * width, b, width, out + i, stride);
+}
+
+template <Norm kNorm>
+void tile_of(const double* a, Index a_rows, const double* b, Index b_rows, Index width, double* out,
+             Index stride) {
+  constexpr int kRowsB = kStep == kLanes ? 4 : 2;  // the widest vectors come with 32 registers
+  Index j = 0;
+  for (; j + kRowsB <= b_rows; j += kRowsB) {
+    strip<kNorm, kRowsB>(a, a_rows, b + j * width, width, out + j * stride, stride);
+  }
+  for (; j < b_rows; ++j)
+    strip<kNorm, 1>(a, a_rows, b + j * width, width, out + j * stride, stride);
+}
+
+void tile(Norm norm, const double* a, Index a_rows, const double* b, Index b_rows, Index width,
+          double* out, Index stride) {
+  if (norm == Norm::squares) tile_of<Norm::squares>(a, a_rows, b, b_rows, width, out, stride);
+  if (norm == Norm::sum) tile_of<Norm::sum>(a, a_rows, b, b_rows, width, out, stride);
+  if (norm == Norm::largest) tile_of<Norm::largest>(a, a_rows, b, b_rows, width, out, stride);
+}
+
+/// The last values go through the vector code too, so that they get the same bits as any others.
+template <class Function>
+HWY_INLINE void transform(double* values, Index count, const Function& function) {
+  Index i = 0;
+  for (; i + kStep <= count; i += kStep)
+    hn::StoreU(function(load(values + i)), kDoubles, values + i);
+  if (i == count) return;
+  double rest[kStep] = {};
+  std::copy(values + i, values + count, rest);
+  hn::StoreU(function(load(rest)), kDoubles, rest);
+  std::copy_n(rest, count - i, values + i);
+}
+
+void roots(double* values, Index count, double unit) {
+  transform(values, count, [unit](Doubles raw) HWY_ATTR {
+    return hn::Mul(hn::Sqrt(raw), hn::Set(kDoubles, unit));
+  });
+}
+
+void arcs(double* values, Index count) {
+  transform(values, count, [](Doubles raw) HWY_ATTR {
+    const Doubles half_chord = hn::Mul(hn::Sqrt(raw), hn::Set(kDoubles, 0.5));
+    const Doubles angle = hn::Asin(kDoubles, hn::Min(half_chord, hn::Set(kDoubles, 1.0)));
+    return hn::Mul(angle, hn::Set(kDoubles, 2 * kEarthRadiusKm));
+  });
+}
+
+void relax(const double* values, Index count, Index label, double* best, Index* labels) {
+  Index i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    const Doubles value = load(values + i);
+    const auto nearer = hn::Lt(value, load(best + i));
+    hn::StoreU(hn::IfThenElse(nearer, value, load(best + i)), kDoubles, best + i);
+    hn::StoreU(hn::IfThenElse(hn::RebindMask(kIds, nearer), hn::Set(kIds, label),
+                              hn::LoadU(kIds, labels + i)),
+               kIds, labels + i);
+  }
+  for (; i < count; ++i) {
+    if (values[i] < best[i]) {
+      best[i] = values[i];
+      labels[i] = label;
+    }
+  }
+}
+
+double center(const double* row, const double* origin, Index width, double scale, float* out) {
+  Doubles squares = hn::Zero(kDoubles);
+  for (Index i = 0; i < width; i += kStep) {
+    const Doubles value =
+        hn::Mul(hn::Sub(load(row + i), load(origin + i)), hn::Set(kDoubles, scale));
+    squares = hn::MulAdd(value, value, squares);
+    hn::StoreU(hn::DemoteTo(kHalfFloats, value), kHalfFloats, out + i);
+  }
+  return hn::GetLane(hn::SumOfLanes(kDoubles, squares));
+}
+
+constexpr auto kFloatStep = static_cast<Index>(hn::MaxLanes(kFloats));
+constexpr int kTileRows = kStep == kLanes ? kFilterRows : kFilterRows / 2;
+
+/// kTileRows rows against two vectors of sites, which fills the registers.
+HWY_INLINE void filter_tile(const float* rows, const float* row_terms, Index width,
+                            const float* sites, const float* site_terms, float* out, Index stride) {
+  hn::Vec<decltype(kFloats)> dots[kTileRows][2];
+  for (auto& pair : dots) pair[0] = pair[1] = hn::Zero(kFloats);
+  for (Index axis = 0; axis < width; ++axis) {
+    const auto left = hn::LoadU(kFloats, sites + axis * kPanel);
+    const auto right = hn::LoadU(kFloats, sites + axis * kPanel + kFloatStep);
+    HWY_UNROLL(12)
+    for (int i = 0; i < kTileRows; ++i) {
+      const auto value = hn::Set(kFloats, rows[i * width + axis]);
+      dots[i][0] = hn::MulAdd(value, left, dots[i][0]);
+      dots[i][1] = hn::MulAdd(value, right, dots[i][1]);
+    }
+  }
+  HWY_UNROLL(12)
+  for (int i = 0; i < kTileRows; ++i) {
+    for (int half = 0; half < 2; ++half) {
+      const auto terms = hn::Add(hn::Set(kFloats, row_terms[i]),
+                                 hn::LoadU(kFloats, site_terms + half * kFloatStep));
+      hn::StoreU(hn::NegMulAdd(hn::Set(kFloats, 2.0F), dots[i][half], terms), kFloats,
+                 out + i * stride + half * kFloatStep);
+    }
+  }
+}
+
+void filter(const float* rows, const float* row_terms, Index width, const float* panels,
+            const float* site_terms, Index n_sites, float* out) {
+  for (Index j = 0; j < n_sites; j += 2 * kFloatStep) {
+    const float* sites = panels + j / kPanel * kPanel * width + j % kPanel;
+    for (Index i = 0; i < kFilterRows; i += kTileRows) {
+      filter_tile(rows + i * width, row_terms + i, width, sites, site_terms + j,
+                  out + i * n_sites + j, n_sites);
+    }
+  }
+}
+
+template <class T>
+constexpr InputKernels<T> kInput{extent<T>, widen<T>, select<T>};
+
+Kernels make_kernels() {
+  return {kInput<float>, kInput<double>, column, tile, roots, arcs, relax, center, filter};
+}
+
+}  // namespace
+}  // namespace bwca::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bwca {
+
+HWY_EXPORT(make_kernels);
+
+const Kernels& kernels() {
+  static const Kernels table = HWY_DYNAMIC_DISPATCH(make_kernels)();
+  return table;
+}
+
+}  // namespace bwca
+#endif

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "bwca/core/types.hpp"
+
+namespace bwca {
+
+/// Padded arrays hold a multiple of this many doubles: the widest vector in use.
+inline constexpr Index kLanes = 8;
+
+/// The filter takes points in groups of kFilterRows, and sites in panels of kPanel.
+inline constexpr Index kFilterRows = 12;
+inline constexpr Index kPanel = 32;
+
+inline constexpr double kEarthRadiusKm = 6371.0088;
+
+/// How differences of coordinates add up to a raw distance, which ranks pairs as the metric does.
+enum class Norm : std::uint8_t { squares, sum, largest };
+
+struct Extent {
+  double lowest = kInfinity;
+  double highest = -kInfinity;
+  bool has_nan = false;
+};
+
+/// The kernels that read the caller's own scalar type. None of them reads past `count`.
+template <class T>
+struct InputKernels {
+  Extent (*extent)(const T* values, Index count);
+
+  /// out = values * scale.
+  void (*widen)(const T* values, Index count, double scale, double* out);
+
+  /// Keeps the values that are at most their limit, raised to 0, with their ids, and counts them.
+  /// `limit_step` is 1, or 0 for a shared limit. The outputs need kLanes spare places.
+  Index (*select)(const T* values, const double* limits, Index limit_step, const Index* ids,
+                  Index count, double* kept_values, Index* kept_ids);
+};
+
+/// Vector code for the best instruction set of this CPU.
+struct Kernels {
+  InputKernels<float> floats;
+  InputKernels<double> doubles;
+
+  /// Raw distances from `query` to a padded count of points that are stored axis by axis.
+  void (*column)(Norm norm, const double* axes, Index count, Index dims, const double* query,
+                 double* out);
+
+  /// out[j * stride + i] = the raw distance of rows a[i] and b[j], each of padded `width`.
+  void (*tile)(Norm norm, const double* a, Index a_rows, const double* b, Index b_rows, Index width,
+               double* out, Index stride);
+
+  /// values = sqrt(values) * unit.
+  void (*roots)(double* values, Index count, double unit);
+
+  /// Turns squared chords of the unit sphere into kilometres.
+  void (*arcs)(double* values, Index count);
+
+  /// Where values < best, takes the value and the label.
+  void (*relax)(const double* values, Index count, Index label, double* best, Index* labels);
+
+  /// out = (row - origin) * scale as floats, over a padded width. Returns its squared length.
+  double (*center)(const double* row, const double* origin, Index width, double scale, float* out);
+
+  /// out[i * n_sites + j] = row_terms[i] + site_terms[j] - 2 row i . site j, for kFilterRows rows.
+  /// Sites lie in panels, each axis by axis; n_sites is a multiple of kPanel.
+  void (*filter)(const float* rows, const float* row_terms, Index width, const float* panels,
+                 const float* site_terms, Index n_sites, float* out);
+
+  template <class T>
+  [[nodiscard]] const InputKernels<T>& of() const {
+    if constexpr (sizeof(T) == sizeof(float)) {
+      return floats;
+    } else {
+      return doubles;
+    }
+  }
+};
+
+const Kernels& kernels();
+
+}  // namespace bwca

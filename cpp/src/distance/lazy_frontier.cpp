@@ -1,0 +1,122 @@
+#include "distance/lazy_frontier.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "distance/kernels.hpp"
+
+namespace bwca {
+namespace {
+
+constexpr Index kPoolSize = 128;
+
+class LazyFrontier final : public Frontier {
+ public:
+  LazyFrontier(const DistanceSource& source, Indices points, Run& run)
+      : source_(&source),
+        run_(&run),
+        points_(points),
+        known_(points.size()),
+        centers_seen_(points.size(), 0) {}
+
+  void open(Index site) override {
+    centers_.push_back(site);
+    std::vector<double> distances(pool_.size());
+    source_->block(pick(points_, pool_), {&site, 1}, distances.data());
+    for (Index i = 0; i < length(pool_); ++i) offer(pool_[i], length(centers_) - 1, distances[i]);
+  }
+
+  Farthest farthest() override {
+    for (Index batch = std::max(4 * kPoolSize, points_.size() / 32);; batch *= 2) {
+      Farthest best = kNobody;
+      for (const Index point : pool_) best = std::min(best, entry(point), is_farther);
+      if (is_farther(best, outside_)) return best;
+      refill(batch);
+    }
+  }
+
+  Nearest nearest() override {
+    refresh(iota(points_.size()));
+    return known_;
+  }
+
+ private:
+  static constexpr Farthest kNobody{-1, -1};
+
+  static bool is_farther(const Farthest& a, const Farthest& b) {
+    return a.distance > b.distance || (a.distance == b.distance && a.point < b.point);
+  }
+
+  [[nodiscard]] Farthest entry(Index point) const { return {point, known_.distances[point]}; }
+
+  void offer(Index point, Index label, double distance) {
+    centers_seen_[point] = length(centers_);
+    if (distance < known_.distances[point]) {
+      known_.distances[point] = distance;
+      known_.labels[point] = label;
+    }
+  }
+
+  /// Cuts `entries` down to the `count` farthest, and counts the next among those outside the pool.
+  void keep_farthest(std::vector<Farthest>& entries, Index count) {
+    if (length(entries) <= count) return;
+    std::nth_element(entries.begin(), entries.begin() + count, entries.end(),
+                     [](const Farthest& a, const Farthest& b) { return is_farther(a, b); });
+    outside_ = std::min(outside_, entries[count], is_farther);
+    entries.resize(count);
+  }
+
+  /// Refreshes the `batch` points with the highest bounds, and pools the farthest of them.
+  void refill(Index batch) {
+    outside_ = kNobody;
+    std::vector<Farthest> entries(points_.size());
+    for (Index point = 0; point < points_.size(); ++point) entries[point] = entry(point);
+    keep_farthest(entries, batch);
+    const auto pool_entries = [&] {
+      pool_.clear();
+      for (const Farthest& kept : entries) pool_.push_back(kept.point);
+    };
+    pool_entries();
+    refresh(pool_);
+    for (Farthest& kept : entries) kept = entry(kept.point);
+    keep_farthest(entries, kPoolSize);
+    pool_entries();
+  }
+
+  /// Points about equally far behind share one query, at the price of meeting a few centers twice.
+  void refresh(Indices stale) {
+    std::map<Index, std::vector<Index>> by_backlog;
+    for (const Index point : stale) {
+      const Index behind = length(centers_) - centers_seen_[point];
+      Index backlog = behind == 0 ? 0 : 1;
+      while (backlog < behind)
+        backlog = backlog < kPanel ? 2 * backlog : round_up(backlog * 9 / 8, kPanel);
+      if (backlog > 0) by_backlog[std::min(backlog, length(centers_))].push_back(point);
+    }
+    for (const auto& [backlog, group] : by_backlog) {
+      const Index first = length(centers_) - backlog;
+      const Nearest found =
+          source_->nearest(pick(points_, group), {&centers_[first], backlog}, *run_);
+      for (Index i = 0; i < length(group); ++i) {
+        offer(group[i], first + found.labels[i], found.distances[i]);
+      }
+    }
+  }
+
+  const DistanceSource* source_;
+  Run* run_;
+  Indices points_;
+  std::vector<Index> centers_;
+  Nearest known_;
+  std::vector<Index> centers_seen_;
+  std::vector<Index> pool_;
+  Farthest outside_{0, kInfinity};  // no point outside the pool is farther
+};
+
+}  // namespace
+
+std::unique_ptr<Frontier> lazy_frontier(const DistanceSource& source, Indices points, Run& run) {
+  return std::make_unique<LazyFrontier>(source, points, run);
+}
+
+}  // namespace bwca

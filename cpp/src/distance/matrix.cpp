@@ -1,0 +1,177 @@
+#include "bwca/distance/matrix.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bwca/core/errors.hpp"
+#include "bwca/core/random.hpp"
+#include "distance/extent.hpp"
+#include "distance/pair_buffer.hpp"
+
+namespace bwca {
+namespace {
+
+/// The size of a rounding error in this matrix. It follows the median entry, because a few huge
+/// values that stand for "far" must not excuse a real negative.
+template <class T>
+double rounding_of(const MatrixView<T>& matrix) {
+  Random random(0);
+  std::vector<double> sample{0};
+  for (int draw = 0; draw < 255; ++draw) {
+    const Index row = random.below(matrix.rows);
+    const double value = matrix(row, random.below(matrix.cols));
+    if (value > 0 && value < kInfinity) sample.push_back(value);
+  }
+  const auto middle = sample.begin() + length(sample) * 5 / 8;
+  std::nth_element(sample.begin(), middle, sample.end());
+  return 128 * std::numeric_limits<T>::epsilon() * *middle;
+}
+
+template <class T>
+bool is_symmetric_matrix(const MatrixView<T>& matrix) {
+  constexpr Index kTile = 32;
+  const double rounding = rounding_of(matrix);
+  const auto differ = [&](double a, double b) {
+    return a != b &&
+           !(std::abs(a - b) <= rounding + 4 * std::numeric_limits<T>::epsilon() * std::min(a, b));
+  };
+  for (Index top = 0; top < matrix.rows; top += kTile) {
+    for (Index j = 0; j < std::min(top + kTile, matrix.rows); ++j) {
+      for (Index i = top; i < std::min(top + kTile, matrix.rows); ++i) {
+        if (differ(matrix(i, j), matrix(j, i))) return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool is_consecutive(Indices indices) {
+  return std::adjacent_find(indices.begin(), indices.end(),
+                            [](Index a, Index b) { return b != a + 1; }) == indices.end();
+}
+
+/// Reads the matrix in its memory order, in place wherever the wanted entries are contiguous.
+template <class T>
+class MatrixSearch final : public RangeSearch {
+ public:
+  MatrixSearch(MatrixView<T> matrix, Indices points, Span<double> radii, Indices sites)
+      : matrix_(matrix), points_(points), sites_(sites), radii_(finite_radii(radii)) {}
+
+  [[nodiscard]] Index batch_size() const override {
+    return batch_for(sites_.size(), points_.size(), is_row_major(matrix_) ? PairBuffer::kRun : 32);
+  }
+
+  void visit(Index first, Index count, const Visitor& visitor) const override {
+    PairBuffer pairs(visitor);
+    if (is_row_major(matrix_)) {
+      for (Index begin = first; begin < first + count; begin += PairBuffer::kRun) {
+        scan_rows(begin, std::min(PairBuffer::kRun, first + count - begin), pairs);
+      }
+    } else {
+      scan_columns(first, count, pairs);
+    }
+    pairs.flush();
+  }
+
+ private:
+  void scan_rows(Index first, Index count, PairBuffer& pairs) const {
+    constexpr Index kAhead = 4;
+    constexpr Index kLine = 64 / sizeof(T);
+    const Indices sites = sites_.slice(first, count);
+    const bool in_place = matrix_.col_stride == 1 && is_consecutive(sites);
+    const Buffer<T> gathered(count);
+    for (Index i = 0; i < points_.size(); ++i) {
+      const T* row = matrix_.data + points_[i] * matrix_.row_stride;
+      if (in_place) {
+        // Short pieces of distant rows defeat the hardware's own prefetching.
+        const T* later =
+            matrix_.data + points_[std::min(i + kAhead, points_.size() - 1)] * matrix_.row_stride;
+        for (Index j = 0; j < count; j += kLine) __builtin_prefetch(later + sites[0] + j);
+      } else {
+        for (Index j = 0; j < count; ++j) gathered[j] = row[sites[j] * matrix_.col_stride];
+      }
+      pairs.add_row(in_place ? row + sites[0] : gathered.data(), radii_[i], i,
+                    {&positions_[first], count});
+    }
+  }
+
+  void scan_columns(Index first, Index count, PairBuffer& pairs) const {
+    const bool in_place = matrix_.row_stride == 1 && is_consecutive(points_);
+    const Buffer<T> gathered(PairBuffer::kRun);
+    for (Index j = first; j < first + count; ++j) {
+      const T* column = matrix_.data + sites_[j] * matrix_.col_stride;
+      for (Index begin = 0; begin < points_.size(); begin += PairBuffer::kRun) {
+        const Indices points = points_.slice(begin, PairBuffer::kRun);
+        if (!in_place) {
+          for (Index i = 0; i < points.size(); ++i)
+            gathered[i] = column[points[i] * matrix_.row_stride];
+        }
+        pairs.add_column(in_place ? column + points[0] : gathered.data(), &radii_[begin],
+                         {&positions_[begin], points.size()}, j);
+      }
+    }
+  }
+
+  MatrixView<T> matrix_;
+  Indices points_;
+  Indices sites_;
+  std::vector<double> radii_;
+  std::vector<Index> positions_ = iota(std::max(points_.size(), sites_.size()));
+};
+
+}  // namespace
+
+template <class T>
+MatrixSource<T>::MatrixSource(MatrixView<T> matrix, Direction direction, const RunOptions& options)
+    : matrix_(direction == Direction::to_center ? matrix : matrix.transposed()) {
+  if (matrix.rows < 1 || matrix.cols < 1) throw std::invalid_argument("the matrix is empty");
+  if (std::max(matrix.rows, matrix.cols) > kMaxItems) {
+    throw std::invalid_argument("the matrix has more than 2^31 - 1 rows or columns");
+  }
+  Run run(options);
+  const Extent extent = extent_of(matrix, run);
+  if (extent.has_nan) {
+    throw PointError("a distance is NaN", rows_with(matrix, [](T d) { return std::isnan(d); }));
+  }
+  if (extent.lowest < 0) {
+    const double least = -rounding_of(matrix);
+    if (extent.lowest < least) {
+      throw PointError("a distance is negative (" + show(extent.lowest) + ")",
+                       rows_with(matrix, [least](T d) { return d < least; }));
+    }
+  }
+  all_finite_ = extent.highest < kInfinity;
+}
+
+template <class T>
+Geometry MatrixSource<T>::geometry() const {
+  std::call_once(geometry_found_, [this] {
+    if (points_are_sites() && is_symmetric_matrix(matrix_)) geometry_ = Geometry::symmetric;
+  });
+  return geometry_;
+}
+
+template <class T>
+void MatrixSource<T>::block(Indices points, Indices sites, double* out) const {
+  // Across a few rows at a time in a row-major matrix, so that they stay in cache.
+  const Index step = is_row_major(matrix_) ? 16 : points.size();
+  for (Index first = 0; first < points.size(); first += step) {
+    const Index last = std::min(first + step, points.size());
+    for (Index j = 0; j < sites.size(); ++j) {
+      for (Index i = first; i < last; ++i) {
+        out[j * points.size() + i] = std::max<double>(0, matrix_(points[i], sites[j]));
+      }
+    }
+  }
+}
+
+template <class T>
+std::unique_ptr<RangeSearch> MatrixSource<T>::within(Indices points, Span<double> radii,
+                                                     Indices sites, Run& /*run*/) const {
+  return std::make_unique<MatrixSearch<T>>(matrix_, points, radii, sites);
+}
+
+template class MatrixSource<float>;
+template class MatrixSource<double>;
+
+}  // namespace bwca

@@ -1,0 +1,88 @@
+#include "distance/network.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "bwca/core/errors.hpp"
+#include "bwca/core/memory.hpp"
+
+namespace bwca {
+namespace {
+
+Index checked_size(Index n_nodes, Span<Link> links) {
+  if (n_nodes < 1) throw std::invalid_argument("the graph has no nodes");
+  if (n_nodes > kMaxItems) throw std::invalid_argument("the graph has more than 2^31 - 1 nodes");
+  require_memory(128.0 * n_nodes + 48.0 * links.size(),
+                 "a graph of " + std::to_string(n_nodes) + " nodes",
+                 "number the nodes without gaps");
+  double total = 0;
+  for (const Link& link : links) {
+    if (std::min(link.from, link.to) < 0 || std::max(link.from, link.to) >= n_nodes) {
+      throw std::invalid_argument("the link from " + std::to_string(link.from) + " to " +
+                                  std::to_string(link.to) + " leaves the graph");
+    }
+    if (std::isnan(link.length)) throw PointError("a link's length is NaN", {link.from});
+    if (link.length < 0) {
+      throw PointError("a link's length is negative (" + show(link.length) + ")", {link.from});
+    }
+    if (link.length < kInfinity) total += link.length;
+    if (total == kInfinity) throw PointError("links are so long that paths overflow", {link.from});
+  }
+  return n_nodes;
+}
+
+}  // namespace
+
+Adjacency::Adjacency(Index n_nodes, Span<Link> links, bool reversed) : starts_(n_nodes + 1) {
+  const auto tail = [reversed](const Link& link) { return reversed ? link.to : link.from; };
+  std::vector<Index> next(n_nodes + 1);
+  for (const Link& link : links) ++next[tail(link) + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<Arc> all(links.size());
+  for (const Link& link : links)
+    all[next[tail(link)]++] = {reversed ? link.from : link.to, link.length};
+
+  auto first = all.begin();
+  for (Index node = 0; node < n_nodes; ++node) {
+    const auto last = all.begin() + next[node];
+    std::sort(first, last, [](const Arc& a, const Arc& b) {
+      return a.head < b.head || (a.head == b.head && a.length < b.length);
+    });
+    for (Index previous = -1; first != last; previous = (first++)->head) {
+      if (first->head != previous && first->head != node && first->length < kInfinity) {
+        arcs_.push_back(*first);
+      }
+    }
+    starts_[node + 1] = length(arcs_);
+  }
+}
+
+Network::Network(Index nodes, Span<Link> links, Direction direction, Indices no_through)
+    : n_nodes(checked_size(nodes, links)),
+      passable(n_nodes, 1),
+      from_sites(n_nodes, links, direction == Direction::to_center),
+      from_points(n_nodes, links, direction == Direction::from_center) {
+  for (const Index node : no_through) {
+    if (node < 0 || node >= n_nodes) {
+      throw std::invalid_argument("no_through names node " + std::to_string(node) +
+                                  ", which is not in the graph");
+    }
+    passable[node] = 0;
+  }
+  // Two paths that meet at a node which cannot be passed do not join into a third.
+  if (from_sites == from_points) {
+    geometry = no_through.empty() ? Geometry::metric : Geometry::symmetric;
+  } else if (no_through.empty()) {
+    geometry = Geometry::directed;
+  }
+}
+
+std::unique_ptr<Dijkstra> Network::borrow() const {
+  const std::lock_guard guard(lock_);
+  if (idle_.empty()) return std::make_unique<Dijkstra>(passable);
+  std::unique_ptr<Dijkstra> dijkstra = std::move(idle_.back());
+  idle_.pop_back();
+  return dijkstra;
+}
+
+}  // namespace bwca

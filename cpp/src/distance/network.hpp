@@ -1,0 +1,132 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <queue>
+#include <vector>
+
+#include "bwca/distance/graph.hpp"
+
+namespace bwca {
+
+/// The links out of each node, sorted by head, with only the shortest of parallel links.
+class Adjacency {
+ public:
+  struct Arc {
+    Index head;
+    double length;
+
+    bool operator==(const Arc& other) const { return head == other.head && length == other.length; }
+  };
+
+  Adjacency(Index n_nodes, Span<Link> links, bool reversed);
+
+  Span<Arc> operator[](Index node) const {
+    return {arcs_.data() + starts_[node], starts_[node + 1] - starts_[node]};
+  }
+  bool operator==(const Adjacency& other) const {
+    return starts_ == other.starts_ && arcs_ == other.arcs_;
+  }
+  [[nodiscard]] Index n_arcs() const { return length(arcs_); }
+
+ private:
+  std::vector<Index> starts_;
+  std::vector<Arc> arcs_;
+};
+
+/// Dijkstra's algorithm from any number of labelled starts. Of equal paths the lowest label wins.
+/// Distances persist between searches until `clear`, which costs only what was reached.
+class Dijkstra {
+ public:
+  explicit Dijkstra(const std::vector<char>& passable)
+      : passable_(&passable), reached_(length(passable)) {}
+
+  void start(const Adjacency& arcs, Index node, double distance = 0, Index label = 0) {
+    offer(node, distance, label);
+    // A path may leave a node that it could not pass through.
+    if ((*passable_)[node] == 0) expand(arcs, node, distance, label);
+  }
+
+  /// Calls `settle(node, distance)` in order of distance, and goes on from nodes where it is true.
+  template <class Settle>
+  void search(const Adjacency& arcs, const Settle& settle) {
+    while (!queue_.empty()) {
+      const Entry entry = queue_.top();
+      queue_.pop();
+      if (entry.distance > reached_.distances[entry.node]) continue;
+      if (entry.label != reached_.labels[entry.node]) continue;
+      if (settle(Index{entry.node}, entry.distance) && (*passable_)[entry.node] != 0) {
+        expand(arcs, entry.node, entry.distance, entry.label);
+      }
+    }
+  }
+
+  void clear() {
+    for (const Index node : touched_) {
+      reached_.distances[node] = kInfinity;
+      reached_.labels[node] = -1;
+    }
+    touched_.clear();
+    queue_ = {};
+  }
+
+  [[nodiscard]] const Nearest& reached() const { return reached_; }
+
+ private:
+  struct Entry {
+    double distance;
+    std::int32_t node;
+    std::int32_t label;
+
+    bool operator<(const Entry& other) const { return distance > other.distance; }
+  };
+
+  void expand(const Adjacency& arcs, Index node, double distance, Index label) {
+    for (const auto& arc : arcs[node]) offer(arc.head, distance + arc.length, label);
+  }
+
+  void offer(Index node, double distance, Index label) {
+    double& known = reached_.distances[node];
+    if (distance > known || (distance == known && label >= reached_.labels[node])) return;
+    if (known == kInfinity) touched_.push_back(node);
+    known = distance;
+    reached_.labels[node] = label;
+    queue_.push({distance, static_cast<std::int32_t>(node), static_cast<std::int32_t>(label)});
+  }
+
+  const std::vector<char>* passable_;
+  Nearest reached_;
+  std::vector<Index> touched_;
+  std::priority_queue<Entry> queue_;
+};
+
+/// A checked graph, in both directions, with searchers to lend.
+class Network {
+ public:
+  Network(Index nodes, Span<Link> links, Direction direction, Indices no_through);
+
+  /// Calls `use` with a cleared searcher. Reusing them keeps a short search from costing O(nodes).
+  template <class Use>
+  void with_dijkstra(const Use& use) const {
+    std::unique_ptr<Dijkstra> dijkstra = borrow();
+    use(*dijkstra);
+    dijkstra->clear();
+    const std::lock_guard guard(lock_);
+    idle_.push_back(std::move(dijkstra));
+  }
+
+  Index n_nodes;
+  std::vector<char> passable;
+  Adjacency from_sites;   ///< leads from a site to the points that it serves
+  Adjacency from_points;  ///< the reverse
+  Geometry geometry = Geometry::general;
+
+ private:
+  std::unique_ptr<Dijkstra> borrow() const;
+
+  mutable std::mutex lock_;
+  mutable std::vector<std::unique_ptr<Dijkstra>> idle_;
+};
+
+}  // namespace bwca

@@ -1,0 +1,146 @@
+#include "bwca/distance/points.hpp"
+
+#include <algorithm>
+
+#include "distance/box_tree.hpp"
+#include "distance/filtered_queries.hpp"
+#include "distance/tree_queries.hpp"
+
+namespace bwca {
+namespace {
+
+/// Raw distances in few dimensions: a vector of points at a time against each site.
+void block_across_points(const Coordinates& coordinates, Indices points, Indices sites,
+                         double* out) {
+  constexpr Index kChunk = 256;
+  const Index dims = coordinates.dims;
+  // The distance is symmetric, so the longer list may take the lanes.
+  const bool swapped = points.size() < kLanes && sites.size() > points.size();
+  const Indices many = swapped ? sites : points;
+  const Indices few = swapped ? points : sites;
+  const Buffer<double> queries(few.size() * dims);
+  coordinates.load(few, queries.data(), dims, 1);
+  const Buffer<double> axes(kChunk * (dims + 1));
+  double* raw = &axes[kChunk * dims];
+  for (Index first = 0; first < many.size(); first += kChunk) {
+    const Indices some = many.slice(first, kChunk);
+    const Index padded = round_up(some.size(), kLanes);
+    if (padded > some.size()) std::fill_n(axes.data(), padded * dims, 0);
+    coordinates.load(some, axes.data(), 1, padded);
+    for (Index j = 0; j < few.size(); ++j) {
+      kernels().column(coordinates.norm, axes.data(), padded, dims, &queries[j * dims], raw);
+      if (swapped) {
+        for (Index i = 0; i < some.size(); ++i) out[(first + i) * few.size() + j] = raw[i];
+      } else {
+        std::copy_n(raw, some.size(), out + j * many.size() + first);
+      }
+    }
+  }
+}
+
+/// Raw distances in many dimensions: register tiles over rows that stay in cache.
+void block_along_axes(const Coordinates& coordinates, Indices points, Indices sites, double* out) {
+  const Index width = coordinates.width();
+  const Index point_chunk = std::clamp<Index>(round_up(2048 / width, 4), 4, 64);
+  const Index site_chunk = 64;
+  const Buffer<double> point_rows(point_chunk * width);
+  const Buffer<double> site_rows(std::min(site_chunk, sites.size()) * width);
+  for (Index j = 0; j < sites.size(); j += site_chunk) {
+    const Indices some_sites = sites.slice(j, site_chunk);
+    coordinates.load_rows(some_sites, site_rows.data());
+    for (Index i = 0; i < points.size(); i += point_chunk) {
+      const Indices some_points = points.slice(i, point_chunk);
+      coordinates.load_rows(some_points, point_rows.data());
+      kernels().tile(coordinates.norm, point_rows.data(), some_points.size(), site_rows.data(),
+                     some_sites.size(), width, out + j * points.size() + i, points.size());
+    }
+  }
+}
+
+bool can_filter(const Coordinates& coordinates) {
+  return !coordinates.has_few_dimensions() && coordinates.norm == Norm::squares;
+}
+
+}  // namespace
+
+CoordinateSource::CoordinateSource(std::unique_ptr<const Coordinates> coordinates)
+    : coordinates_(std::move(coordinates)) {}
+
+CoordinateSource::~CoordinateSource() = default;
+
+Index CoordinateSource::n_points() const { return coordinates_->n_points; }
+Index CoordinateSource::n_sites() const { return coordinates_->n_sites; }
+
+Geometry CoordinateSource::geometry() const {
+  const Metric metric = coordinates_->metric;
+  return metric == Metric::sqeuclidean || metric == Metric::cosine ? Geometry::symmetric
+                                                                   : Geometry::metric;
+}
+
+Tolerance CoordinateSource::tolerance() const {
+  const double relative = (coordinates_->dims + 8) * std::numeric_limits<double>::epsilon();
+  // A chord says little about the arc near the antipode, and unit vectors are themselves rounded.
+  if (coordinates_->metric == Metric::haversine) return {3e-8, 2e-11};
+  if (coordinates_->metric == Metric::cosine) return {1e-7, 1e7 * relative * relative};
+  return {relative, 0};
+}
+
+double CoordinateSource::pair_work() const {
+  if (can_filter(*coordinates_)) return 0.4 + 0.02 * coordinates_->dims;
+  return 1.5 + 0.08 * coordinates_->dims;
+}
+
+bool CoordinateSource::is_indexed() const { return coordinates_->dims <= 6; }
+
+void CoordinateSource::block(Indices points, Indices sites, double* out) const {
+  if (coordinates_->has_few_dimensions()) {
+    block_across_points(*coordinates_, points, sites, out);
+  } else {
+    block_along_axes(*coordinates_, points, sites, out);
+  }
+  coordinates_->finish(out, points.size() * sites.size());
+}
+
+Nearest CoordinateSource::nearest(Indices points, Indices centers, Run& run) const {
+  if (can_filter(*coordinates_) && centers.size() > 4) {
+    return filtered_nearest(*coordinates_, points, centers, run);
+  }
+  if (is_indexed() && centers.size() > 48 && points.size() > 1000) {
+    return tree_nearest(*coordinates_, points, centers, run);
+  }
+  return DistanceSource::nearest(points, centers, run);
+}
+
+std::unique_ptr<RangeSearch> CoordinateSource::within(Indices points, Span<double> radii,
+                                                      Indices sites, Run& run) const {
+  if (can_filter(*coordinates_)) return filtered_search(*coordinates_, points, radii, sites);
+  if (coordinates_->has_few_dimensions() && !points.empty()) {
+    return tree_search(*coordinates_, points, radii, sites);
+  }
+  return DistanceSource::within(points, radii, sites, run);
+}
+
+std::unique_ptr<Frontier> CoordinateSource::frontier(Indices points, Run& run) const {
+  if (coordinates_->has_few_dimensions()) return tree_frontier(*coordinates_, points);
+  return DistanceSource::frontier(points, run);
+}
+
+std::vector<Index> CoordinateSource::local_order(Indices sites) const {
+  if (!coordinates_->has_few_dimensions() || sites.empty()) return iota(sites.size());
+  std::vector<Index> order = BoxTree(*coordinates_, sites).positions();
+  order.erase(std::remove(order.begin(), order.end(), -1), order.end());
+  return order;
+}
+
+template <class T>
+PointSource<T>::PointSource(MatrixView<T> points, Metric metric, MatrixView<double> extra_sites,
+                            const RunOptions& options)
+    : CoordinateSource([&] {
+        Run run(options);
+        return make_coordinates(points, metric, extra_sites, run);
+      }()) {}
+
+template class PointSource<float>;
+template class PointSource<double>;
+
+}  // namespace bwca

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "distance/coordinates.hpp"
+
+// The queries of a point source in few dimensions, which skip whole boxes of points.
+namespace bwca {
+
+Nearest tree_nearest(const Coordinates& coordinates, Indices points, Indices centers, Run& run);
+
+std::unique_ptr<RangeSearch> tree_search(const Coordinates& coordinates, Indices points,
+                                         Span<double> radii, Indices sites);
+
+std::unique_ptr<Frontier> tree_frontier(const Coordinates& coordinates, Indices points);
+
+}  // namespace bwca

@@ -1,0 +1,214 @@
+#include "problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "assign/outliers.hpp"
+#include "bwca/core/errors.hpp"
+
+namespace bwca {
+namespace {
+
+void choose_sites(Problem& problem, const SitingOptions& options) {
+  enum Role : char { kNone, kCandidate, kFixed };
+  const DistanceSource& source = *problem.source;
+  check_sites(source, options.fixed, "fixed centers");
+  std::vector<Role> roles(source.n_sites(), options.candidates ? kNone : kCandidate);
+  if (options.candidates) {
+    check_sites(source, *options.candidates, "candidates");
+    for (const Index site : *options.candidates) roles[site] = kCandidate;
+  }
+  for (const Index site : options.fixed) {
+    if (roles[site] == kFixed) {
+      throw std::invalid_argument("fixed center " + std::to_string(site) + " is listed twice");
+    }
+    roles[site] = kFixed;
+  }
+  problem.candidates.reserve(options.candidates ? options.candidates->size() : roles.size());
+  for (Index site = 0; site < source.n_sites(); ++site) {
+    if (roles[site] == kCandidate) problem.candidates.push_back(site);
+  }
+  problem.points_are_candidates = source.points_are_sites();
+  for (Index i = 0; problem.points_are_candidates && i < source.n_points(); ++i) {
+    problem.points_are_candidates = roles[i] != kNone || problem.service.weights[i] == 0;
+  }
+
+  const std::string asked = "n_clusters=" + std::to_string(options.k);
+  if (options.k < 1) throw std::invalid_argument(asked + ", but there must be at least 1");
+  if (problem.n_new < 0) {
+    throw std::invalid_argument(asked + " includes the fixed centers, of which there are " +
+                                std::to_string(options.fixed.size()));
+  }
+  if (problem.n_new > length(problem.candidates)) {
+    throw std::invalid_argument(
+        asked + " is more than the " +
+        std::to_string(problem.candidates.size() + problem.fixed.size()) +
+        " places where a center can stand (n_samples=" + std::to_string(source.n_points()) + ")");
+  }
+}
+
+void keep_weighted_points(Problem& problem) {
+  const std::vector<double>& weights = problem.service.weights;
+  problem.points.clear();
+  problem.points.reserve(weights.size());
+  for (Index i = 0; i < length(weights); ++i) {
+    if (weights[i] > 0) problem.points.push_back(i);
+  }
+  if (problem.points.empty()) throw std::invalid_argument("all weights are zero");
+}
+
+std::string within(double max_distance) {
+  return max_distance < kInfinity ? " within " + show(max_distance) : "";
+}
+
+void set_aside_unreachable(Problem& problem, Unreachable policy, Run& run) {
+  const DistanceSource& source = *problem.source;
+  Service& service = problem.service;
+  if (source.all_finite() && service.max_distance == kInfinity) return;
+  // Most points serve themselves, which saves a search over all candidates.
+  std::vector<Index> doubtful;
+  for (const Index point : problem.points) {
+    double own = 0;
+    if (problem.points_are_candidates && !source.obeys_triangle_inequality()) {
+      source.block({&point, 1}, {&point, 1}, &own);
+    }
+    if (!problem.points_are_candidates || !service.reaches(own)) doubtful.push_back(point);
+  }
+  if (doubtful.empty()) return;
+
+  const Nearest nearest = source.nearest(doubtful, concat(problem.fixed, problem.candidates), run);
+  std::vector<Index> lost;
+  for (Index i = 0; i < length(doubtful); ++i) {
+    if (!service.reaches(nearest.distances[i])) lost.push_back(doubtful[i]);
+  }
+  for (const Index point : lost) {
+    if (policy == Unreachable::error) problem.outliers -= service.weights[point];
+  }
+  if (problem.outliers < 0 || lost.size() == problem.points.size()) {
+    throw UnreachableError("no candidate can serve these points" + within(service.max_distance),
+                           lost);
+  }
+  if (service.demand.empty()) service.demand = service.weights;
+  for (const Index point : lost) service.weights[point] = 0;
+  service.outliers = problem.outliers;
+  keep_weighted_points(problem);
+}
+
+/// Adds the centers of the points that the solver did not look at.
+Nearest with_other_points(const Problem& problem, Indices centers, Nearest served, Run& run) {
+  const Index n = problem.source->n_points();
+  if (length(problem.points) == n) return served;
+  std::vector<Index> others;
+  for (Index i = 0; i < n; ++i) {
+    if (problem.service.weights[i] == 0) others.push_back(i);
+  }
+  Nearest all(n);
+  const auto scatter = [&all](Indices points, const Nearest& part) {
+    for (Index i = 0; i < points.size(); ++i) {
+      all.labels[points[i]] = part.labels[i];
+      all.distances[points[i]] = part.distances[i];
+    }
+  };
+  scatter(problem.points, served);
+  scatter(others, problem.source->nearest(others, centers, run));
+  return all;
+}
+
+/// On a tie a center keeps the point that it stands on, so that duplicates leave no cluster empty.
+Index claim_own_points(const DistanceSource& source, Indices centers, Nearest& nearest) {
+  Index coincident = 0;
+  for (Index label = 0; source.points_are_sites() && label < centers.size(); ++label) {
+    const Index point = centers[label];
+    if (point >= source.n_points() || nearest.labels[point] == label) continue;
+    double own = 0;
+    source.block({&point, 1}, {&point, 1}, &own);
+    if (own > nearest.distances[point] || own == kInfinity) continue;
+    nearest.labels[point] = label;
+    coincident += static_cast<Index>(own == 0);
+  }
+  return coincident;
+}
+
+double price(const Assignment& served, Span<double> weights, double power) {
+  double cost = 0;
+  for (Index i = 0; i < weights.size(); ++i) {
+    if (served.labels[i] < 0 || weights[i] == 0) continue;
+    cost = power == kInfinity ? std::max(cost, served.distances[i])
+                              : cost + weights[i] * raised(served.distances[i], power);
+    if (cost == kInfinity) throw PointError("the cost overflows; use smaller units", {i});
+  }
+  return cost;
+}
+
+}  // namespace
+
+Problem::Problem(const DistanceSource& distances, const SitingOptions& options, Run& run,
+                 double max_distance)
+    : source(&distances),
+      service(distances.n_points(), options),
+      seed(options.seed),
+      outliers(service.outliers),
+      fixed(options.fixed),
+      n_new(options.k - length(fixed)),
+      points_are_candidates(false) {
+  if (!(max_distance >= 0)) throw std::invalid_argument("the distance limit must not be negative");
+  service.max_distance = max_distance;
+  choose_sites(*this, options);
+  keep_weighted_points(*this);
+  set_aside_unreachable(*this, options.unreachable, run);
+  weights = pick(service.weights, points);
+}
+
+std::vector<Index> Problem::all_centers(Indices chosen) const {
+  std::vector<Index> centers = concat(fixed, chosen);
+  std::vector<Index> used(chosen.begin(), chosen.end());
+  std::sort(used.begin(), used.end());
+  for (auto site = candidates.begin(); length(centers) < length(fixed) + n_new; ++site) {
+    if (!std::binary_search(used.begin(), used.end(), *site)) centers.push_back(*site);
+  }
+  return centers;
+}
+
+Clustering Problem::finish(std::vector<Index> centers, double power, Run& run) const {
+  Nearest served = source->nearest(points, centers, run);
+  return finish(std::move(centers), std::move(served), power, run);
+}
+
+Clustering Problem::finish(std::vector<Index> centers, Nearest served, double power,
+                           Run& run) const {
+  std::vector<Index> unserved;
+  double room = outliers;
+  for (Index i = 0; i < length(points); ++i) {
+    if (service.reaches(served.distances[i])) continue;
+    unserved.push_back(points[i]);
+    room -= weights[i];
+  }
+  if (room < 0) {
+    throw UnreachableError("with n_clusters=" + std::to_string(centers.size()) +
+                               " these points cannot be served" + within(service.max_distance),
+                           unserved);
+  }
+  Nearest all = with_other_points(*this, centers, std::move(served), run);
+  Clustering result;
+  result.n_coincident = claim_own_points(*source, centers, all);
+  static_cast<Assignment&>(result) = serve(std::move(all), length(centers), service, power);
+  result.cost = price(result, service.weights, power);
+  result.centers = std::move(centers);
+  return result;
+}
+
+void MethodTakes::check(const SitingOptions& options) const {
+  refuse(!sites && options.candidates, "candidates");
+  refuse(!sites && !options.fixed.empty(), "fixed_centers");
+  refuse(!outliers && options.n_outliers > 0, "n_outliers");
+}
+
+void MethodTakes::refuse(bool given, const std::string& option) const {
+  if (given) {
+    throw std::invalid_argument(std::string("method=\"") + method + "\" does not take " + option +
+                                "; use method=\"auto\"");
+  }
+}
+
+}  // namespace bwca

@@ -1,0 +1,59 @@
+"""Checks of single arguments, with messages that name them."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def choice(name: str, value: object, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+    return value
+
+
+def count(name: str, value: object, least: int = 1) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) < 2**62
+    ):
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def number(name: str, value: object, least: float = 0) -> float:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not least <= float(value) < math.inf
+    ):
+        raise ValueError(f"{name} must be a finite number of at least {least}, not {value!r}")
+    return float(value)
+
+
+def amounts(name: str, values: ArrayLike | None, n_points: int) -> NDArray[np.float64] | None:
+    """One number per point. The core checks their signs."""
+    if values is None:
+        return None
+    array = np.asarray(values, dtype=np.float64)
+    if array.ndim == 0:
+        return np.full(n_points, array)
+    if array.shape != (n_points,):
+        raise ValueError(f"{name} has shape {array.shape}, but there are {n_points} points")
+    return array
+
+
+def indices(name: str, values: ArrayLike, n_sites: int) -> NDArray[np.int64]:
+    """Sites given by index, or by a mask over all of them."""
+    array = np.asarray(values)
+    if array.dtype == bool and array.shape == (n_sites,):
+        return np.flatnonzero(array)
+    if array.ndim != 1 or (array.size > 0 and array.dtype.kind not in "iu"):
+        raise ValueError(
+            f"{name} must be a flat list of whole numbers (matrix columns or graph nodes), "
+            f"not an array of {array.dtype} with shape {array.shape}"
+        )
+    return array.astype(np.int64)

@@ -1,0 +1,89 @@
+"""Scoring centers that the user already has."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bwca import _checks, _core
+from bwca._errors import PointError, UnreachableError
+from bwca._run import running
+from bwca._sources import pose
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How well some centers serve the points. Figures are weighted, over the served points."""
+
+    mean: float
+    median: float
+    """The least distance within which half the weight is served."""
+    p90: float
+    """The same for nine tenths."""
+    max: float
+    total: float
+    worst_point: int
+    share_within: float | None
+    """The share of all weight, unserved points included, at no more than `within`."""
+    loads: NDArray[np.float64]
+    labels: NDArray[np.int64] = field(repr=False)
+    distances: NDArray[np.float64] = field(repr=False)
+    unserved: NDArray[np.int64]
+    """The points of positive weight that no center reaches."""
+
+
+def evaluate(
+    X: Any,
+    centers: ArrayLike,
+    *,
+    metric: str = "euclidean",
+    direction: str = "to_center",
+    sample_weight: ArrayLike | None = None,
+    within: float | None = None,
+    unreachable: str = "error",
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Serve each point of X from the nearest of `centers`, and summarise the distances.
+
+    `centers` are coordinates, matrix columns or graph nodes, as X is. A point of positive weight
+    that none of them reaches raises, or with `unreachable="skip"` gets label -1. The other
+    arguments are those of the estimators.
+    """
+    skip = _checks.choice("unreachable", unreachable, ("error", "skip")) == "skip"
+    if within is not None:
+        within = _checks.number("within", within)
+    with running(n_jobs) as run:
+        posed = pose(X, metric, direction, run, centers)
+        weights = _checks.amounts("sample_weight", sample_weight, posed.source.n_points)
+        found = _core.assign(posed.source, posed.fixed, weights, run)
+    labels, distances = found.labels, found.distances
+    if weights is None:
+        weights = np.ones(len(labels))
+    if not weights.any():
+        raise ValueError("all weights are zero")
+    served = np.flatnonzero((labels >= 0) & (weights > 0))
+    unserved = np.flatnonzero((labels < 0) & (weights > 0))
+    if len(served) == 0 or (len(unserved) > 0 and not skip):
+        raise UnreachableError("no center reaches these points", unserved)
+
+    lengths, shares = distances[served], weights[served]
+    worst = int(served[np.argmax(lengths)])
+    with np.errstate(over="ignore"):
+        total = float(np.sum(lengths * shares))
+    if total == np.inf:
+        raise PointError("the total distance overflows; use smaller units", [worst])
+    median, p90 = np.quantile(lengths, [0.5, 0.9], weights=shares, method="inverted_cdf")
+    return Evaluation(
+        mean=total / float(shares.sum()),
+        median=float(median),
+        p90=float(p90),
+        max=float(distances[worst]),
+        total=total,
+        worst_point=worst,
+        share_within=None if within is None else float(np.average(distances <= within, 0, weights)),
+        loads=found.loads,
+        labels=labels,
+        distances=distances,
+        unserved=unserved,
+    )

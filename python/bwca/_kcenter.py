@@ -1,0 +1,54 @@
+"""k-center: the smallest largest distance."""
+
+from numpy.typing import ArrayLike
+
+from bwca import _checks, _core
+from bwca._estimator import CenterEstimator
+from bwca._run import RandomState
+
+
+class KCenter(CenterEstimator):
+    """Place centers so that the farthest point is as near as possible."""
+
+    def __init__(
+        self,
+        n_clusters: int | None = 8,
+        *,
+        metric: str = "euclidean",
+        method: str = "auto",
+        direction: str = "to_center",
+        radius: float | None = None,
+        n_outliers: float = 0,
+        unreachable: str = "error",
+        fixed_centers: ArrayLike | None = None,
+        time_limit: float | None = None,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.method = method
+        self.direction = direction
+        self.radius = radius
+        self.n_outliers = n_outliers
+        self.unreachable = unreachable
+        self.fixed_centers = fixed_centers
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _count_centers(self) -> int:
+        if (self.n_clusters is None) == (self.radius is None):
+            raise ValueError("give either n_clusters, or a radius with n_clusters=None")
+        return super()._count_centers() if self.radius is None else 0
+
+    def _solve(self, source: _core.Source, siting: _core.SitingOptions) -> _core.Clustering:
+        method = _checks.choice("method", self.method, ("auto", "exact", "greedy", "resilient"))
+        radius = None if self.radius is None else _checks.number("radius", self.radius)
+        result = _core.center.k_center(source, siting, method, radius)
+        self.radius_ = result.radius
+        self.farthest_point_ = result.farthest_point
+        self.radii_ = result.radii if method == "greedy" else None
+        return result

@@ -1,0 +1,87 @@
+"""The seed, threads, clock and progress bar of one call."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
+
+import numpy as np
+
+from bwca import _checks, _core
+
+RandomState = int | np.random.RandomState | np.random.Generator | None
+
+_SECONDS_BEFORE_BAR = 0.5
+
+
+def _seed(random_state: RandomState) -> int:
+    if random_state is None:
+        return int(np.random.randint(2**31))  # noqa: NPY002 - as scikit-learn, so np.random.seed works
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4), "little")
+    return _checks.count("random_state", random_state, least=0)
+
+
+def _threads(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return 0
+    if not isinstance(n_jobs, Integral) or n_jobs == 0 or n_jobs > 4096:
+        raise ValueError(f"n_jobs must be None or a number of threads other than 0, not {n_jobs!r}")
+    if n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) + 1 + int(n_jobs))
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[str, float], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    bar = Progress(
+        TextColumn("{task.description}"),
+        BarColumn(),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+    )
+    task = bar.add_task("", total=1.001)  # a full bar would stop its clock between stages
+    started = time.monotonic()
+    last_stage = ""
+
+    def show(stage: str, fraction: float) -> None:
+        nonlocal last_stage
+        if time.monotonic() - started < _SECONDS_BEFORE_BAR:
+            return
+        if bar.console.is_terminal:
+            bar.start()
+            bar.update(task, description=stage, completed=fraction, refresh=True)
+        elif stage != last_stage:
+            bar.console.print(stage)
+        last_stage = stage
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+@contextmanager
+def running(
+    n_jobs: int | None,
+    random_state: RandomState = 0,
+    time_limit: float | None = None,
+    verbose: bool | int = False,
+) -> Iterator[_core.RunOptions]:
+    """Options for calls into the core, which may show progress until the block ends."""
+    if time_limit is not None:
+        time_limit = _checks.number("time_limit", time_limit)
+    seed, threads = _seed(random_state), _threads(n_jobs)
+    if not verbose:
+        yield _core.RunOptions(seed, threads, time_limit, None)
+        return
+    with _progress_bar() as show:
+        yield _core.RunOptions(seed, threads, time_limit, show)

@@ -1,0 +1,157 @@
+"""From the caller's points, matrix or graph to a distance source of the core."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from bwca import _checks, _core, _memory
+
+POINT_METRICS = (
+    "euclidean",
+    "sqeuclidean",
+    "manhattan",
+    "cityblock",
+    "chebyshev",
+    "cosine",
+    "haversine",
+)
+METRICS = (*POINT_METRICS, "precomputed", "graph")
+DIRECTIONS = ("to_center", "from_center")
+
+
+@dataclass(frozen=True)
+class Posed:
+    """A source, with the caller's fixed centers and candidates as its sites."""
+
+    source: _core.Source
+    fixed: NDArray[np.int64]
+    candidates: NDArray[np.int64] | None
+    points: NDArray[np.floating] | None = None
+    extra_sites: NDArray[np.float64] | None = None
+
+    def callers_indices(self, centers: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Rows, columns or nodes as the caller counts them; -1 for fixed coordinates."""
+        if self.points is None:
+            return centers
+        first_candidate = 0 if self.candidates is None else len(self.points) + len(self.fixed)
+        return np.where(np.arange(len(centers)) < len(self.fixed), -1, centers - first_candidate)
+
+    def coordinates(self, centers: NDArray[np.int64]) -> NDArray[np.floating] | None:
+        if self.points is None or self.extra_sites is None:
+            return None
+        if len(self.extra_sites) == 0:
+            return self.points[centers]
+        is_extra = centers >= len(self.points)
+        found = np.empty((len(centers), self.points.shape[1]))
+        found[~is_extra] = self.points[centers[~is_extra]]
+        found[is_extra] = self.extra_sites[centers[is_extra] - len(self.points)]
+        return found
+
+
+def as_table(X: Any, name: str = "X") -> NDArray[np.floating]:
+    """A 2-D array of float32 or float64, which is X itself if X is one."""
+    if sparse.issparse(X):
+        raise TypeError(
+            f'{name} is sparse, which only metric="graph" takes; pass a dense array otherwise'
+        )
+    array = np.asarray(X)
+    if np.ma.is_masked(X):
+        raise ValueError(f"{name} has masked values; fill them in first")
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported in {name}")
+    if array.dtype.kind in "mM" or (array.dtype.kind == "f" and array.dtype.itemsize > 8):
+        raise ValueError(f"{name} holds {array.dtype}; convert it to float64 first")
+    if array.ndim != 2:
+        raise ValueError(
+            f"{name} must be 2-D, but has shape {array.shape}. Reshape your data, for instance "
+            "with reshape(-1, 1) for points on a line"
+        )
+    if 0 in array.shape:
+        what = "sample" if len(array) == 0 else "feature"
+        raise ValueError(
+            f"{name} has 0 {what}(s) (shape={array.shape}) while a minimum of 1 is required."
+        )
+    if array.dtype not in (np.float32, np.float64) or not array.flags.aligned:
+        _memory.require(8 * array.size, f"{name} as float64", "pass float32")
+        array = array.astype(np.float64)
+    return array
+
+
+def _pose_points(
+    X: Any,
+    metric: str,
+    fixed: ArrayLike | None,
+    candidates: ArrayLike | None,
+    run: _core.RunOptions,
+) -> Posed:
+    points = as_table(X)
+    n, width = points.shape
+    if width > 16 and points.strides[1] != points.itemsize:
+        # Long rows are read many times, so they are worth making contiguous.
+        _memory.require(points.nbytes, "a row-major copy of X", "pass X in C order")
+        points = np.ascontiguousarray(points)
+
+    def rows(name: str, given: ArrayLike | None) -> NDArray[np.floating]:
+        if given is None or np.size(given) == 0:
+            return np.empty((0, width))
+        if np.ndim(given) != 2 or np.shape(given)[1] != width:
+            raise ValueError(
+                f"with metric={metric!r}, {name} are rows of {width} coordinates, "
+                f"but they have shape {np.shape(given)}"
+            )
+        return as_table(given, name)
+
+    fixed_rows = rows("centers", fixed)
+    extra = np.concatenate([fixed_rows, rows("candidates", candidates)], dtype=np.float64)
+    sites = np.arange(n, n + len(extra))
+    return Posed(
+        _core.point_source(points, metric, extra, run),
+        sites[: len(fixed_rows)],
+        None if candidates is None else sites[len(fixed_rows) :],
+        points,
+        extra,
+    )
+
+
+def _graph_source(X: Any, from_center: bool) -> _core.Source:
+    if not sparse.issparse(X):
+        raise TypeError(
+            'metric="graph" takes a SciPy sparse matrix of link lengths; '
+            'for a full table of distances use metric="precomputed"'
+        )
+    if X.ndim != 2 or X.shape[0] != X.shape[1]:
+        raise ValueError(f"a graph's matrix must be square, but has shape {X.shape}")
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported in X")
+    links = X.tocoo()  # which, unlike tocsr, does not add up parallel links
+    if X.format == "bsr":
+        links = links.copy()
+        links.eliminate_zeros()  # these only pad the blocks
+    no_through = np.asarray(getattr(X, "no_through", ()), dtype=np.int64)
+    return _core.graph_source(X.shape[0], links.row, links.col, links.data, from_center, no_through)
+
+
+def pose(
+    X: Any,
+    metric: str,
+    direction: str,
+    run: _core.RunOptions,
+    fixed: ArrayLike | None = None,
+    candidates: ArrayLike | None = None,
+) -> Posed:
+    """Check the input and wrap it, without a copy where it is already float32 or float64."""
+    from_center = _checks.choice("direction", direction, DIRECTIONS) == "from_center"
+    if _checks.choice("metric", metric, METRICS) in POINT_METRICS:
+        return _pose_points(X, metric, fixed, candidates, run)
+    if metric == "graph":
+        source = _graph_source(X, from_center)
+    else:
+        source = _core.matrix_source(as_table(X), from_center, run)
+    return Posed(
+        source,
+        _checks.indices("centers", [] if fixed is None else fixed, source.n_sites),
+        None if candidates is None else _checks.indices("candidates", candidates, source.n_sites),
+    )
