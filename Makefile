@@ -60,8 +60,9 @@ $(VENV)/.bwca-base:
 	@touch $@
 
 # One stamp for each extra of pyproject.toml. pip does not compile: `build` does, incrementally.
+# The default editable mode would import the folder of stubs, _core/, in place of the extension.
 $(addprefix $(VENV)/.bwca-,tools test lint bench): $(VENV)/.bwca-%: $(VENV)/.bwca-base pyproject.toml
 	@echo "Installing into $(VENV) the dependencies and the '$*' extra of pyproject.toml"
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]' \
-	  --config-settings=wheel.cmake=false
+	  --config-settings=wheel.cmake=false --config-settings=editable.mode=inplace
 	@touch $@
