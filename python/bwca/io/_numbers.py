@@ -1,0 +1,68 @@
+"""Numbers as people write them: decimal commas, grouped thousands, typeset minus signs."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MISSING = frozenset(["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"])
+_OTHER_MARK = {".": ",", ",": "."}
+_SPELLING = {
+    mark: re.compile(
+        rf"[+-]?(?=\{mark}?\d)([1-9]\d{{0,2}}([{other} '\u2019]\d{{3}})+|\d*)"
+        rf"(\{mark}\d*)?([eE][+-]?\d+)?|[+-]?(?i:inf|infinity)"
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+_TO_PLAIN = {
+    mark: str.maketrans(mark, ".", f"{other} '\u2019") for mark, other in _OTHER_MARK.items()
+}
+_WITH_UNIT = re.compile(r"[^\w\s]{0,2} ?\d[\d.,' ]*[^\d]{0,5}")
+
+
+def parse(cell: str, decimal: str) -> float:
+    """The cell's value under the given decimal mark, or NaN."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u221e", "inf")
+    if not _SPELLING[decimal].fullmatch(cell):
+        return math.nan
+    return float(cell.translate(_TO_PLAIN[decimal]))
+
+
+def parse_all(cells: Iterable[str], decimal: str) -> NDArray[np.float64]:
+    return np.fromiter((parse(cell, decimal) for cell in cells), np.float64)
+
+
+def is_number(cell: str) -> bool:
+    return any(not math.isnan(parse(cell, mark)) for mark in _SPELLING)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    """Whether the cells are meant as numbers, even if some are dirty or carry a unit."""
+    votes = [
+        is_number(cell) or bool(_WITH_UNIT.fullmatch(cell))
+        for cell in cells
+        if not is_missing(cell)
+    ]
+    return bool(votes) and 2 * sum(votes) >= len(votes)
+
+
+def evident_decimal(cells: Iterable[str]) -> str | None:
+    """The decimal mark, if some cell can be read only with it and none only with the other."""
+    marks = set()
+    for cell in cells:
+        readable = [mark for mark in _SPELLING if not math.isnan(parse(cell, mark))]
+        if len(readable) == 1:
+            marks.add(readable[0])
+    return marks.pop() if len(marks) == 1 else None
+
+
+def format_number(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")

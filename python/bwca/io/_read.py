@@ -1,0 +1,226 @@
+"""The public readers, and the choice among formats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from bwca.io._dataset import Dataset, Reading
+from bwca.io._delimited import read_table
+from bwca.io._file import File, PathLike
+from bwca.io._matrix import read_matrix
+from bwca.io._orlib import looks_like_orlib, parse_orlib
+from bwca.io._pairs import read_costs, read_edges
+from bwca.io._points import read_points
+from bwca.io._table import Indices
+from bwca.io._tntp import looks_like_tntp, parse_tntp
+from bwca.io._tsplib import looks_like_tsplib, parse_tour, parse_tsplib
+from bwca.io._wording import listing
+
+_POINT_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cityblock", "chebyshev", "cosine")
+_CHOICES = {
+    "format": ("table", "tsplib", "tntp", "orlib"),
+    "metric": (*_POINT_METRICS, "haversine", "precomputed", "graph"),
+    "decimal": (".", ","),
+}
+_SUFFIXES = {".tsp": "tsplib", ".atsp": "tsplib", ".tntp": "tntp"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `read`."""
+
+    format: str | None = None
+    metric: str | None = None
+    columns: Sequence[str | int] | None = None
+    id: str | None = None
+    weight: str | None = None
+    point: str | None = None
+    site: str | None = None
+    cost: str | None = None
+    source: str | None = None
+    target: str | None = None
+    two_way: bool = False
+    one_way: str | None = None
+    through_zones: bool = False
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in (None, *choices):
+                allowed = ", ".join(map(repr, choices))
+                raise ValueError(f"`{name}=` must be one of {allowed}, not {getattr(self, name)!r}")
+
+    def allow_only(self, file: File, what: str, *names: str) -> None:
+        """Refuse an option that would otherwise be ignored."""
+        stray = [
+            f"`{option.name}=`"
+            for option in fields(self)
+            if option.name not in ("format", "metric", "decimal", "encoding", *names)
+            and getattr(self, option.name) is not option.default
+        ]
+        if stray:
+            raise file.error(f"{listing(stray)} cannot be used with {what}")
+
+
+def read(
+    path: PathLike,
+    *,
+    format: str | None = None,  # noqa: A002
+    metric: str | None = None,
+    columns: Sequence[str | int] | None = None,
+    id: str | None = None,  # noqa: A002
+    weight: str | None = None,
+    point: str | None = None,
+    site: str | None = None,
+    cost: str | None = None,
+    source: str | None = None,
+    target: str | None = None,
+    two_way: bool = False,
+    one_way: str | None = None,
+    through_zones: bool = False,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read points, a matrix or a network from a file.
+
+    Tables are CSV, TSV and other delimited text, Parquet or .npy. Text may be gzipped. Columns are
+    given by name, in any letter case, or by position from 1.
+
+    Parameters
+    ----------
+    path
+        A local file.
+    format
+        "table", "tsplib", "tntp" or "orlib". By default the name and the contents decide.
+    metric
+        A table holds points (euclidean by default), unless this is "precomputed" for a matrix or
+        "graph" for an edge list. For TSPLIB coordinates, "precomputed" gives the exact matrix
+        under the file's own rounding rule.
+    columns
+        The coordinates, or the columns of a matrix. By default all columns of numbers, unless
+        some of them look like ids, weights or labels.
+    id, weight
+        The columns of ids and of weights.
+    point, site, cost
+        The columns of a long table of costs. Pairs without a row are unreachable.
+    source, target, cost
+        The columns of an edge list.
+    two_way, one_way
+        Links are one-way, unless `two_way` is set or `one_way` names a column that marks those
+        that are.
+    through_zones
+        Let paths pass through the zones of a TNTP network, which its rule forbids.
+    header, decimal, encoding
+        Whether a text table has a header, its decimal mark and its encoding, where the file does
+        not show them.
+
+    Raises
+    ------
+    ReadError
+        If the file is broken or unclear. It is a ValueError that names the place and the cause.
+    """
+    options = Options(
+        format=format,
+        metric=metric,
+        columns=columns,
+        id=id,
+        weight=weight,
+        point=point,
+        site=site,
+        cost=cost,
+        source=source,
+        target=target,
+        two_way=bool(two_way),
+        one_way=one_way,
+        through_zones=bool(through_zones),
+        header=header,
+        decimal=decimal,
+        encoding=encoding,
+    )
+    return load(Path(path), options).dataset
+
+
+def read_tsplib(path: PathLike, *, metric: str | None = None) -> Dataset:
+    """Read a .tsp or .atsp file. `metric="precomputed"` gives the matrix under its own rule."""
+    return read(path, format="tsplib", metric=metric)
+
+
+def read_tntp(path: PathLike, *, through_zones: bool = False) -> Dataset:
+    """Read a TNTP road network, with free-flow times as the costs."""
+    return read(path, format="tntp", through_zones=through_zones)
+
+
+def read_orlib(path: PathLike) -> Dataset:
+    """Read an OR-Library p-median graph. Its p is the dataset's `n_clusters`."""
+    return read(path, format="orlib")
+
+
+def read_tour(path: PathLike) -> Indices:
+    """Read the first tour of a TSPLIB .tour file, as indices from 0."""
+    return parse_tour(File(Path(path)))
+
+
+def load(path: Path, options: Options, reserved: Sequence[str] = ()) -> Reading:
+    """As `read`, with the table. `reserved` names columns that the caller has its own use for."""
+    file = File(path, options.encoding)
+    kind = options.format or _detect_format(file, options)
+    if kind == "table":
+        return _load_table(file, options, reserved)
+    if kind == "tsplib":
+        options.allow_only(file, "a TSPLIB file")
+        return Reading(parse_tsplib(file, options.metric))
+    if options.metric not in (None, "graph"):
+        raise file.error(f"this is a network, so its `metric=` is graph, not {options.metric}")
+    if kind == "tntp":
+        options.allow_only(file, "a TNTP network", "through_zones")
+        return Reading(parse_tntp(file, options.through_zones))
+    options.allow_only(file, "an OR-Library graph")
+    return Reading(parse_orlib(file))
+
+
+def _detect_format(file: File, options: Options) -> str:
+    if file.kind != "text":
+        return "table"
+    suffix = Path(file.path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _SUFFIXES:
+        return _SUFFIXES[suffix]
+    if looks_like_tntp(file):
+        return "tntp"
+    if looks_like_tsplib(file):
+        return "tsplib"
+    may_be_graph = options.metric in (None, "graph") and options.columns is None
+    return "orlib" if may_be_graph and looks_like_orlib(file) else "table"
+
+
+def _load_table(file: File, options: Options, reserved: Sequence[str]) -> Reading:
+    columns = options.columns.split(",") if isinstance(options.columns, str) else options.columns
+    names = [options.id, options.weight, options.point, options.site, options.cost]
+    names += [options.source, options.target, options.one_way, *reserved]
+    expected = [str(name) for name in [*names, *(() if columns is None else columns)] if name]
+    table = read_table(file, header=options.header, decimal=options.decimal, expected=expected)
+
+    if options.metric == "graph":
+        allowed = ("header", "source", "target", "cost", "two_way", "one_way")
+        options.allow_only(file, "an edge list", *allowed)
+        return read_edges(
+            table, options.source, options.target, options.cost, options.two_way, options.one_way
+        )
+    weight = None if options.weight is None else table.find(options.weight)
+    taken = {*map(table.find, reserved), *([] if weight is None else [weight])}
+    if options.point is not None or options.site is not None:
+        if options.point is None or options.site is None:
+            raise file.error("a long table of costs needs both `point=` and `site=`")
+        if options.metric not in (None, "precomputed"):
+            raise file.error(f"a long table of costs cannot take the `metric=` {options.metric}")
+        options.allow_only(file, "a long table", "header", "point", "site", "cost", "weight")
+        return read_costs(table, options.point, options.site, options.cost, weight, taken)
+    allowed_with_rows = ("header", "columns", "id", "weight")
+    if options.metric == "precomputed":
+        options.allow_only(file, "a matrix", *allowed_with_rows)
+        return read_matrix(table, columns, options.id, weight, taken)
+    what = "a table of points; an edge list needs the `metric=` graph"
+    options.allow_only(file, what, *allowed_with_rows)
+    return read_points(table, options.metric, columns, options.id, weight, taken)

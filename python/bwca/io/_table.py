@@ -1,0 +1,190 @@
+"""A table whose columns are read whole, as text or as numbers, or refused at a named cell."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bwca.io._file import File, ReadError
+from bwca.io._numbers import format_number, is_missing, mostly_numbers, parse_all
+from bwca.io._wording import fold, listing, named, quote
+
+Cells = NDArray[np.object_]
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.int64]
+
+_SAMPLE_ROWS = 200
+_YES = frozenset(["1", "1.0", "true", "t", "yes", "y", "x"])
+_NO = frozenset(["0", "0.0", "false", "f", "no", "n", ""])
+
+
+class Table(ABC):
+    def __init__(self, file: File, names: list[str], n_rows: int) -> None:
+        if n_rows == 0 or not names:
+            raise file.error("the table has no rows of data")
+        self.file = file
+        self.names = names  # Empty where a column has no name.
+        self.n_rows = n_rows
+        self.lines: Indices | None = None  # The line of each row, in a text file.
+        self.decimal: str | None = None
+        self.types: dict[int, str] = {}  # The SQL types that the file itself declares.
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def _cells(self, column: int) -> Cells:
+        """The column as text without outer spaces."""
+
+    @abstractmethod
+    def _floats(self, columns: Sequence[int]) -> Floats:
+        """The columns side by side, with NaN for each cell that is not a plain number."""
+
+    @property
+    def columns(self) -> range:
+        return range(len(self.names))
+
+    def title(self, column: int) -> str:
+        return self.names[column] or str(column + 1)
+
+    def titles(self, columns: Sequence[int]) -> str:
+        return named("column", [self.title(column) for column in columns], limit=12)
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def error(self, row: int, column: int, cause: str) -> ReadError:
+        return ReadError(
+            f"{self.file.path}, {self.place(row)}, column {self.title(column)}: {cause}"
+        )
+
+    def search(self, folded_names: Collection[str]) -> list[int]:
+        """The columns that have any of these names."""
+        return [column for column in self.columns if fold(self.names[column]) in folded_names]
+
+    def find(self, name: str | int) -> int:
+        """The column with this name, in any letter case, or else at this position from 1."""
+        name = str(name).strip()
+        found = [column for column in self.columns if self.names[column] == name]
+        found = found or self.search({fold(name)} - {""})
+        if len(found) > 1:
+            raise self.file.error(f"{len(found)} columns are called {quote(name)}")
+        if found:
+            return found[0]
+        if name.isdecimal() and int(name) - 1 in self.columns:
+            return int(name) - 1
+        raise self.file.error(f"no column {quote(name)}; it has {self.titles(self.columns)}")
+
+    def note_unused(self, used: Collection[int | None]) -> None:
+        unused = sorted(set(self.columns).difference(used))
+        if unused:
+            self.notes.append(f"Not used: {self.titles(unused)}.")
+
+    def text(self, column: int) -> Cells:
+        return self._cells(column)[: self.n_rows]
+
+    def is_numeric(self, column: int) -> bool:
+        if 2 * np.count_nonzero(np.isnan(self._floats([column]))) < self.n_rows:
+            return True
+        return mostly_numbers(self.text(column)[:: max(1, self.n_rows // _SAMPLE_ROWS)])
+
+    def numbers(self, columns: Sequence[int], *, allow_inf: bool = False) -> Floats:
+        """The columns as a matrix, which is a view of the file where its format allows."""
+        values = self._floats(columns)[: self.n_rows]
+        lowest = values.min(axis=0)  # NaN wherever a column holds one, without an n × n mask.
+        for position, column in enumerate(columns):
+            if np.isnan(lowest[position]) or self.decimal == ",":
+                values[:, position] = self._spelled_numbers(column)
+        if not allow_inf and not np.isfinite([values.min(), values.max()]).all():
+            row, position = np.argwhere(np.isinf(values))[0]
+            raise self.error(row, columns[position], "the number is infinite or too large")
+        return values
+
+    def amounts(self, column: int, what: str, *, allow_inf: bool = False) -> NDArray[np.float64]:
+        """A column of costs or weights, which cannot be negative."""
+        values = self.numbers([column], allow_inf=allow_inf)[:, 0].astype(np.float64)
+        if values.min() < 0:
+            row = int(np.argmax(values < 0))
+            raise self.error(row, column, f"the {what} {format_number(values[row])} is negative")
+        return values
+
+    def is_flag(self, column: int) -> bool:
+        return {cell.casefold() for cell in set(self.text(column))} <= _YES | _NO
+
+    def flags(self, column: int) -> NDArray[np.bool_]:
+        cells = self.text(column)
+        spellings = dict.fromkeys(cells)
+        for cell in spellings:
+            if cell.casefold() not in _YES | _NO:
+                row = int(np.argmax(cells == cell))
+                raise self.error(row, column, f"{quote(cell)} is not yes, no, 1 or 0")
+        meaning = {cell: cell.casefold() in _YES for cell in spellings}
+        return np.fromiter(map(meaning.__getitem__, cells), np.bool_)
+
+    def _spelled_numbers(self, column: int) -> NDArray[np.float64]:
+        """Read a column under whichever one decimal mark fits all of it."""
+        cells = self.text(column)
+        readings = {}
+        for mark in sorted(".,", key=lambda mark: mark != self.decimal):
+            readings[mark] = parse_all(cells, mark)
+            if mark == self.decimal and not np.isnan(readings[mark]).any():
+                return readings[mark]
+        best, other = sorted(readings.values(), key=lambda values: np.isnan(values).sum())
+        if np.isnan(best).any():
+            row = int(np.argmax(np.isnan(best)))
+            cell = cells[row]
+            cause = f"{quote(cell)} is not a number" if cell else "the cell is empty"
+            if is_missing(cell) and cell and self.lines is None:
+                cause = "the value is NaN"
+            raise self.error(row, column, cause)
+        if not np.isnan(other).any() and (best != other).any():
+            row = int(np.argmax(best != other))
+            meanings = " or ".join(format_number(values[row]) for values in (best, other))
+            cause = f"{quote(cells[row])} could be {meanings}; give the `decimal=` mark"
+            raise self.error(row, column, cause)
+        return best
+
+
+class ArrayTable(Table):
+    """A table in NumPy arrays: a matrix of numbers, columns of text, or both."""
+
+    def __init__(
+        self, file: File, names: list[str], matrix: Floats | None, texts: dict[int, Cells]
+    ) -> None:
+        super().__init__(file, names, len(texts[0] if matrix is None else matrix))
+        self._matrix = matrix
+        self._texts = texts
+
+    def _cells(self, column: int) -> Cells:
+        if self._matrix is None or column in self._texts:
+            return self._texts[column]
+        return np.array([format_number(value) for value in self._matrix[:, column]], object)
+
+    def _floats(self, columns: Sequence[int]) -> Floats:
+        if self._matrix is None:
+            values: Floats = np.empty((len(self._texts[0]), len(columns)))
+        elif self._texts.keys().isdisjoint(columns) and (np.diff(columns) == 1).all():
+            return self._matrix[:, columns[0] : columns[-1] + 1]
+        else:
+            values = self._matrix.take(columns, axis=1)
+        for position, column in enumerate(columns):
+            if column in self._texts:
+                values[:, position] = np.nan
+                with suppress(ValueError):
+                    values[:, position] = self._texts[column].astype(np.float64)
+        return values
+
+
+def read_npy(file: File) -> Table:
+    try:
+        array = np.asarray(np.lib.format.open_memmap(file.path, mode="r"))
+    except Exception as error:  # A damaged header fails in NumPy, `ast` or `tokenize`.
+        raise file.error(f"this is not a whole .npy array of numbers ({error})") from None
+    if array.dtype.kind not in "biuf" or array.ndim not in (1, 2):
+        shape = listing([f"shape {array.shape}", f"type {array.dtype}"])
+        raise file.error(f"the array has {shape}; a table of real numbers is needed")
+    if array.dtype not in (np.float32, np.float64):
+        array = array.astype(np.float64)
+    matrix = array if array.ndim == 2 else array[:, np.newaxis]
+    return ArrayTable(file, [""] * (matrix.shape[1] if matrix.size else 0), matrix, {})
