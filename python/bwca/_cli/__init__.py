@@ -1,0 +1,79 @@
+"""The `bwca` command. Subcommands import NumPy and the solvers only when they run."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import bwca
+from bwca._cli._cluster import cluster
+from bwca._cli._evaluate import evaluate
+from bwca._cli._messages import one_line
+from bwca._cli._options import with_option_groups
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+for _command in (cluster, evaluate):
+    app.command()(with_option_groups(_command))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"bwca {bwca.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Clustering that says how good its answer is."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        # Warnings wait for success, so that a failure is one line.
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            command = typer.main.get_command(app)
+            status = command.main(list(arguments) or ["--help"], "bwca", standalone_mode=False)
+        for message in dict.fromkeys(str(warning.message) for warning in caught):
+            print(f"bwca: warning: {one_line(message)}", file=sys.stderr)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except Exception as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            return _INTERRUPTED  # DuckDB wraps it.
+        message, status = _explain(error)
+        print(f"bwca: {one_line(message)}", file=sys.stderr)
+    return int(status or 0)
+
+
+def _explain(error: Exception) -> tuple[str, int]:
+    # Releases of Typer disagree on the class of usage errors, but not on this method.
+    if hasattr(error, "format_message"):
+        return error.format_message(), _BAD_INPUT
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}", _BAD_INPUT
+    if isinstance(error, ValueError | TypeError | MemoryError):
+        return str(error) or "out of memory", _BAD_INPUT
+    return f"internal error: {type(error).__name__}: {error}", 1

@@ -1,0 +1,44 @@
+"""`bwca evaluate`."""
+
+from typing import Annotated
+
+from bwca._cli._options import SPEC, Input, Jobs, Output, panel
+
+_plan = panel("Plan")
+
+
+def evaluate(
+    *,
+    centers: Annotated[str, _plan("The centers to score.", metavar=SPEC)],
+    within: Annotated[
+        float | None, _plan("Also give the share served within this distance.", metavar="R")
+    ] = None,
+    given: Input,
+    output: Output,
+    jobs: Jobs = None,
+) -> None:
+    """Score centers that you already have."""
+    from bwca._cli._problem import load_problem
+    from bwca._cli._report import (
+        Assignment,
+        evaluation_record,
+        print_evaluations,
+        print_lines,
+        report,
+    )
+    from bwca._cli._writing import check_target
+
+    problem = load_problem(given, {"--centers": centers})
+    check_target(output.out, problem.paths)
+    sites = problem.sites["--centers"]
+    with problem.in_users_terms():
+        result = problem.evaluate(
+            sites.for_solver, within=within, unreachable=given.unreachable, n_jobs=jobs
+        )
+    assignment = Assignment(problem, sites, result.labels, result.distances, result.loads)
+
+    def summarise() -> None:
+        print_evaluations({"": result}, within, problem)
+        print_lines(assignment.unserved_remark())
+
+    report(assignment, output, lambda: evaluation_record(result, problem.point_ids), summarise)

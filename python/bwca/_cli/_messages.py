@@ -1,0 +1,58 @@
+"""The library's messages, reworded for someone who typed flags and not Python."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bwca.io._ids import Ids
+
+_FLAGS = {
+    "n_clusters": "-k",
+    "n_outliers": "--outliers",
+    "n_jobs": "--jobs",
+    "random_state": "--seed",
+    "sample_weight": "--weight",
+    "fixed_centers": "--fixed",
+    "swap_size": "--swap-size",
+    "max_distance": "--max-distance",
+    "time_limit": "--time-limit",
+    "source": "--from",
+    "target": "--to",
+}
+_PARAMETER = re.compile(r"\b(" + "|".join(name for name in _FLAGS if "_" in name) + r")\b")
+_SETTING = re.compile(r"""\b(method|metric|direction|unreachable)=["'](\w+)["']""")
+_READER_OPTION = re.compile(r"`(\w+)=`")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def printable(text: str) -> str:
+    """Text from a file must not move the cursor or start a new line."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(message: str) -> str:
+    def flag(match: re.Match[str]) -> str:
+        return _FLAGS.get(match[1], "--" + match[1].replace("_", "-"))
+
+    return printable(" ".join(_READER_OPTION.sub(flag, message).splitlines()))
+
+
+def with_flags(message: str) -> str:
+    return _SETTING.sub(r"--\1 \2", _PARAMETER.sub(lambda match: _FLAGS[match[1]], message))
+
+
+@contextmanager
+def in_users_terms(noun: str, ids: "Ids") -> Iterator[None]:
+    """Reword a solver's errors with flags, and with the ids of the points at fault."""
+    from bwca._errors import PointError
+    from bwca.io._wording import named
+
+    try:
+        yield
+    except PointError as error:
+        points = named(noun, ids[error.points], limit=10)
+        raise ValueError(f"{with_flags(error.reason)}: {points}") from None
+    except (ValueError, TypeError, MemoryError) as error:
+        raise ValueError(with_flags(str(error)) or "out of memory") from None

@@ -1,0 +1,135 @@
+"""The groups of options that subcommands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+SPEC = "COLUMN|FILE[:COLUMN]"
+
+
+def panel(title: str) -> Callable[..., Any]:
+    """A maker of options that `--help` shows under this title."""
+
+    def option(help_text: str, *flags: str, **settings: Any) -> Any:
+        return typer.Option(*flags, help=help_text, rich_help_panel=title, **settings)
+
+    return option
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the fields of a command's dataclass parameters as its own options."""
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        values = {k: v.value if isinstance(v, Enum) else v for k, v in values.items()}
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
+
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+class Direction(str, Enum):
+    TO_CENTER = "to_center"
+    FROM_CENTER = "from_center"
+
+
+class Unreachable(str, Enum):
+    ERROR = "error"
+    SKIP = "skip"
+
+
+_input = panel("Input")
+_pairs = panel("Networks and long cost tables")
+_text = panel("When a file does not show its layout")
+_output = panel("Output")
+
+
+@dataclass(frozen=True)
+class Input:
+    path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="A table (CSV, TSV, Parquet, .npy), or a TSPLIB, TNTP or OR-Library file.",
+        ),
+    ]
+    metric: Annotated[
+        str | None,
+        _input(
+            "For points: euclidean (default), sqeuclidean, manhattan, chebyshev, cosine or "
+            "haversine. For a matrix: precomputed. For an edge list: graph.",
+            metavar="NAME",
+        ),
+    ] = None
+    columns: Annotated[
+        str | None, _input("The coordinates, by name or position from 1.", metavar="A,B,...")
+    ] = None
+    id: Annotated[str | None, _input("The column of ids.", metavar="COLUMN")] = None
+    weight: Annotated[
+        str | None, _input("Each point's weight, such as its population.", metavar=SPEC)
+    ] = None
+    direction: Annotated[
+        Direction, _input("Whether points travel to a center, or are served from it.")
+    ] = Direction.TO_CENTER
+    unreachable: Annotated[
+        Unreachable, _input("What to do about points that cannot be served.")
+    ] = Unreachable.ERROR
+    source: Annotated[str | None, _pairs("Where a link starts.", "--from", metavar="COLUMN")] = None
+    target: Annotated[str | None, _pairs("Where a link ends.", "--to", metavar="COLUMN")] = None
+    point: Annotated[str | None, _pairs("The points of a long table.", metavar="COLUMN")] = None
+    site: Annotated[str | None, _pairs("The sites of a long table.", metavar="COLUMN")] = None
+    cost: Annotated[str | None, _pairs("The cost of a link or a pair.", metavar="COLUMN")] = None
+    two_way: Annotated[bool, _pairs("Every link runs both ways.", "--two-way")] = False
+    one_way: Annotated[
+        str | None, _pairs("Links run both ways, except those that this marks.", metavar="COLUMN")
+    ] = None
+    largest_component: Annotated[
+        bool, _pairs("Use only the largest strongly connected part.", "--largest-component")
+    ] = False
+    through_zones: Annotated[
+        bool, _pairs("Let paths pass through the zones of a TNTP file.", "--through-zones")
+    ] = False
+    format: Annotated[str | None, _text("table, tsplib, tntp or orlib.", metavar="NAME")] = None
+    header: Annotated[
+        bool | None, _text("Whether the first row holds names.", "--header/--no-header")
+    ] = None
+    decimal: Annotated[str | None, _text("The decimal mark, . or ,", metavar="MARK")] = None
+    encoding: Annotated[
+        str | None, _text("If not UTF-8 or UTF-16, such as cp1252.", metavar="NAME")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Output:
+    json: Annotated[bool, _output("Print JSON instead of the summary.", "--json")] = False
+    out: Annotated[
+        Path | None,
+        _output(
+            "Write each point's cluster, center and distance (.csv, .tsv, .gz or .parquet).",
+            metavar="FILE",
+            readable=False,
+        ),
+    ] = None
+
+
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", metavar="N", help="Threads; all cores by default.")
+]

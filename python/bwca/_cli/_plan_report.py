@@ -1,0 +1,109 @@
+"""What `bwca cluster` prints."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from bwca._cli._figures import DOWN, UP, figure, margin, share
+from bwca._cli._options import Output
+from bwca._cli._plan import Plan
+from bwca._cli._report import (
+    Assignment,
+    evaluation_record,
+    print_evaluations,
+    print_lines,
+    report,
+)
+from bwca.io._wording import count, named
+
+
+def report_plan(plan: Plan, output: Output) -> None:
+    model = plan.model
+    assignment = Assignment(
+        plan.problem, plan.centers, model.labels_, model.distances_, model.loads_, plan.n_fixed
+    )
+
+    def summarise() -> None:
+        if plan.fixed is not None:
+            columns = {"before": plan.before, "after": plan.after}
+            print_evaluations(columns, getattr(model, "radius", None), plan.problem)
+        print_lines([*_outcome(plan), _claim(plan), *_remarks(plan, assignment)])
+
+    report(assignment, output, lambda: _record(plan), summarise)
+
+
+def _record(plan: Plan) -> dict[str, Any]:
+    model, ids = plan.model, plan.problem.point_ids
+    record = {"objective": plan.objective, "method": model.method}
+    for name in ("cost", "lower_bound", "gap", "optimal", "radius", "radii", "covered_weight"):
+        if hasattr(model, f"{name}_"):
+            record[name] = getattr(model, f"{name}_")
+    if plan.objective == "center":
+        record["farthest_point"] = model.farthest_point_
+        record["farthest_point_id"] = ids[model.farthest_point_]
+    record["new_center_ids"] = plan.centers.ids[plan.n_fixed :]
+    record["new_center_indices"] = plan.centers.indices[plan.n_fixed :]
+    record["forced_center_ids"] = plan.forced
+    if plan.fixed is not None:
+        record["before"] = plan.before and evaluation_record(plan.before, ids)
+        record["after"] = evaluation_record(plan.after, ids)
+    return record
+
+
+def _outcome(plan: Plan) -> Iterator[str]:
+    model, problem = plan.model, plan.problem
+    centers = count(model.n_clusters_, "center")
+    if plan.objective == "center":
+        farthest = f"{problem.noun} {problem.point_ids[model.farthest_point_]}"
+        yield f"With {centers}, the largest distance is {figure(model.radius_)}, set by {farthest}."
+    elif plan.objective == "cover":
+        whole = problem.total_weight
+        covered = f"{figure(model.covered_weight_)} of {figure(whole)}"
+        yield (
+            f"With {centers}, {covered} ({share(model.covered_weight_ / whole)}) "
+            f"are within {figure(model.radius)}."
+        )
+    else:
+        total = "total distance" if problem.weights is None else "total weighted distance"
+        power = "" if model.power == 1 else f" to the power {figure(model.power)}"
+        counted = model.labels_ >= 0
+        weights = np.ones(len(counted)) if problem.weights is None else problem.weights
+        counted &= weights > 0
+        spread = ""
+        if counted.any():
+            distances = model.distances_[counted]
+            mean = np.average(distances, weights=weights[counted])
+            spread = f" (mean distance {figure(mean)}, largest {figure(distances.max())})"
+        yield f"With {centers}, the {total}{power} is {figure(model.cost_)}{spread}."
+
+
+def _claim(plan: Plan) -> str:
+    model = plan.model
+    cost, bound = model.cost_, model.lower_bound_
+    if bound is None:
+        return f"--method {model.method} gives no bound on how much better a plan could be."
+    if plan.objective == "center" and model.radius is not None:
+        fewest = math.ceil(bound)
+        reach = f"No plan with fewer than {count(fewest, 'center')} reaches {figure(model.radius)}"
+        return f"{reach}, so this one is optimal." if fewest >= cost else f"{reach}."
+    if model.optimal_:
+        return "This plan is optimal" + ("." if bound >= cost else ", to one part in a million.")
+    if plan.objective == "cover":
+        most = model.covered_weight_ + (cost - bound)
+        gap = margin(model.covered_weight_, most)
+        return f"No plan covers more than {figure(most, UP)}; this one is within {gap}."
+    if bound <= 0:
+        return "No bound above 0 was proved, so a much better plan may exist."
+    return f"No plan beats {figure(bound, DOWN)}; this one is within {margin(cost, bound)}."
+
+
+def _remarks(plan: Plan, assignment: Assignment) -> Iterator[str]:
+    if len(plan.forced):
+        lack = "exit" if plan.problem.direction == "to_center" else "entrance"
+        have, role = ("has", "a center") if len(plan.forced) == 1 else ("have", "centers")
+        nodes = named("Node", plan.forced, limit=20)
+        yield f"{nodes}, which {have} no {lack}, had to be {role}."
+    if plan.objective != "cover":
+        yield from assignment.unserved_remark()

@@ -1,0 +1,122 @@
+"""The table that `--out` writes."""
+
+import csv
+import gzip
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from bwca.io._numbers import is_number
+
+_DELIMITERS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t"}
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_FORMULA_IN_LINES = re.compile(r"\n(?:[=+@]|-(?!\d+(?:[.,]\d+)?\n))")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    values: NDArray[Any]
+    sql_type: str
+
+    @classmethod
+    def of(cls, name: str, values: NDArray[Any]) -> "Column":
+        return cls(name, values, {"i": "BIGINT", "f": "DOUBLE"}.get(values.dtype.kind, "VARCHAR"))
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
+
+
+def check_target(path: Path | None, inputs: Iterable[Path]) -> None:
+    """Refuse a bad `--out` before the work, not after it."""
+    if path is None:
+        return
+    if path.is_dir():
+        raise ValueError(f"--out {path} is a folder")
+    if not is_parquet(path) and _text_suffix(path) not in _DELIMITERS:
+        raise ValueError(f"--out writes .csv, .tsv, .csv.gz, .tsv.gz or .parquet, not {path.name}")
+    if path.exists() and any(map(path.samefile, inputs)):
+        raise ValueError(f"--out {path} would overwrite an input")
+    folder = path.resolve().parent
+    if not _is_stream(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise ValueError(f"--out: {folder} is not a folder that can be written to")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise ValueError(f"--out {path} is read-only")
+
+
+def write_table(path: Path, columns: Sequence[Column]) -> None:
+    """The file appears whole or not at all."""
+    write = _write_parquet if is_parquet(path) else _write_text
+    if _is_stream(path):
+        write(path, columns)
+        return
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(prefix=".bwca-", dir=target.parent) as folder:
+        draft = Path(folder, path.name)
+        write(draft, columns)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def _is_stream(path: Path) -> bool:
+    return path.exists() and not path.is_file()
+
+
+def _text_suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _distinct_names(columns: Sequence[Column]) -> list[str]:
+    """A column that repeats an earlier one's name gets a number."""
+    names: dict[str, str] = {}
+    for column in columns:
+        name, number = column.name, 1
+        while name.casefold() in names:
+            number += 1
+            name = f"{column.name}_{number}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _as_text(cells: list[str]) -> list[str]:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if not _FORMULA_IN_LINES.search("\n" + "\n".join(cells) + "\n"):
+        return cells
+    return [f"'{c}" if c.startswith(_FORMULA_STARTS) and not is_number(c) else c for c in cells]
+
+
+def _write_text(path: Path, columns: Sequence[Column]) -> None:
+    cells = [column.values.tolist() for column in columns]
+    cells = [_as_text(values) if isinstance(values[0], str) else values for values in cells]
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "wt", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream, delimiter=_DELIMITERS[_text_suffix(path)], lineterminator="\n")
+        writer.writerow(_as_text(_distinct_names(columns)))
+        writer.writerows(zip(*cells, strict=True))
+
+
+def _write_parquet(path: Path, columns: Sequence[Column]) -> None:
+    from bwca.io._sql import csv_scan, literal, sandbox
+
+    with sandbox() as (database, scratch):
+        text, table = scratch / "table.csv", scratch / "table.parquet"
+        with text.open("w", encoding="utf-8", newline="") as stream:
+            rows = zip(*(column.values.tolist() for column in columns), strict=True)
+            csv.writer(stream, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
+        names = [name.replace('"', '""') for name in _distinct_names(columns)]
+        casts = ", ".join(
+            f'c{c}::{column.sql_type} AS "{names[c]}"' for c, column in enumerate(columns)
+        )
+        scan = csv_scan(text, ",", ["VARCHAR"] * len(columns))
+        database.execute(f"COPY (SELECT {casts} FROM {scan}) TO {literal(table)} (FORMAT parquet)")
+        with table.open("rb") as source, path.open("wb") as target:
+            shutil.copyfileobj(source, target)
