@@ -1,0 +1,1 @@
+"""Linear and integer programmes on HiGHS, for what the core leaves undecided."""

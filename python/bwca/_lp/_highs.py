@@ -1,0 +1,111 @@
+"""The one place that talks to HiGHS."""
+
+import math
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import highspy
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+_Status = highspy.HighsModelStatus
+
+
+@dataclass(frozen=True)
+class MilpResult:
+    x: NDArray[np.float64] | None
+    """The best solution found, if any."""
+    bound: float
+    """No solution costs less, within the solver's tolerances; infinite if there is none."""
+    proven: bool
+    """Whether the search ran to its end."""
+
+
+def _run_interruptibly(highs: Any) -> None:
+    """Solve on another thread, so that this one sees Ctrl-C at once."""
+    stop, done = threading.Event(), threading.Event()
+    failures: list[Exception] = []
+
+    def interrupt_if_asked(event: Any) -> None:
+        if stop.is_set():
+            event.interrupt()
+
+    def run() -> None:
+        try:
+            highs.run()
+        except Exception as error:
+            failures.append(error)
+        finally:
+            done.set()
+
+    highs.cbMipInterrupt.subscribe(interrupt_if_asked)
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        done.wait()
+    except BaseException:
+        stop.set()
+        done.wait(1)
+        raise
+    if failures:
+        raise failures[0]
+
+
+def solve_milp(
+    cost: ArrayLike,
+    matrix: Any,
+    row_lower: ArrayLike,
+    row_upper: ArrayLike,
+    upper: ArrayLike,
+    integer: ArrayLike,
+    *,
+    start: ArrayLike | None = None,
+    time_limit: float | None = None,
+) -> MilpResult:
+    """Minimise cost @ x, with row_lower <= matrix @ x <= row_upper and 0 <= x <= upper."""
+    rows = sparse.csr_array(matrix, dtype=np.float64)
+    n_rows, n_columns = rows.shape
+
+    def filled(values: ArrayLike, size: int, dtype: type = np.float64) -> NDArray[Any]:
+        return np.array(np.broadcast_to(values, size), dtype=dtype)
+
+    highs: Any = highspy.Highs()
+    highs.setOptionValue("output_flag", False)
+    highs.setOptionValue("threads", 1)  # its thread pool would hang a forked child
+    highs.setOptionValue("mip_rel_gap", 0.0)
+    if time_limit is not None:
+        highs.setOptionValue("time_limit", max(float(time_limit), 0.0))
+    highs.passModel(
+        n_columns,
+        n_rows,
+        rows.nnz,
+        int(highspy.MatrixFormat.kRowwise),
+        int(highspy.ObjSense.kMinimize),
+        0.0,
+        filled(cost, n_columns),
+        np.zeros(n_columns),
+        filled(upper, n_columns),
+        filled(row_lower, n_rows),
+        filled(row_upper, n_rows),
+        rows.indptr,
+        rows.indices,
+        rows.data,
+        filled(integer, n_columns, np.int32),
+    )
+    if start is not None:
+        highs.setSolution(n_columns, np.arange(n_columns), filled(start, n_columns))
+    _run_interruptibly(highs)
+
+    status, info = highs.getModelStatus(), highs.getInfo()
+    if status == _Status.kInfeasible:
+        return MilpResult(None, math.inf, proven=True)
+    if status not in (_Status.kOptimal, _Status.kTimeLimit):
+        raise RuntimeError(f"HiGHS stopped with status: {highs.modelStatusToString(status)}")
+    proven = status == _Status.kOptimal
+    found = info.primal_solution_status == int(highspy.kSolutionStatusFeasible)
+    if np.any(integer):
+        bound = info.mip_dual_bound
+    else:
+        bound = info.objective_function_value if proven else -math.inf
+    return MilpResult(np.array(highs.getSolution().col_value) if found else None, bound, proven)
