@@ -1,0 +1,16 @@
+#pragma once
+
+#include "bwca/center/k_center.hpp"
+#include "problem.hpp"
+
+namespace bwca::resilient {
+
+/// Throws unless the sites are exactly the points.
+void require_square(const DistanceSource& source);
+
+/// The automatic k-center solver's plan, in half of the time that is left. Its bound holds on any
+/// input, and it serves every point or throws UnreachableError.
+Clustering automatic_plan(const DistanceSource& source, const SitingOptions& options,
+                          const Run& run);
+
+}  // namespace bwca::resilient

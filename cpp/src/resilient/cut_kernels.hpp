@@ -1,0 +1,26 @@
+#pragma once
+
+#include "bwca/core/types.hpp"
+
+namespace bwca::resilient {
+
+/// A tile is consecutive rows of this many costs. Row t is for t cuts, and a column for one center.
+inline constexpr Index kTile = 64;
+
+/// Vector code on tiles, for one way to combine costs.
+struct CutKernels {
+  /// Row t of `tile` becomes the least over a + b = t of its row a with row b of `other`.
+  void (*fold)(double* tile, Index rows, const double* other, Index other_rows, Index new_rows);
+
+  /// Combines each row with `costs`, and writes its least value to `least`.
+  void (*charge)(double* tile, Index rows, const double* costs, double* least);
+
+  /// Lowers row t to at most limits[t - 1], for t from 1 to `rows`, where a new row `rows` is
+  /// added if `new_rows` is larger.
+  void (*cap)(double* tile, Index rows, const double* limits, Index new_rows);
+};
+
+/// Costs combine as their sum, or as the largest of them.
+const CutKernels& cut_kernels(bool largest);
+
+}  // namespace bwca::resilient

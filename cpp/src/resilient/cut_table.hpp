@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "assign/outliers.hpp"
+#include "resilient/spanning_tree.hpp"
+
+namespace bwca::resilient {
+
+/// A tree to cut into parts, each of which is served from one site.
+struct CutProblem {
+  const DistanceSource* source;
+  const Tree* tree;
+  std::vector<Index> points;    ///< per node
+  std::vector<double> weights;  ///< per node, positive
+  Indices sites;
+  Index parts;   ///< at most the number of nodes
+  double power;  ///< infinity for the largest distance, whatever the weights
+  double unit;   ///< distances are divided by it, to keep their powers in range
+
+  [[nodiscard]] bool takes_largest() const { return power == kInfinity; }
+
+  [[nodiscard]] double cost(Index node, double distance) const {
+    if (takes_largest()) return distance;
+    return weights[node] * raised(distance / unit, power);
+  }
+
+  /// How many numbers of cuts, from 0 up, are of use among this many edges.
+  [[nodiscard]] Index rows_for(Index edges) const { return std::min(edges + 1, parts); }
+};
+
+/// The best ways to cut one node's subtree, by the number of cuts.
+struct BestCuts {
+  std::vector<double> costs;
+  std::vector<Index> centers;  ///< of the node's own part, as positions in the sites
+};
+
+/// The dynamic programme of Angelidakis, Makarychev and Makarychev, for every node.
+std::vector<BestCuts> best_cuts(const CutProblem& problem, Run& run);
+
+}  // namespace bwca::resilient

@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "bwca/core/memory.hpp"
+#include "resilient/asymmetric.hpp"
+#include "resilient/common.hpp"
+#include "resilient/resilient.hpp"
+#include "resilient/symmetric.hpp"
+
+namespace bwca::resilient {
+namespace {
+
+/// Empty if the algorithm could not serve every point.
+using Clusters = std::optional<std::vector<Cluster>>;
+
+/// Tries guesses of the radius between the bound and the cost of the automatic solver.
+class Guesses {
+ public:
+  Guesses(const Problem& problem, Marking marking, Run& run)
+      : problem_(&problem), marking_(marking), run_(&run) {}
+
+  Clusters solve(const Clustering& automatic) {
+    // A bound is lowered by the rounding of the distances, whereas a cost is one of them.
+    const double high = allow_rounding(*problem_->source, automatic.cost);
+    const double low = allow_rounding(*problem_->source, automatic.lower_bound.value_or(0));
+    Clusters found = at(high, high).clusters;
+    if (automatic.optimal() || is_exact_ || !found) return found;
+    run_->within_time([&] { bisect(low, high, found); });
+    return found;
+  }
+
+ private:
+  struct Trial {
+    Clusters clusters;
+    double longest_arc;
+    double next_arc;
+  };
+
+  /// Every guess from the optimal radius up succeeds, so the search ends at or below it.
+  void bisect(double low, double high, Clusters& found) {
+    // The lowest guess comes first, since it seldom fails.
+    for (double guess = low; low < high;) {
+      Trial trial = at(guess, high);
+      if (trial.clusters) {
+        found = std::move(trial.clusters);
+        high = trial.longest_arc;
+      } else {
+        low = trial.next_arc;
+      }
+      guess = low + (high - low) / 2;
+      if (!(guess < high)) guess = low;
+    }
+  }
+
+  Trial at(double radius, double horizon) {
+    const ThresholdGraph graph(*problem_->source, problem_->points, radius, horizon, *run_);
+    return {cluster(graph), graph.longest_arc, graph.next_arc};
+  }
+
+  Clusters cluster(const ThresholdGraph& graph) {
+    const Index k = problem_->n_new;
+    const bool robust = marking_ == Marking::robust;
+    if (const auto centers = robust ? cover_by_components(graph, k, *run_) : std::nullopt) {
+      is_exact_ = true;
+      return by_nearest(pick(graph.points, *centers));
+    }
+    const std::optional<HopCover> cover = vishwanathan(graph, k, marking_, *run_);
+    if (!cover) return std::nullopt;
+    const std::vector<Index> centers = pick(graph.points, cover->centers);
+    if (!robust) return by_nearest(centers);
+    return clusters_of(*problem_, centers, label_by_hops(graph, cover->centers, *run_), *run_);
+  }
+
+  std::vector<Cluster> by_nearest(Indices centers) {
+    const Nearest nearest = problem_->source->nearest(problem_->points, centers, *run_);
+    return clusters_of(*problem_, centers, nearest.labels, *run_);
+  }
+
+  const Problem* problem_;
+  Marking marking_;
+  Run* run_;
+  bool is_exact_ = false;  // some guess was met in one hop
+};
+
+Clustering present(const Problem& problem, const std::vector<Cluster>& clusters,
+                   std::optional<double> lower_bound, Run& run) {
+  Clustering result =
+      problem.finish(centers_of(clusters), served_by(problem, clusters, run), kInfinity, run);
+  result.lower_bound = lower_bound;
+  return result;
+}
+
+Clustering solve_symmetric(const Problem& problem, const KCenterOptions& options, Run& run) {
+  const Spread spread = spread_centers(problem, run);
+  // No plan serves everyone, and `finish` names the points that this one leaves out.
+  if (spread.hop == kInfinity) return problem.finish(spread.centers, kInfinity, run);
+  const HopClustering found = cluster_within_two_hops(problem, spread, run);
+  // Without the triangle inequality, two finite hops can span an infinite distance.
+  if (radius_of(found.clusters) == kInfinity) return automatic_plan(*problem.source, options, run);
+  return present(problem, found.clusters, problem.source->tolerance().below(found.hop), run);
+}
+
+Clustering solve_asymmetric(const Problem& problem, const KCenterOptions& options, Run& run) {
+  const Index n = length(problem.points);
+  // Arcs in and out, and the balls of two steps of the cover.
+  require_memory(4.0 * n * n / 8,
+                 "method=\"resilient\" on " + std::to_string(n) + " points with one-way distances",
+                 "use method=\"auto\"");
+  Clustering automatic = automatic_plan(*problem.source, options, run);
+  const bool robust = options.method == CenterMethod::resilient;
+  Clusters found =
+      Guesses(problem, robust ? Marking::robust : Marking::plain, run).solve(automatic);
+  // Even the known radius fails only if it needs centers on points of weight 0.
+  if (!found) return automatic;
+  if (robust) recenter(problem, *found, nullptr, run);
+  if (radius_of(*found) == kInfinity) return automatic;
+  return present(problem, *found, automatic.lower_bound, run);
+}
+
+}  // namespace
+}  // namespace bwca::resilient
+
+namespace bwca {
+
+Clustering resilient_k_center(const Problem& problem, const KCenterOptions& options, Run& run) {
+  resilient::require_square(*problem.source);
+  if (options.method == CenterMethod::resilient && problem.source->is_symmetric()) {
+    return resilient::solve_symmetric(problem, options, run);
+  }
+  return resilient::solve_asymmetric(problem, options, run);
+}
+
+}  // namespace bwca

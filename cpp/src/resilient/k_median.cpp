@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include "resilient/common.hpp"
+#include "resilient/resilient.hpp"
+#include "resilient/sampled.hpp"
+#include "resilient/tree_cut.hpp"
+
+namespace bwca::resilient {
+namespace {
+
+// The whole tree is cut up to these numbers of (point, site) pairs, and of pairs times clusters.
+constexpr double kMostPairs = 4e8;
+constexpr double kMostEntries = 4e10;
+
+constexpr Index kSample = 4000;
+constexpr Index kQuickSample = 500;  // for a first answer under a time limit
+
+std::vector<Index> cut_whole_tree(const Problem& problem, double power, Run& run) {
+  return distinct(cut_spanning_tree(*problem.source, problem.points, problem.weights,
+                                    problem.candidates, problem.n_new, power, run)
+                      .centers);
+}
+
+bool serves_all(const Problem& problem, Indices centers, Run& run) {
+  if (centers.empty() || problem.source->all_finite()) return !centers.empty();
+  const std::vector<Index> labels = problem.source->nearest(problem.points, centers, run).labels;
+  return *std::min_element(labels.begin(), labels.end()) >= 0;
+}
+
+/// Empty if no cut was found that serves every point.
+std::vector<Index> choose_centers(const Problem& problem, double power, Run& run) {
+  const Index n = length(problem.points);
+  const Index k = problem.n_new;
+  const auto sampled = [&](Index size) {
+    std::vector<Index> centers = cut_sample(problem, size, power, run);
+    if (!serves_all(problem, centers, run)) return std::vector<Index>();
+    improve_centers(problem, centers, power, run);
+    return centers;
+  };
+  const auto in_full = [&] {
+    const double pairs = static_cast<double>(n) * length(problem.candidates);
+    if (pairs <= kMostPairs && pairs * k <= kMostEntries)
+      return cut_whole_tree(problem, power, run);
+    return sampled(std::max(kSample, 2 * k));
+  };
+  if (!run.has_time_limit() || n <= kQuickSample) return in_full();
+  std::vector<Index> centers = sampled(std::max(kQuickSample, k));
+  run.within_time([&] { centers = in_full(); });
+  return centers;
+}
+
+}  // namespace
+}  // namespace bwca::resilient
+
+namespace bwca {
+
+Clustering resilient_k_median(const Problem& problem, const KMedianOptions& options, Run& run) {
+  const MethodTakes takes{"resilient", false, false};
+  takes.refuse(options.swap_size != 1, "swap_size");
+  takes.refuse(options.max_distance < kInfinity, "max_distance");
+  resilient::require_square(*problem.source);
+  takes.refuse(!problem.source->is_symmetric(), "asymmetric distances for k-median");
+  if (!(options.power >= 1 && options.power < kInfinity)) {
+    throw std::invalid_argument("power must be finite and at least 1");
+  }
+  std::vector<Index> centers = resilient::choose_centers(problem, options.power, run);
+  if (centers.empty()) {
+    // Without the triangle inequality, a plan may serve everyone though no cut of the tree does.
+    centers = resilient::automatic_plan(*problem.source, options, run).centers;
+    resilient::improve_centers(problem, centers, options.power, run);
+  }
+  return problem.finish(centers, options.power, run);
+}
+
+}  // namespace bwca

@@ -1,0 +1,94 @@
+#include "resilient/partition.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bwca::resilient {
+namespace {
+
+std::vector<double> distances_in(const Problem& problem, const Cluster& cluster, Run& run) {
+  return distance_table(*problem.source, cluster.members, {&cluster.center, 1}, run);
+}
+
+}  // namespace
+
+std::vector<Cluster> clusters_of(const Problem& problem, Indices centers, Indices labels,
+                                 Run& run) {
+  const Index n = problem.source->n_points();
+  std::vector<Index> owners = length(problem.points) == n
+                                  ? std::vector<Index>(n)
+                                  : problem.source->nearest(iota(n), centers, run).labels;
+  for (Index i = 0; i < labels.size(); ++i) owners[problem.points[i]] = labels[i];
+  std::vector<Cluster> clusters;
+  for (const Index center : centers) {
+    owners[center] = length(clusters);
+    clusters.push_back({center, 0, {}, {}});
+  }
+  for (Index site = 0; site < n; ++site) {
+    // A point that no center reaches makes the first cluster's radius infinite.
+    Cluster& cluster = clusters[std::max<Index>(0, owners[site])];
+    cluster.sites.push_back(site);
+    if (problem.service.weights[site] > 0) cluster.members.push_back(site);
+  }
+  clusters.erase(std::remove_if(clusters.begin(), clusters.end(),
+                                [](const Cluster& cluster) { return cluster.members.empty(); }),
+                 clusters.end());
+  for (Cluster& cluster : clusters) {
+    const std::vector<double> distances = distances_in(problem, cluster, run);
+    cluster.radius = *std::max_element(distances.begin(), distances.end());
+  }
+  return clusters;
+}
+
+double radius_of(const std::vector<Cluster>& clusters) {
+  double radius = 0;
+  for (const Cluster& cluster : clusters) radius = std::max(radius, cluster.radius);
+  return radius;
+}
+
+void recenter(const Problem& problem, std::vector<Cluster>& clusters, const Hops* hops, Run& run) {
+  run.report("Moving centers", 0);
+  const double work = 20 * problem.source->pair_work() * length(problem.points);
+  const auto move = [&](Index label) {
+    Cluster& cluster = clusters[label];
+    const double limit = std::nextafter(cluster.radius, -1.0);
+    const auto host =
+        Hosts(*problem.source, cluster.members, cluster.sites, limit, hops, run).best();
+    if (!host) return;
+    cluster.center = host->site;
+    cluster.radius = host->radius;
+  };
+  // Only the caller's thread notices a cancellation, so large clusters are taken one at a time.
+  constexpr Index kLarge = 2000;
+  const auto is_large = [&](Index label) { return length(clusters[label].sites) > kLarge; };
+  run.parallel_for(length(clusters), work, [&](Index label) {
+    if (!is_large(label)) move(label);
+  });
+  for (Index label = 0; label < length(clusters); ++label) {
+    if (is_large(label)) move(label);
+  }
+}
+
+std::vector<Index> centers_of(const std::vector<Cluster>& clusters) {
+  std::vector<Index> centers(clusters.size());
+  std::transform(clusters.begin(), clusters.end(), centers.begin(),
+                 [](const Cluster& cluster) { return cluster.center; });
+  return centers;
+}
+
+Nearest served_by(const Problem& problem, const std::vector<Cluster>& clusters, Run& run) {
+  Nearest served(problem.source->n_points());
+  for (Index label = 0; label < length(clusters); ++label) {
+    const std::vector<Index>& members = clusters[label].members;
+    const std::vector<double> distances = distances_in(problem, clusters[label], run);
+    for (Index i = 0; i < length(members); ++i) {
+      served.labels[members[i]] = label;
+      served.distances[members[i]] = distances[i];
+    }
+  }
+  served.labels = pick(served.labels, problem.points);
+  served.distances = pick(served.distances, problem.points);
+  return served;
+}
+
+}  // namespace bwca::resilient

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "problem.hpp"
+#include "resilient/hosts.hpp"
+
+namespace bwca::resilient {
+
+struct Cluster {
+  Index center;
+  double radius = 0;
+  std::vector<Index> members;  ///< rising: its points of positive weight
+  std::vector<Index> sites;    ///< rising: those, and the weightless points nearest to its center
+};
+
+/// The clusters with these labels, one per entry of the problem's points, where each center takes
+/// its own point whatever the label. Those left without members are dropped.
+std::vector<Cluster> clusters_of(const Problem& problem, Indices centers, Indices labels, Run& run);
+
+double radius_of(const std::vector<Cluster>& clusters);
+
+/// Moves each center to the best of its cluster's sites, keeping within two `hops` if given.
+void recenter(const Problem& problem, std::vector<Cluster>& clusters, const Hops* hops, Run& run);
+
+std::vector<Index> centers_of(const std::vector<Cluster>& clusters);
+
+/// Each entry of the problem's points with its cluster's center.
+Nearest served_by(const Problem& problem, const std::vector<Cluster>& clusters, Run& run);
+
+}  // namespace bwca::resilient

@@ -1,0 +1,103 @@
+#include "resilient/sampled.hpp"
+
+#include <algorithm>
+
+#include "assign/outliers.hpp"
+#include "bwca/core/random.hpp"
+#include "center/greedy.hpp"
+#include "core/buffer.hpp"
+#include "resilient/partition.hpp"
+#include "resilient/tree_cut.hpp"
+
+namespace bwca::resilient {
+namespace {
+
+constexpr Index kTrials = 64;  // members tried as the center in one move
+constexpr Index kMostMoves = 12;
+
+/// The cost of a cluster around each site, with its radius as the unit of distance.
+std::vector<double> costs_around(const Problem& problem, const Cluster& cluster,
+                                 Span<double> weights, Indices sites, double power, Run& run) {
+  const Index n = length(cluster.members);
+  const double work = problem.source->pair_work() * n * sites.size();
+  std::vector<double> costs(sites.size());
+  run.parallel_chunks(sites.size(), 8, work, [&](Index first, Index count) {
+    const Buffer<double> table(n * count);
+    problem.source->block(cluster.members, sites.slice(first, count), table.data());
+    for (Index j = 0; j < count; ++j) {
+      double cost = 0;
+      for (Index i = 0; i < n; ++i) {
+        cost += weights[i] * raised(table[j * n + i] / cluster.radius, power);
+      }
+      costs[first + j] = cost;
+    }
+  });
+  return costs;
+}
+
+/// Tries the members nearest to the center. Says whether one of them was better.
+bool move_center(const Problem& problem, Cluster& cluster, double power, Run& run) {
+  const std::vector<double> distances =
+      distance_table(*problem.source, cluster.members, {&cluster.center, 1}, run);
+  cluster.radius = *std::max_element(distances.begin(), distances.end());
+  if (cluster.radius == 0 || cluster.radius == kInfinity) return false;
+  std::vector<Index> order = iota(length(distances));
+  const auto last = order.begin() + std::min(kTrials - 1, length(order));
+  std::partial_sort(order.begin(), last, order.end(), [&](Index a, Index b) {
+    return std::pair(distances[a], a) < std::pair(distances[b], b);
+  });
+  order.erase(last, order.end());
+  const std::vector<Index> sites = concat({&cluster.center, 1}, pick(cluster.members, order));
+  const std::vector<double> weights =
+      relative_weights(pick(problem.service.weights, cluster.members));
+  const std::vector<double> costs = costs_around(problem, cluster, weights, sites, power, run);
+  const Index best = std::min_element(costs.begin(), costs.end()) - costs.begin();
+  cluster.center = sites[best];
+  return best > 0;
+}
+
+}  // namespace
+
+std::vector<Index> distinct(std::vector<Index> values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+std::vector<Index> cut_sample(const Problem& problem, Index size, double power, Run& run) {
+  // Chance alone would miss small remote clusters, and parts that nothing else reaches.
+  const std::vector<Index> drawn =
+      distinct(concat(Random(problem.seed).sample(problem.points, size),
+                      farthest_first(problem, {}, 0, run).centers));
+  run.report("Weighing the sample", 0);
+  const Nearest nearest = problem.source->nearest(problem.points, drawn, run);
+  std::vector<double> weights(drawn.size());
+  for (Index i = 0; i < length(problem.points); ++i) {
+    if (nearest.labels[i] < 0) return {};
+    weights[nearest.labels[i]] += problem.weights[i];
+  }
+  std::vector<Index> kept;
+  for (Index i = 0; i < length(drawn); ++i) {
+    if (weights[i] > 0) kept.push_back(i);
+  }
+  const std::vector<Index> sample = pick(drawn, kept);
+  return distinct(cut_spanning_tree(*problem.source, sample, pick(weights, kept), sample,
+                                    problem.n_new, power, run)
+                      .centers);
+}
+
+void improve_centers(const Problem& problem, std::vector<Index>& centers, double power, Run& run) {
+  const Nearest nearest = problem.source->nearest(problem.points, centers, run);
+  std::vector<Cluster> clusters = clusters_of(problem, centers, nearest.labels, run);
+  run.within_time([&] {
+    for (Index label = 0; label < length(clusters); ++label) {
+      run.report("Moving centers", static_cast<double>(label) / length(clusters));
+      for (Index move = 0; move < kMostMoves; ++move) {
+        if (!move_center(problem, clusters[label], power, run)) break;
+      }
+    }
+  });
+  centers = centers_of(clusters);
+}
+
+}  // namespace bwca::resilient

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "problem.hpp"
+
+namespace bwca::resilient {
+
+/// A heuristic: cuts the spanning tree of about `size` points, each standing for the points nearest
+/// to it. Returns the centers, or none if it cannot serve every point.
+std::vector<Index> cut_sample(const Problem& problem, Index size, double power, Run& run);
+
+/// Moves each center to better points of its cluster nearby, until time is up. Every point must be
+/// within reach of a center, and stays so.
+void improve_centers(const Problem& problem, std::vector<Index>& centers, double power, Run& run);
+
+/// Rising, and each once.
+std::vector<Index> distinct(std::vector<Index> values);
+
+}  // namespace bwca::resilient

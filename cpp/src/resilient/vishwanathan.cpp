@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <queue>
+#include <utility>
+
+#include "resilient/asymmetric.hpp"
+
+namespace bwca::resilient {
+namespace {
+
+constexpr Index kCoverHops = 5;
+
+/// Whether `center` is nearer to each of its in-neighbours than is any capturing vertex that it
+/// has no arc to. The center of a resilient cluster is.
+bool has_proximity(const ThresholdGraph& graph, const Bits& capturing, Index center, Run& run) {
+  const std::vector<Index> rivals = pick(graph.points, (capturing - graph.out[center]).members());
+  if (rivals.empty()) return true;
+  const std::vector<Index> neighbours = pick(graph.points, graph.in[center].members());
+  const std::vector<double> own =
+      distance_table(*graph.source, neighbours, graph.points.slice(center, 1), run);
+  const auto keeps = [&](Indices some) {
+    const Nearest rival = graph.source->nearest(pick(neighbours, some), rivals, run);
+    for (Index i = 0; i < some.size(); ++i) {
+      if (rival.distances[i] <= own[some[i]]) return false;
+    }
+    return true;
+  };
+  // Most vertices fail, and on their farthest neighbours.
+  std::vector<Index> order = iota(length(own));
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return own[a] > own[b]; });
+  for (Index first = 0, count = 1; first < length(order); first += count, count *= 8) {
+    if (!keeps(Indices(order).slice(first, count))) return false;
+  }
+  return true;
+}
+
+/// Opens unmarked capturing vertices until none is left or there are more than k.
+std::vector<Index> capture(const ThresholdGraph& graph, Index k, Marking marking, Run& run) {
+  const Bits capturing = graph.capturing();
+  const bool robust = marking == Marking::robust;
+  std::vector<Index> centers;
+  Bits marked(graph.size());
+  const auto sweep = [&](bool needs_proximity) {
+    for (const Index vertex : capturing.members()) {
+      if (marked.has(vertex) || length(centers) > k) continue;
+      run.report("Capturing centers", static_cast<double>(vertex) / graph.size());
+      if (needs_proximity && !has_proximity(graph, capturing, vertex, run)) continue;
+      centers.push_back(vertex);
+      marked |= graph.step(robust ? graph.in[vertex] : graph.out[vertex]);
+    }
+  };
+  if (robust) sweep(true);
+  sweep(false);
+  return centers;
+}
+
+/// Per vertex, the targets within kCoverHops of it, as positions in `targets`.
+std::vector<Bits> balls_over(const ThresholdGraph& graph, Indices targets, Run& run) {
+  const Index n = graph.size();
+  const Bits all(targets.size(), iota(targets.size()));
+  std::vector<Bits> balls(n, Bits(targets.size()));
+  for (Index i = 0; i < targets.size(); ++i) balls[targets[i]].add(i);
+  Bits grown(n, targets);
+  for (Index hop = 0; hop < kCoverHops; ++hop) {
+    run.report("Covering the rest", static_cast<double>(hop) / kCoverHops);
+    std::vector<Bits> wider = balls;
+    run.parallel_for(n, 1e-3 * n * n * targets.size(), [&](Index vertex) {
+      for (const Index head : (graph.out[vertex] & grown).members()) {
+        if (wider[vertex] == all) break;
+        wider[vertex] |= balls[head];
+      }
+    });
+    grown = Bits(n);
+    for (Index vertex = 0; vertex < n; ++vertex) {
+      if (!(wider[vertex] == balls[vertex])) grown.add(vertex);
+    }
+    balls = std::move(wider);
+  }
+  return balls;
+}
+
+/// Again and again the ball with most uncovered targets, and the first of equal ones.
+std::vector<Index> greedy_cover(const std::vector<Bits>& balls, Bits uncovered, Run& run) {
+  // Gains only fall, so a stale one bounds the true one.
+  std::priority_queue<std::pair<Index, Index>> gains;
+  for (Index vertex = 0; vertex < length(balls); ++vertex) gains.emplace(kMaxItems, -vertex);
+  std::vector<Index> chosen;
+  while (!uncovered.empty()) {
+    run.poll();
+    const Index stale = gains.top().first;
+    const Index vertex = -gains.top().second;
+    gains.pop();
+    const Index gain = (balls[vertex] & uncovered).count();
+    if (gain == stale) {
+      chosen.push_back(vertex);
+      uncovered -= balls[vertex];
+    } else if (gain > 0) {
+      gains.emplace(gain, -vertex);
+    }
+  }
+  return chosen;
+}
+
+/// The most balls that the greedy rule can take for targets that `enough` balls cover.
+Index greedy_limit(Index targets, Index enough) {
+  Index steps = 0;
+  for (; targets > 0; targets -= ceil_div(targets, enough)) ++steps;
+  return steps;
+}
+
+}  // namespace
+
+std::optional<HopCover> vishwanathan(const ThresholdGraph& graph, Index k, Marking marking,
+                                     Run& run) {
+  const Index n = graph.size();
+  HopCover cover{capture(graph, k, marking, run)};
+  const Index spare = k - length(cover.centers);
+  const std::vector<Index> far =
+      (Bits(n, iota(n)) - graph.reach(Bits(n, cover.centers), kCoverHops)).members();
+  // If k vertices have arcs to all, then half the spare centers cover the far vertices.
+  const Index enough = spare / 2;
+  if (spare < 0 || (enough == 0 && !far.empty())) return std::nullopt;
+
+  std::vector<Index> active = iota(length(far));
+  std::vector<Bits> balls;
+  if (length(active) > spare) balls = balls_over(graph, far, run);
+  for (; length(active) > spare; ++cover.rounds) {
+    const std::vector<Index> chosen = greedy_cover(balls, Bits(length(far), active), run);
+    if (length(chosen) > greedy_limit(length(active), enough)) return std::nullopt;
+    active.clear();
+    for (const Index vertex : chosen) {
+      const auto at = std::lower_bound(far.begin(), far.end(), vertex);
+      if (at != far.end() && *at == vertex) active.push_back(at - far.begin());
+    }
+  }
+  cover.centers = concat(cover.centers, pick(far, active));
+  return cover;
+}
+
+std::vector<Index> label_by_hops(const ThresholdGraph& graph, Indices centers, Run& run) {
+  const Index n = graph.size();
+  std::vector<Bits> fronts;  // per center, where it has the fewest hops and they number the same
+  for (Index label = 0; label < centers.size(); ++label) {
+    fronts.emplace_back(n, centers.slice(label, 1));
+  }
+  Nearest best(n);
+  for (Bits seen(n, centers); true;) {
+    Bits reached(n);
+    for (Index label = 0; label < centers.size(); ++label) {
+      const std::vector<Index> front = fronts[label].members();
+      if (front.empty()) continue;
+      const std::vector<double> distances = distance_table(
+          *graph.source, pick(graph.points, front), graph.points.slice(centers[label], 1), run);
+      for (Index i = 0; i < length(front); ++i) {
+        if (best.labels[front[i]] >= 0 && best.distances[front[i]] <= distances[i]) continue;
+        best.labels[front[i]] = label;
+        best.distances[front[i]] = distances[i];
+      }
+      fronts[label] = graph.step(fronts[label]) - seen;
+      reached |= fronts[label];
+    }
+    if (reached.empty()) return best.labels;
+    seen |= reached;
+  }
+}
+
+}  // namespace bwca::resilient
