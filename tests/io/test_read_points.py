@@ -45,7 +45,7 @@ SAVED_AS = {
     "bare title": "Towns, by size\n" + CLEAN,
     "comments": "# exported today\n# from, a, map\n" + CLEAN,
     "group names": "Place,Position,,\n" + CLEAN,
-    "decimal commas": GERMAN.replace("010.10", "010.10 "),
+    "decimal commas": GERMAN,
     "thousands": CLEAN.replace("1200", '"1,200"').replace("1234567", '"1,234,567"'),
     "spaced thousands": CLEAN.replace("1234567", "1\u202f234\u202f567"),
     "minus sign": CLEAN.replace("-", "\u2212"),
@@ -91,6 +91,10 @@ def test_a_bad_cell_is_refused_with_its_place(read, cell, cause):
         ("a,b\n1,2,3\n4,5,6\n7,8,9\n", "line 1: the header has 2 cells"),
         ('a,b,note\n1,2,"open\n3,4,x\n5,6,y\n', "line 2: a quote is left open"),
         ("1.5,n/a,3\n4,5,6\n7,8,9\n", "line 1, column 2: 'n/a'"),
+        ("#DIV/0!,2,3\n4,5,6\n9,8,9\n", "line 1, column 1: '#DIV/0!'"),
+        ("about,2.5,3\n4,5,6\n9,8,9\n", "line 1, column 1: 'about'"),
+        ("1 2 3\n4 5\n9 8 9\n", "line 2: 2 cells"),
+        ("a;b;c\n1,5;2.25;1.200\n", "'1.200' could be"),
         ("1.5,,3\n4,5,6\n7,8,9\n", "line 1, column 2: the cell is empty"),
         ("a,b\nkm,km\n1,2\n3,4\n", "line 2, column a: 'km'"),
         ("a,b\n1 km,2\n3 km,4\n", "line 2, column a: '1 km'"),
@@ -118,6 +122,7 @@ def test_options_settle_what_the_file_leaves_open(read):
     assert read("id,a\né,1\n".encode("cp1252"), encoding="cp1252").ids.tolist() == ["é"]
     assert read("2020,2021\n1,2\n", header=True).columns == ("2020", "2021")
     assert read("1,2,3\n4,5,6\n", columns=[3, 1]).data.tolist() == [[3, 1], [6, 4]]
+    assert read("a,b,c,d\n1,2,3,4\n", columns=["d", "A:b"]).data.tolist() == [[4, 1, 2]]
 
 
 @pytest.mark.parametrize(
@@ -134,6 +139,15 @@ def test_options_settle_what_the_file_leaves_open(read):
 )
 def test_headers_and_indices_are_told_from_data(read, text):
     assert read(text).data.tolist() == [[0.5, 1.5], [2.5, 3.5]]
+
+
+def test_a_doubtful_guess_comes_with_a_warning(read):
+    with pytest.warns(UserWarning, match="line 1 .* as a header"):
+        assert read("town,7,8\n7,0,1\n8,1,0\n", metric="precomputed").data.shape == (2, 2)
+    with pytest.warns(UserWarning, match="line 1 .* as data"):
+        assert read("0,1,2,3\n5,5,5,5\n").data.shape == (2, 4)
+    with pytest.warns(UserWarning, match="1.200 was read as a fraction"):
+        assert read("a;b\n1.200;7\n").data.tolist() == [[1.2, 7]]
 
 
 def test_what_is_left_out_is_named(read):

@@ -21,9 +21,9 @@ _FLAGS = {
     "source": "--from",
     "target": "--to",
 }
-_PARAMETER = re.compile(r"\b(" + "|".join(name for name in _FLAGS if "_" in name) + r")\b")
+_PARAMETER = re.compile(r"\b(" + "|".join(name for name in _FLAGS if "_" in name) + r")\b(=?)")
 _SETTING = re.compile(r"""\b(method|metric|direction|unreachable)=["'](\w+)["']""")
-_READER_OPTION = re.compile(r"`(\w+)=`")
+_READER_OPTION = re.compile(r"`(\w+)=(True|False)?`")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
@@ -34,13 +34,15 @@ def printable(text: str) -> str:
 
 def one_line(message: str) -> str:
     def flag(match: re.Match[str]) -> str:
-        return _FLAGS.get(match[1], "--" + match[1].replace("_", "-"))
+        start = "--no-" if match[2] == "False" else "--"
+        return _FLAGS.get(match[1], start + match[1].replace("_", "-"))
 
     return printable(" ".join(_READER_OPTION.sub(flag, message).splitlines()))
 
 
 def with_flags(message: str) -> str:
-    return _SETTING.sub(r"--\1 \2", _PARAMETER.sub(lambda match: _FLAGS[match[1]], message))
+    message = _PARAMETER.sub(lambda match: _FLAGS[match[1]] + " " * len(match[2]), message)
+    return _SETTING.sub(r"--\1 \2", message)
 
 
 @contextmanager

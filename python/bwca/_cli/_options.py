@@ -80,7 +80,8 @@ class Input:
         ),
     ] = None
     columns: Annotated[
-        str | None, _input("The coordinates, by name or position from 1.", metavar="A,B,...")
+        str | None,
+        _input("The coordinates, by name or position from 1; A:B is a range.", metavar="A,B,..."),
     ] = None
     id: Annotated[str | None, _input("The column of ids.", metavar="COLUMN")] = None
     weight: Annotated[

@@ -84,6 +84,8 @@ class SideFiles:
         table = self._read(spec)
         column = None if spec.column is None else table.find(spec.column)
         if len(table.columns) == 1:
+            if self._dataset.metric == "graph":
+                raise table.file.error("weights on a network need a column of node ids")
             if table.n_rows != len(self.point_ids):
                 raise table.file.error(
                     f"{count(table.n_rows, 'weight')} for {count(len(self.point_ids), 'point')}; "
@@ -223,7 +225,7 @@ class SideFiles:
         found = locate(ids, cells[chosen])
         unknown = chosen[found < 0]
         if len(unknown):
-            more = f", nor are {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
+            more = f" (one of {len(unknown):,} such)" if len(unknown) > 1 else ""
             cause = (
                 f"{quote(cells[unknown[0]])} is not an id in {self.given.path}{more}; "
                 f"its ids look like {quote(ids[0])}"

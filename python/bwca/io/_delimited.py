@@ -20,6 +20,7 @@ from bwca.io._wording import count, fold
 _LARGE_TEXT = 1_000_000
 # DuckDB has a high fixed cost for each column, so NumPy reads tables that are wider than this.
 _WIDE_TABLE = 32
+_GROUPED = re.compile(r'(?:^|;)[ "]*(-?[1-9]\d{0,2}\.\d{3})[ "]*(?:;|$)', re.MULTILINE)
 _TOTAL = re.compile(r"(grand|sub)?(totals?|sum)|summe|gesamt|totale|totaal")
 
 
@@ -42,9 +43,15 @@ def read_table(
     layout = find_layout(file, header, expected, is_id)
     start = sum(map(len, islice(lines_of(file.text), layout.first_line - 1)))
     body = file.text[start:].rstrip("\n")
-    decimal = decimal or layout.decimal
-    table = _read_quickly(file, body, layout, decimal, expected) or _read_rows(file, body, layout)
-    table.decimal = decimal
+    decimals = decimal or layout.decimals
+    table = _read_quickly(file, body, layout, decimals, expected) or _read_rows(file, body, layout)
+    table.decimals = decimals
+    # Semicolons often go with points between thousands.
+    if layout.delimiter == ";" and not decimals and (cell := _GROUPED.search(body, 0, _LARGE_TEXT)):
+        message = (
+            f"in {file.path}, {cell[1]} was read as a fraction; if not, give the `decimal=` mark"
+        )
+        warnings.warn(message, stacklevel=2)
     if layout.n_title_lines:
         table.notes.append(f"Skipped {count(layout.n_title_lines, 'line')} above the table.")
     _leave_out_blank_margin(table, layout.first_row)
@@ -57,8 +64,11 @@ def _read_rows(file: File, body: str, layout: Layout) -> Table:
     lines, rows = [], []
     try:
         for line, cells in split_rows(lines_of(body), layout.delimiter, layout.first_line):
-            if any(cells[width:]):
-                raise file.error(f"{len(cells)} cells, but the table has {width} columns", line)
+            # Between spaces, a missing cell would shift the others.
+            if any(cells[width:]) or (layout.delimiter == SPACES and len(cells) < width):
+                raise file.error(
+                    f"{count(len(cells), 'cell')}, but the table has {width} columns", line
+                )
             lines.append(line)
             rows.append(cells[:width] + [""] * (width - len(cells)))
     except csv.Error:
@@ -73,13 +83,13 @@ def _read_rows(file: File, body: str, layout: Layout) -> Table:
 
 
 def _read_quickly(
-    file: File, body: str, layout: Layout, decimal: str | None, expected: Collection[str]
+    file: File, body: str, layout: Layout, decimals: str, expected: Collection[str]
 ) -> Table | None:
     """A large table with one whole row on each line, or None for any other."""
     if len(body) < _LARGE_TEXT:
         return None
     if len(layout.names) > _WIDE_TABLE or layout.delimiter == SPACES:
-        table = None if decimal == "," else _read_numbers(file, body, layout, expected)
+        table = None if "," in decimals else _read_numbers(file, body, layout, expected)
     elif f'{layout.delimiter} "' in body:  # DuckDB does not always take this for a quote.
         table = None
     else:

@@ -1,6 +1,7 @@
 """The user's own ids: which column holds them, and how they map to indices."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -19,7 +20,8 @@ _ID_WORD = re.compile(
     "key|code|no|nr|name|node|zip|zipcode|postcode|fips|tract|site|station|point"
 )
 _ID_ENDING = re.compile(r"(?i:[\W_](id|code|key))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
-_ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+$")
+# A spreadsheet's apostrophe before text or ".0" after a number, a full stop, or a NUL as padding.
+_STRAY_MARKS = re.compile(r"^'|(?<=\d)\.0+$|\.$|\x00")
 
 
 def is_id_name(name: str) -> bool:
@@ -103,7 +105,7 @@ def one_value_each(
 
 
 def _respelled(cell: str) -> str:
-    return _ZERO_DECIMALS.sub("", cell.removeprefix("'").casefold())
+    return _STRAY_MARKS.sub("", unicodedata.normalize("NFKC", cell).casefold())
 
 
 def _warn_of_lookalikes(table: Table, distinct: Iterable[str]) -> None:

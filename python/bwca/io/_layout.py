@@ -12,7 +12,7 @@ from statistics import median_low
 
 from bwca.io._file import File
 from bwca.io._ids import is_id_name
-from bwca.io._numbers import evident_decimal, is_missing, is_number, mostly_numbers
+from bwca.io._numbers import evident_decimals, is_missing, is_number, mostly_numbers
 from bwca.io._wording import fold
 
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
@@ -21,6 +21,7 @@ SPACES = " "
 # A comma is the likeliest of these to occur inside cells, so the others win a tie with it.
 _DELIMITERS = ("\t", ";", "|", ",", SPACES)
 _SAMPLE_ROWS = 60
+_TITLE_ROWS = 4
 _SAMPLE_COLUMNS = 50
 
 
@@ -30,7 +31,7 @@ class Layout:
     names: list[str]
     first_line: int
     n_title_lines: int
-    decimal: str | None
+    decimals: str
     first_row: list[str]
 
 
@@ -63,12 +64,22 @@ def find_layout(
     delimiter, rows = _choose_delimiter(file, may_be_list=is_id is not None)
     width = _usual_width(rows)
     top = _first_table_row([cells for _, cells in rows], width)
+    # In a narrow table a title fills its row, so only the header's own names set it apart.
+    for row, (_, cells) in enumerate(rows[top : top + _TITLE_ROWS], top):
+        if _names_columns(cells, expected, is_id) and (row == top or _is_words(cells)):
+            top, header = row, header is not False
+            break
+        if header is not None or not _is_words(cells) or (is_id and is_id(cells[0])):
+            break
     (line, first), below = rows[top], [cells for _, cells in rows[top + 1 :]]
     if header is None:
-        header = _is_header(first, below, expected, is_id)
-        if not header and _counts_from_zero(first) and len(first) > 3:
-            message = f"line {line} of {file.path} was read as data; if it is not, give `header=`"
-            warnings.warn(message, stacklevel=2)
+        header = _is_header(first, below, is_id)
+        if header and first[0] and not _is_words(first) and not _counts_from_zero(first):
+            _warn(
+                f"line {line} of {file.path} was read as a header; if it is not, give `header=False`"
+            )
+        elif not header and _counts_from_zero(first) and len(first) > 3:
+            _warn(f"line {line} of {file.path} was read as data; if it is not, give `header=True`")
     names = [""] * width
     if header:
         if not below:
@@ -78,8 +89,12 @@ def find_layout(
             raise file.error(cause, line)
         names = [first[0].removeprefix("# "), *first[1:], *names[len(first) :]]
     data = rows[top + header :]
-    decimal = evident_decimal(cell for _, cells in data for cell in cells[:_SAMPLE_COLUMNS])
-    return Layout(delimiter, names, data[0][0], top, decimal, data[0][1])
+    decimals = evident_decimals(cell for _, cells in data for cell in cells[:_SAMPLE_COLUMNS])
+    return Layout(delimiter, names, data[0][0], top, decimals, data[0][1])
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=2)
 
 
 def _choose_delimiter(file: File, may_be_list: bool) -> tuple[str, list[Row]]:
@@ -148,19 +163,21 @@ def _counts_from_zero(cells: list[str]) -> bool:
     return cells == [str(position) for position in range(len(cells))]
 
 
-def _is_header(
-    first: list[str],
-    below: list[list[str]],
-    expected: Collection[str],
-    is_id: Callable[[str], bool] | None,
+def _names_columns(
+    cells: list[str], expected: Collection[str], is_id: Callable[[str], bool] | None
 ) -> bool:
+    """Whether the row has a name that the caller asks for, or starts with a name such as "id"."""
     wanted = {fold(name) for name in expected if not is_number(name)} - {""}
-    if not wanted.isdisjoint(map(fold, first)):
+    if not wanted.isdisjoint(map(fold, cells)):
         return True
+    return is_id_name(cells[0]) and not (is_id and is_id(cells[0]))
+
+
+def _is_header(
+    first: list[str], below: list[list[str]], is_id: Callable[[str], bool] | None
+) -> bool:
     if is_id is not None and not is_number(first[0]) and is_id(first[0]):
         return False
-    if is_id_name(first[0]):
-        return True
     numeric = [
         column
         for column in range(min(len(first), _SAMPLE_COLUMNS))
@@ -170,12 +187,16 @@ def _is_header(
         # A mistyped id must be refused later, not lost as a header; ids often hold a digit.
         return _is_words(first) and not (is_id and any(map(str.isdigit, first[0])))
     words = [c for c in numeric if not is_number(first[c]) and not is_missing(first[c])]
-    if 2 * len(words) > len(numeric) or (words == [0] and len(numeric) > 2):
+    if 2 * len(words) > len(numeric):
         return True
-    if words and all(first[column][0].isalpha() for column in words):
-        return 2 * len(words) == len(numeric)
-    # The names are numbers: a blank corner shows it, or pandas' 0, 1, 2 above decimals.
+    # Otherwise this is a row of data, perhaps with a dirty cell, or has ids or years as names.
+    numbers = [cell for cell in first if is_number(cell)]
+    if not all(map(str.isdecimal, numbers)) or len(set(numbers)) < len(numbers):
+        return False
     if not first[0]:
         corners = [cells[0] for cells in below]
         return all(first[1:]) and len(set(corners)) == len(corners) and "." not in "".join(corners)
+    if words:
+        return words == [0] and fold(first[0]).isalpha()
+    # pandas numbers the columns of a frame from 0, and writes every float with a point.
     return _counts_from_zero(first) and all("." in cell for cells in below for cell in cells)

@@ -6,6 +6,7 @@ import numpy as np
 
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._ids import is_id_name, is_unique, locate, row_numbers, unique_ids
+from bwca.io._numbers import is_missing
 from bwca.io._table import Table
 
 
@@ -19,9 +20,9 @@ def read_matrix(
     free = [column for column in table.columns if column not in reserved]
     id_column = _row_name_column(table, free) if id_name is None else table.find(id_name)
     if columns is None:
-        sites = [column for column in free if column != id_column]
+        sites = [column for column in free if column != id_column and not _is_words(table, column)]
     else:
-        sites = [table.find(name) for name in columns]
+        sites = table.find_all(columns)
     if not sites or (len(table.names) == 1 and table.n_rows > 1):
         raise table.file.error("a matrix needs a row for each point and a column for each site")
 
@@ -62,6 +63,13 @@ def read_matrix(
     return Reading(dataset, table, id_column)
 
 
+def _is_words(table: Table, column: int) -> bool:
+    """A column of remarks is no site, but one of blanks is a site whose costs are missing."""
+    if table.file.kind == "npy" or table.is_numeric(column):
+        return False
+    return not all(map(is_missing, table.text(column)))
+
+
 def _row_name_column(table: Table, free: list[int]) -> int | None:
     if len(free) < 2 or table.file.kind == "npy":
         return None
@@ -69,7 +77,7 @@ def _row_name_column(table: Table, free: list[int]) -> int | None:
     name = table.names[first]
     if not table.is_numeric(first) or (any(table.names) and not name):
         return first
-    if not table.is_numeric(last):
+    if not table.is_numeric(last) and is_unique(table.text(last)):
         return last
     if len(free) == table.n_rows + 1:
         # Numbers as row names: the zeros of the diagonal are then one column to the right.

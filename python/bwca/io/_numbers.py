@@ -20,6 +20,7 @@ _SPELLING = {
 _TO_PLAIN = {
     mark: str.maketrans(mark, ".", f"{other} '\u2019") for mark, other in _OTHER_MARK.items()
 }
+_PADDED_ID = re.compile(r"0\d")
 _WITH_UNIT = re.compile(r"[^\w\s]{0,2} ?\d[\d.,' ]*[^\d]{0,5}")
 
 
@@ -54,14 +55,14 @@ def mostly_numbers(cells: Iterable[str]) -> bool:
     return bool(votes) and 2 * sum(votes) >= len(votes)
 
 
-def evident_decimal(cells: Iterable[str]) -> str | None:
-    """The decimal mark, if some cell can be read only with it and none only with the other."""
+def evident_decimals(cells: Iterable[str]) -> str:
+    """Each decimal mark that is the only one under which some cell is a number."""
     marks = set()
     for cell in cells:
         readable = [mark for mark in _SPELLING if not math.isnan(parse(cell, mark))]
-        if len(readable) == 1:
+        if len(readable) == 1 and not _PADDED_ID.match(cell):
             marks.add(readable[0])
-    return marks.pop() if len(marks) == 1 else None
+    return "".join(sorted(marks))
 
 
 def format_number(value: float) -> str:

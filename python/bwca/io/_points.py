@@ -27,10 +27,8 @@ def read_points(
     reserved: Collection[int],
 ) -> Reading:
     """`reserved` columns have another use, and so are neither ids nor coordinates."""
-    chosen = None if columns is None else [table.find(name) for name in columns]
-    if chosen is not None and (not chosen or len(set(chosen)) < len(chosen)):
-        raise table.file.error("`columns=` must name one or more columns, each once")
-    free = [column for column in table.columns if column not in {*reserved, *(chosen or ())}]
+    chosen = None if columns is None else table.find_all(columns)
+    free = sorted(set(table.columns).difference(reserved, chosen or ()))
     id_column, ids = _choose_ids(table, id_name, free)
     if chosen is None:
         chosen = _choose_coordinates(table, metric, [c for c in free if c != id_column])

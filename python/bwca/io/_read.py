@@ -100,8 +100,8 @@ def read(
         "graph" for an edge list. For TSPLIB coordinates, "precomputed" gives the exact matrix
         under the file's own rounding rule.
     columns
-        The coordinates, or the columns of a matrix. By default all columns of numbers, unless
-        some of them look like ids, weights or labels.
+        The coordinates, or the columns of a matrix. "first:last" is a range. By default all
+        columns of numbers, unless some of them look like ids, weights or labels.
     id, weight
         The columns of ids and of weights.
     point, site, cost

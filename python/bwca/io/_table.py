@@ -1,7 +1,7 @@
 """A table whose columns are read whole, as text or as numbers, or refused at a named cell."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +17,7 @@ Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.int64]
 
 _SAMPLE_ROWS = 200
+_LONGEST_LISTED_RUN = 12
 _YES = frozenset(["1", "1.0", "true", "t", "yes", "y", "x"])
 _NO = frozenset(["0", "0.0", "false", "f", "no", "n", ""])
 
@@ -29,7 +30,7 @@ class Table(ABC):
         self.names = names  # Empty where a column has no name.
         self.n_rows = n_rows
         self.lines: Indices | None = None  # The line of each row, in a text file.
-        self.decimal: str | None = None
+        self.decimals = ""  # The decimal marks that the file is known to use.
         self.types: dict[int, str] = {}  # The SQL types that the file itself declares.
         self.notes: list[str] = []
 
@@ -49,6 +50,8 @@ class Table(ABC):
         return self.names[column] or str(column + 1)
 
     def titles(self, columns: Sequence[int]) -> str:
+        if len(columns) > _LONGEST_LISTED_RUN and (np.diff(columns) == 1).all():
+            return f"the {len(columns):,} columns {self.title(columns[0])} to {self.title(columns[-1])}"
         return named("column", [self.title(column) for column in columns], limit=12)
 
     def place(self, row: int) -> str:
@@ -76,6 +79,20 @@ class Table(ABC):
             return int(name) - 1
         raise self.file.error(f"no column {quote(name)}; it has {self.titles(self.columns)}")
 
+    def find_all(self, names: Iterable[str | int]) -> list[int]:
+        """Several columns, where "first:last" stands for those two and all between them."""
+        columns: list[int] = []
+        for name in map(str, names):
+            first, colon, last = name.partition(":")
+            if colon and name not in self.names:
+                ends = sorted(map(self.find, (first, last)))
+                columns += range(ends[0], ends[1] + 1)
+            else:
+                columns.append(self.find(name))
+        if not columns or len(set(columns)) < len(columns):
+            raise self.file.error("`columns=` must name one or more columns, each once")
+        return columns
+
     def note_unused(self, used: Collection[int | None]) -> None:
         unused = sorted(set(self.columns).difference(used))
         if unused:
@@ -94,7 +111,7 @@ class Table(ABC):
         values = self._floats(columns)[: self.n_rows]
         lowest = values.min(axis=0)  # NaN wherever a column holds one, without an n × n mask.
         for position, column in enumerate(columns):
-            if np.isnan(lowest[position]) or self.decimal == ",":
+            if np.isnan(lowest[position]) or "," in self.decimals:
                 values[:, position] = self._spelled_numbers(column)
         if not allow_inf and not np.isfinite([values.min(), values.max()]).all():
             row, position = np.argwhere(np.isinf(values))[0]
@@ -126,9 +143,9 @@ class Table(ABC):
         """Read a column under whichever one decimal mark fits all of it."""
         cells = self.text(column)
         readings = {}
-        for mark in sorted(".,", key=lambda mark: mark != self.decimal):
+        for mark in sorted(".,", key=lambda mark: mark != self.decimals):
             readings[mark] = parse_all(cells, mark)
-            if mark == self.decimal and not np.isnan(readings[mark]).any():
+            if mark == self.decimals and not np.isnan(readings[mark]).any():
                 return readings[mark]
         best, other = sorted(readings.values(), key=lambda values: np.isnan(values).sum())
         if np.isnan(best).any():
