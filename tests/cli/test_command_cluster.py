@@ -151,7 +151,7 @@ def test_an_orlib_file_gives_its_own_k(shell):
         ("cluster . -k 1", "Is a directory"),
         ("cluster towns.csv -k 2", "name those to use with --columns"),
         (f"{TOWNS}", "with -k or --add"),
-        (f"{TOWNS} -k two", "two"),
+        (f"{TOWNS} -k two", "--clusters"),
         (f"{TOWNS} -k 0", "-k must be"),
         (f"{TOWNS} -k 7", "7"),
         (f"{TOWNS} -k 1 --add 1", "not both"),

@@ -88,6 +88,7 @@ def test_a_bad_cell_is_refused_with_its_place(read, cell, cause):
         ("x,y\n", "no rows of data"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: 3 cells"),
         ("a,b\n1,2\n\n3\n6,7\n", "line 4, column b: the cell is empty"),
+        ("a,b\n1,2\n\n\n3,x\n6,7\n", "line 5, column b: 'x'"),
         ("a,b\n1,2,3\n4,5,6\n7,8,9\n", "line 1: the header has 2 cells"),
         ('a,b,note\n1,2,"open\n3,4,x\n5,6,y\n', "line 2: a quote is left open"),
         ("1.5,n/a,3\n4,5,6\n7,8,9\n", "line 1, column 2: 'n/a'"),

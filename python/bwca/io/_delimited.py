@@ -96,9 +96,13 @@ def _read_quickly(
         from bwca.io._sql import read_regular_csv
 
         table = read_regular_csv(file, body, layout.delimiter, list(layout.names))
-    if table is None or table.n_rows != body.count("\n") + 1:
+    if "\n\n" in body:  # Both routes skip empty lines.
+        filled = np.flatnonzero(list(map(len, body.split("\n"))))
+    else:
+        filled = np.arange(body.count("\n") + 1)
+    if table is None or table.n_rows != len(filled):
         return None
-    table.lines = layout.first_line + np.arange(table.n_rows)
+    table.lines = layout.first_line + filled
     return table
 
 

@@ -76,10 +76,10 @@ def find_layout(
         header = _is_header(first, below, is_id)
         if header and first[0] and not _is_words(first) and not _counts_from_zero(first):
             _warn(
-                f"line {line} of {file.path} was read as a header; if it is not, give `header=False`"
+                f"line {line} of {file.path} was read as a header; if not, give `header=False`"
             )
         elif not header and _counts_from_zero(first) and len(first) > 3:
-            _warn(f"line {line} of {file.path} was read as data; if it is not, give `header=True`")
+            _warn(f"line {line} of {file.path} was read as data; if not, give `header=True`")
     names = [""] * width
     if header:
         if not below:

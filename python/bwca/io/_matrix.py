@@ -80,7 +80,9 @@ def _row_name_column(table: Table, free: list[int]) -> int | None:
     if not table.is_numeric(last) and is_unique(table.text(last)):
         return last
     if len(free) == table.n_rows + 1:
-        # Numbers as row names: the zeros of the diagonal are then one column to the right.
+        if set(table.text(first)) == {table.names[column] for column in free[1:]}:
+            return first
+        # Without a header, numbers as row names put the zeros of the diagonal one to the right.
         diagonal = table.numbers(free[1:], allow_inf=True).diagonal()
         if table.n_rows > 2 and not diagonal.any():
             return first

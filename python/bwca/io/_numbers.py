@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,11 @@ def parse(cell: str, decimal: str) -> float:
     return float(cell.translate(_TO_PLAIN[decimal]))
 
 
-def parse_all(cells: Iterable[str], decimal: str) -> NDArray[np.float64]:
+def parse_all(cells: Collection[str], decimal: str) -> NDArray[np.float64]:
+    joined = ";".join(cells)
+    if re.fullmatch(rf"[-0-9;\{decimal}]*", joined) and joined.count(";") == len(cells) - 1:
+        with suppress(ValueError):  # The usual case, without a loop in Python.
+            return np.array(joined.replace(",", ".").split(";"), np.float64)
     return np.fromiter((parse(cell, decimal) for cell in cells), np.float64)
 
 

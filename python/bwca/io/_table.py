@@ -51,7 +51,8 @@ class Table(ABC):
 
     def titles(self, columns: Sequence[int]) -> str:
         if len(columns) > _LONGEST_LISTED_RUN and (np.diff(columns) == 1).all():
-            return f"the {len(columns):,} columns {self.title(columns[0])} to {self.title(columns[-1])}"
+            first, last = self.title(columns[0]), self.title(columns[-1])
+            return f"the {len(columns):,} columns {first} to {last}"
         return named("column", [self.title(column) for column in columns], limit=12)
 
     def place(self, row: int) -> str:
