@@ -120,7 +120,7 @@ def test_a_closed_pipe_ends_quietly(shell):
     done = subprocess.run([*BWCA, *TOWNS.split()], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert done.stderr == b""
-    assert done.returncode in (1, 141)
+    assert done.returncode == 1
 
 
 def test_ctrl_c_ends_quietly(shell):

@@ -15,9 +15,9 @@ from bwca._cli._evaluate import evaluate
 from bwca._cli._messages import one_line
 from bwca._cli._options import with_option_groups
 
+_FAILED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
-_PIPE_CLOSED = 141
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 for _command in (cluster, evaluate):
@@ -58,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # Python flushes again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+        return _FAILED
     except Exception as error:
         if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
             return _INTERRUPTED  # DuckDB wraps it.
@@ -76,4 +76,4 @@ def _explain(error: Exception) -> tuple[str, int]:
         return f"{place}{error.strerror or error}", _BAD_INPUT
     if isinstance(error, ValueError | TypeError | MemoryError):
         return str(error) or "out of memory", _BAD_INPUT
-    return f"internal error: {type(error).__name__}: {error}", 1
+    return f"internal error: {type(error).__name__}: {error}", _FAILED

@@ -28,6 +28,8 @@ def report_plan(plan: Plan, output: Output) -> None:
     def summarise() -> None:
         if plan.fixed is not None:
             columns = {"before": plan.before, "after": plan.after}
+            if getattr(model, "n_outliers", 0):
+                print_lines(["Before and after, outliers included:"])
             print_evaluations(columns, getattr(model, "radius", None), plan.problem)
         print_lines([*_outcome(plan), _claim(plan), *_remarks(plan, assignment)])
 

@@ -1,5 +1,6 @@
 """The user's own ids: which column holds them, and how they map to indices."""
 
+import itertools
 import re
 import unicodedata
 import warnings
@@ -60,14 +61,17 @@ def number_ids(table: Table, cells: Cells) -> tuple[Ids, Indices]:
 
     Whole numbers come in rising order, and other ids in the order in which they first appear.
     """
-    distinct = list(dict.fromkeys(cells))
+    first_seen: dict[str, int] = {}
+    positions = np.fromiter(map(first_seen.setdefault, cells, itertools.count()), np.int64)
+    distinct = list(first_seen)
     if all(map(str.isdecimal, distinct)):
         distinct.sort()
         distinct.sort(key=len)
     else:
         _warn_of_lookalikes(table, distinct)
-    index = dict(zip(distinct, range(len(distinct)), strict=True))
-    return np.array(distinct, object), np.fromiter(map(index.__getitem__, cells), np.int64)
+    index_at = np.empty(len(cells), np.int64)
+    index_at[list(map(first_seen.__getitem__, distinct))] = np.arange(len(distinct))
+    return np.array(distinct, object), index_at[positions]
 
 
 def locate(ids: Ids, cells: Cells) -> Indices:
@@ -105,6 +109,8 @@ def one_value_each(
 
 
 def _respelled(cell: str) -> str:
+    if cell.isascii() and cell.isalnum():
+        return cell.lower()
     return _STRAY_MARKS.sub("", unicodedata.normalize("NFKC", cell).casefold())
 
 

@@ -75,9 +75,7 @@ def find_layout(
     if header is None:
         header = _is_header(first, below, is_id)
         if header and first[0] and not _is_words(first) and not _counts_from_zero(first):
-            _warn(
-                f"line {line} of {file.path} was read as a header; if not, give `header=False`"
-            )
+            _warn(f"line {line} of {file.path} was read as a header; if not, give `header=False`")
         elif not header and _counts_from_zero(first) and len(first) > 3:
             _warn(f"line {line} of {file.path} was read as data; if not, give `header=True`")
     names = [""] * width

@@ -36,7 +36,7 @@ def parse(cell: str, decimal: str) -> float:
 
 def parse_all(cells: Collection[str], decimal: str) -> NDArray[np.float64]:
     joined = ";".join(cells)
-    if re.fullmatch(rf"[-0-9;\{decimal}]*", joined) and joined.count(";") == len(cells) - 1:
+    if re.fullmatch(rf"[-+eE0-9;\{decimal}]*", joined) and joined.count(";") == len(cells) - 1:
         with suppress(ValueError):  # The usual case, without a loop in Python.
             return np.array(joined.replace(",", ".").split(";"), np.float64)
     return np.fromiter((parse(cell, decimal) for cell in cells), np.float64)
