@@ -1,0 +1,1 @@
+"""Benchmarks of bwca beside its peers. docs/benchmarks.md says how to run and add them."""

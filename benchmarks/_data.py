@@ -1,0 +1,54 @@
+"""Inputs: the public data in the folder that BWCA_DATA names, and others that need no files."""
+
+import csv
+import os
+from pathlib import Path
+
+import numpy as np
+from sklearn.datasets import load_sample_images
+from sklearn.feature_extraction.image import extract_patches_2d
+
+
+class MissingDataError(Exception):
+    """Skips the suite."""
+
+
+def data_file(name):
+    if not os.environ.get("BWCA_DATA"):
+        raise MissingDataError("BWCA_DATA is not set")
+    path = Path(os.environ["BWCA_DATA"]) / name
+    if not path.exists():
+        raise MissingDataError(f"{path} does not exist")
+    return path
+
+
+def references(folder, **wanted):
+    """The rows of the folder's reference.csv with the wanted text in the named columns.
+
+    Each is a dict, in which `k` and `value` are numbers.
+    """
+    with data_file(f"{folder}/reference.csv").open(newline="") as lines:
+        return [
+            row | {"k": int(row["k"]) if row["k"] else None, "value": float(row["value"])}
+            for row in csv.DictReader(lines)
+            if wanted.items() <= row.items()
+        ]
+
+
+def image_patches(n, dims, seed=0):
+    """Real points in many dimensions: the first `dims` values of square patches of photographs."""
+    side = int(np.ceil(np.sqrt(dims / 3)))
+    images = load_sample_images().images
+    patches = [
+        extract_patches_2d(image, (side, side), max_patches=-(-n // len(images)), random_state=seed)
+        for image in images
+    ]
+    rows = np.concatenate(patches).reshape(-1, 3 * side**2)
+    return rows[np.random.default_rng(seed).permutation(n), :dims].astype(np.float32) / 255
+
+
+def blobs(n, dims, n_blobs, seed=0, dtype=np.float32):
+    """Unit Gaussians, about centers that are drawn from one four times as wide."""
+    rng = np.random.default_rng(seed)
+    centers = 4 * rng.standard_normal((n_blobs, dims), dtype=dtype)
+    return centers[rng.integers(n_blobs, size=n)] + rng.standard_normal((n, dims), dtype=dtype)
