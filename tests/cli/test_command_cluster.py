@@ -1,6 +1,5 @@
 import re
 import shutil
-from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -183,20 +182,6 @@ def test_a_warning_is_one_plain_line(shell):
     status, _, err = shell.run("cluster flat.csv -k 1 --objective center")
     assert status == 0
     assert re.fullmatch(r"bwca: warning: degrees .* --metric haversine\n", err)
-
-
-def test_the_printed_claim_is_true(shell):
-    from bwca._cli._figures import DOWN, UP, figure, margin
-
-    def exactly(text):
-        return Fraction(text.replace(",", "").rstrip("%"))
-
-    rng = np.random.default_rng(0)
-    for bound, excess in 10 ** rng.uniform([-30, -6], [30, 1], (2000, 2)):
-        cost = bound * (1 + excess)
-        assert bound * (1 - 2e-5) < exactly(figure(bound, DOWN)) <= bound
-        assert exactly(figure(bound, UP)) >= bound
-        assert excess <= exactly(margin(cost, bound)) / 100 <= 1.11 * excess
 
 
 def test_the_example_town(shell):

@@ -49,3 +49,7 @@ def test_unreached_points_are_an_error_unless_skipped(shell):
 def test_text_from_a_file_cannot_drive_the_terminal(shell):
     shell.save(odd="id,x,on\n\x1b[2J[bold]a,1,1\nb,2,0\n")
     assert r"\x1b[2J[bold]a" in shell.summary("evaluate odd.csv --centers on")
+
+
+def test_the_column_of_ids_may_also_list_the_centers(shell):
+    assert shell.json(f"{TOWNS} --centers id")["center_ids"] == ["01", "02", "03", "11", "12", "13"]

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from bwca.io._numbers import is_number
 
+_STDOUT = 1
 _DELIMITERS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t"}
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _FORMULA_IN_LINES = re.compile(r"\n(?:[=+@]|-(?!\d+(?:[.,]\d+)?\n))")
@@ -45,6 +46,8 @@ def check_target(path: Path | None, inputs: Iterable[Path]) -> None:
         raise ValueError(f"--out writes .csv, .tsv, .csv.gz, .tsv.gz or .parquet, not {path.name}")
     if path.exists() and any(map(path.samefile, inputs)):
         raise ValueError(f"--out {path} would overwrite an input")
+    if path.is_file() and os.path.samestat(path.stat(), os.fstat(_STDOUT)):
+        raise ValueError(f"--out {path} is also where the summary goes")
     folder = path.resolve().parent
     if not _is_stream(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise ValueError(f"--out: {folder} is not a folder that can be written to")

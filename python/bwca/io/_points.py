@@ -26,10 +26,11 @@ def read_points(
     weight_column: int | None,
     reserved: Collection[int],
 ) -> Reading:
-    """`reserved` columns have another use, and so are neither ids nor coordinates."""
+    """`reserved` columns have another use, and so are not coordinates."""
     chosen = None if columns is None else table.find_all(columns)
     free = sorted(set(table.columns).difference(reserved, chosen or ()))
-    id_column, ids = _choose_ids(table, id_name, free)
+    also_ids = [c for c in reserved if c != weight_column and is_id_name(table.names[c])]
+    id_column, ids = _choose_ids(table, id_name, free + sorted(also_ids))
     if chosen is None:
         chosen = _choose_coordinates(table, metric, [c for c in free if c != id_column])
     if metric == "haversine":
