@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "resilient/common.hpp"
+#include "resilient/ordering.hpp"
 #include "resilient/resilient.hpp"
 #include "resilient/sampled.hpp"
 #include "resilient/tree_cut.hpp"
@@ -13,8 +14,17 @@ namespace {
 constexpr double kMostPairs = 4e8;
 constexpr double kMostEntries = 4e10;
 
-constexpr Index kSample = 4000;
-constexpr Index kQuickSample = 500;  // for a first answer under a time limit
+// A sampled point costs a row of distances, and dear rows make for a smaller sample.
+constexpr double kSampleWork = 1e10;
+constexpr Index kLargestSample = 4000;
+constexpr Index kQuickSample = 500;  // also the first answer under a time limit
+
+Index sample_size(const Problem& problem) {
+  const double row_work = problem.source->pair_work() * length(problem.candidates);
+  const double affordable =
+      std::clamp<double>(kSampleWork / row_work, kQuickSample, kLargestSample);
+  return std::max(static_cast<Index>(affordable), 2 * problem.n_new);
+}
 
 std::vector<Index> cut_whole_tree(const Problem& problem, double power, Run& run) {
   return distinct(cut_spanning_tree(*problem.source, problem.points, problem.weights,
@@ -42,7 +52,7 @@ std::vector<Index> choose_centers(const Problem& problem, double power, Run& run
     const double pairs = static_cast<double>(n) * length(problem.candidates);
     if (pairs <= kMostPairs && pairs * k <= kMostEntries)
       return cut_whole_tree(problem, power, run);
-    return sampled(std::max(kSample, 2 * k));
+    return sampled(sample_size(problem));
   };
   if (!run.has_time_limit() || n <= kQuickSample) return in_full();
   std::vector<Index> centers = sampled(std::max(kQuickSample, k));

@@ -6,6 +6,7 @@
 #include "bwca/core/random.hpp"
 #include "center/greedy.hpp"
 #include "core/buffer.hpp"
+#include "resilient/ordering.hpp"
 #include "resilient/partition.hpp"
 #include "resilient/tree_cut.hpp"
 
@@ -57,12 +58,6 @@ bool move_center(const Problem& problem, Cluster& cluster, double power, Run& ru
 }
 
 }  // namespace
-
-std::vector<Index> distinct(std::vector<Index> values) {
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  return values;
-}
 
 std::vector<Index> cut_sample(const Problem& problem, Index size, double power, Run& run) {
   // Chance alone would miss small remote clusters, and parts that nothing else reaches.

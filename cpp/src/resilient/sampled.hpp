@@ -14,7 +14,4 @@ std::vector<Index> cut_sample(const Problem& problem, Index size, double power, 
 /// within reach of a center, and stays so.
 void improve_centers(const Problem& problem, std::vector<Index>& centers, double power, Run& run);
 
-/// Rising, and each once.
-std::vector<Index> distinct(std::vector<Index> values);
-
 }  // namespace bwca::resilient

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "distance/kernels.hpp"
+#include "resilient/ordering.hpp"
 
 namespace bwca::resilient {
 namespace {
@@ -13,9 +14,7 @@ Tree number_children_first(Indices order, Indices parents) {
   std::vector<Index> sizes(n, 1);
   for (Index i = n - 1; i > 0; --i) sizes[parents[order[i]]] += sizes[order[i]];
   // Larger subtrees first puts parents before children, and siblings in the order wanted.
-  std::vector<Index> by_size = iota(n);
-  std::stable_sort(by_size.begin(), by_size.end(),
-                   [&](Index a, Index b) { return sizes[a] > sizes[b]; });
+  const std::vector<Index> by_size = largest_first(sizes);
 
   Tree tree{std::vector<Index>(n), std::vector<Index>(n, -1), std::vector<Index>(n)};
   std::vector<Index> nodes(n);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "bwca/core/random.hpp"
+#include "resilient/ordering.hpp"
 #include "resilient/symmetric.hpp"
 
 namespace bwca::resilient {
@@ -64,9 +65,7 @@ class Needs {
       if (need < at_most_[some[i]]) midpoints.push_back(needs.labels[i]);
       at_most_[some[i]] = need;
     }
-    std::sort(midpoints.begin(), midpoints.end());
-    midpoints.erase(std::unique(midpoints.begin(), midpoints.end()), midpoints.end());
-    lower_through(midpoints);
+    lower_through(distinct(midpoints));
   }
 
   void lower_through(Indices midpoints) {

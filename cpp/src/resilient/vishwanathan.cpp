@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "resilient/asymmetric.hpp"
+#include "resilient/ordering.hpp"
 
 namespace bwca::resilient {
 namespace {
@@ -25,8 +26,7 @@ bool has_proximity(const ThresholdGraph& graph, const Bits& capturing, Index cen
     return true;
   };
   // Most vertices fail, and on their farthest neighbours.
-  std::vector<Index> order = iota(length(own));
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return own[a] > own[b]; });
+  const std::vector<Index> order = largest_first(own);
   for (Index first = 0, count = 1; first < length(order); first += count, count *= 8) {
     if (!keeps(Indices(order).slice(first, count))) return false;
   }
@@ -139,6 +139,7 @@ std::optional<HopCover> vishwanathan(const ThresholdGraph& graph, Index k, Marki
 std::vector<Index> label_by_hops(const ThresholdGraph& graph, Indices centers, Run& run) {
   const Index n = graph.size();
   std::vector<Bits> fronts;  // per center, where it has the fewest hops and they number the same
+  fronts.reserve(centers.size());
   for (Index label = 0; label < centers.size(); ++label) {
     fronts.emplace_back(n, centers.slice(label, 1));
   }
