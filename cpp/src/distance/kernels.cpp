@@ -8,6 +8,7 @@
 // clang-format on
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "distance/kernels.hpp"
@@ -63,18 +64,37 @@ void widen(const T* values, Index count, double scale, double* out) {
   for (; i < count; ++i) out[i] = values[i] * scale;
 }
 
+/// For each mask, the numbers of its lanes, four bits each. Highway's Compress has such a table
+/// too, but in some releases GCC copies it to the stack at every call, which is twenty times
+/// slower.
+constexpr auto kLanesOfMask = [] {
+  std::array<Index, 1U << kStep> table{};
+  for (Index mask = 0; mask < Index{table.size()}; ++mask) {
+    for (Index lane = kStep - 1; lane >= 0; --lane) {
+      if (((mask >> lane) & 1) != 0) table[mask] = (table[mask] << 4) | lane;
+    }
+  }
+  return table;
+}();
+
 template <class T>
 Index select(const T* values, const double* limits, Index limit_step, const Index* ids, Index count,
              double* kept_values, Index* kept_ids) {
+  const auto shifts = hn::ShiftLeft<2>(hn::Iota(kIds, 0));
   Index kept = 0;
   Index i = 0;
   for (; i + kStep <= count; i += kStep) {
     const Doubles value = hn::Max(load(values + i), hn::Zero(kDoubles));
     const auto keep =
         hn::Le(value, limit_step != 0 ? load(limits + i) : hn::Set(kDoubles, *limits));
-    hn::StoreU(hn::Compress(value, keep), kDoubles, kept_values + kept);
-    hn::StoreU(hn::Compress(hn::LoadU(kIds, ids + i), hn::RebindMask(kIds, keep)), kIds,
-               kept_ids + kept);
+    std::uint8_t mask[8];
+    hn::StoreMaskBits(kDoubles, keep, mask);
+    const auto lanes =
+        hn::And(hn::Shr(hn::Set(kIds, kLanesOfMask[mask[0]]), shifts), hn::Set(kIds, kStep - 1));
+    hn::StoreU(hn::TableLookupLanes(value, hn::IndicesFromVec(kDoubles, lanes)), kDoubles,
+               kept_values + kept);
+    hn::StoreU(hn::TableLookupLanes(hn::LoadU(kIds, ids + i), hn::IndicesFromVec(kIds, lanes)),
+               kIds, kept_ids + kept);
     kept += static_cast<Index>(hn::CountTrue(kDoubles, keep));
   }
   for (; i < count; ++i) {
