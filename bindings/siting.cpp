@@ -39,6 +39,8 @@ void bind_siting(py::module_& module) {
   py::class_<SitingOptions>(module, "SitingOptions")
       .def(py::init(&make_siting), "run"_a, "k"_a, "weights"_a, "demand"_a, "candidates"_a,
            "fixed"_a, "n_outliers"_a, "skip_unreachable"_a)
+      .def_property_readonly("weights",
+                             [](const SitingOptions& options) { return to_array(options.weights); })
       .def_readwrite("time_limit", &SitingOptions::time_limit);
   py::class_<Assignment>(module, "Assignment")
       .def_property_readonly("labels", array_of(&Assignment::labels))

@@ -9,8 +9,74 @@ from bwca._estimator import CenterEstimator
 from bwca._run import RandomState
 
 
+def _exactly(
+    source: _core.Source, options: _core.median.MedianOptions | _core.median.CoverOptions
+) -> _core.Clustering:
+    search = _core.median.Search(source, options)
+    if (result := search.result()).optimal:
+        return result
+    from bwca._lp.median import close_gap  # HiGHS is slow to load, and seldom needed
+
+    return close_gap(search)
+
+
 class KMedian(CenterEstimator):
-    """Place centers so that the weighted sum of distance to the `power` is least."""
+    """Place centers so that the weighted sum of distance to the `power` is least.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of centers, fixed ones included.
+    metric : str, default="euclidean"
+        "euclidean", "sqeuclidean", "manhattan" (or "cityblock"), "chebyshev", "cosine",
+        "haversine" (degrees in, kilometres out), "precomputed" or "graph".
+    method : {"auto", "exact", "swap", "resilient"}, default="auto"
+        "auto" gives a near-optimal plan and a lower bound in a fixed amount of work, and "exact"
+        goes on until the plan is proven optimal. "swap" is local search alone. "resilient" cuts the
+        minimum spanning tree, which is optimal on data that is stable under perturbation.
+    direction : {"to_center", "from_center"}, default="to_center"
+        Whether `X[i, j]`, or the path from i to j, serves point i from j or point j from i.
+    power : float, default=1
+        At least 1. With 2 this is k-means with centers among the candidates.
+    swap_size : int, default=1
+        For "swap": stop only when no exchange of up to this many centers helps.
+    max_distance : float, optional
+        No point is served from farther away.
+    n_outliers : float, default=0
+        Whole points of at most this total weight may go unserved. They get label -1.
+    unreachable : {"error", "skip"}, default="error"
+        What to do about points that no candidate can serve.
+    fixed_centers : array, optional
+        Centers that exist already: coordinates, matrix columns or graph nodes.
+    time_limit : float, optional
+        Seconds. The search goes on until then, unless it proves its plan optimal sooner.
+    random_state : int, RandomState or Generator, optional
+    n_jobs : int, optional
+        Threads; by default as many as OpenMP would use. They do not change the result.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    center_indices_, new_center_indices_ : ndarray
+        The centers as rows, columns or nodes of the input, with and without the fixed ones.
+    cluster_centers_ : ndarray
+        Their coordinates, for point input.
+    labels_, distances_ : ndarray of shape (n_points,)
+    loads_ : ndarray of shape (n_clusters,)
+    cost_, inertia_ : float
+        The weighted sum of distance to the power, over the served points.
+    lower_bound_, gap_ : float or None
+        No plan costs less than the bound. The gap is (cost - bound) / cost.
+    optimal_ : bool
+        Whether the gap is at most 1e-6.
+
+    Examples
+    --------
+    >>> model = KMedian(2).fit([[0], [1], [2], [10], [11], [12]])
+    >>> model.center_indices_, model.cost_, model.optimal_
+    (array([1, 4]), 4.0, True)
+    """
 
     def __init__(
         self,
@@ -47,18 +113,86 @@ class KMedian(CenterEstimator):
 
     def _solve(self, source: _core.Source, siting: _core.SitingOptions) -> _core.Clustering:
         method = _checks.choice("method", self.method, ("auto", "exact", "swap", "resilient"))
+        power = _checks.number("power", self.power, least=1)
+        swap_size = _checks.count("swap_size", self.swap_size)
         limit = self.max_distance
-        result = _core.median.k_median(
-            source,
-            siting,
-            method,
-            _checks.number("power", self.power, least=1),
-            _checks.count("swap_size", self.swap_size),
-            math.inf if limit is None else _checks.number("max_distance", limit),
-        )
+        limit = math.inf if limit is None else _checks.number("max_distance", limit)
+        options = _core.median.MedianOptions(siting, method, power, swap_size, limit)
+        solve = _exactly if method == "exact" else _core.median.k_median
+        result = solve(source, options)
         self.inertia_ = result.cost
         return result
 
 
-class MaxCover(KMedian):
-    pass
+class MaxCover(CenterEstimator):
+    """Place centers so that the most weight lies within `radius` of one.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of centers, fixed ones included.
+    radius : float, default=1.0
+        A point at most this far from a center is covered.
+    method : {"auto", "exact", "swap"}, default="auto"
+    unreachable : {"skip", "error"}, default="skip"
+        Points that no candidate reaches at all count as not covered and get label -1, or raise.
+    metric, direction, fixed_centers, time_limit, random_state, n_jobs, verbose
+        As in `KMedian`.
+
+    Attributes
+    ----------
+    cost_ : float
+        The weight that is not covered. `lower_bound_`, `gap_` and `optimal_` refer to it.
+    covered_weight_ : float
+    covered_ : ndarray of bool, of shape (n_points,)
+    labels_ : ndarray of shape (n_points,)
+        Each point's nearest center, whether or not that covers it.
+
+    The other attributes are those of `KMedian`.
+
+    Examples
+    --------
+    >>> MaxCover(1, radius=1).fit([[0], [1], [2], [10]]).covered_weight_
+    3.0
+    """
+
+    n_outliers = 0
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        radius: float = 1.0,
+        *,
+        metric: str = "euclidean",
+        method: str = "auto",
+        direction: str = "to_center",
+        unreachable: str = "skip",
+        fixed_centers: ArrayLike | None = None,
+        time_limit: float | None = None,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.radius = radius
+        self.metric = metric
+        self.method = method
+        self.direction = direction
+        self.unreachable = unreachable
+        self.fixed_centers = fixed_centers
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _solve(self, source: _core.Source, siting: _core.SitingOptions) -> _core.Clustering:
+        method = _checks.choice("method", self.method, ("auto", "exact", "swap"))
+        radius = _checks.number("radius", self.radius)
+        options = _core.median.CoverOptions(siting, method, radius)
+        result = (_exactly if method == "exact" else _core.median.max_cover)(source, options)
+        self.covered_ = (result.distances <= radius) & (result.labels >= 0)
+        weights = siting.weights
+        self.covered_weight_ = float(
+            (weights[self.covered_] if len(weights) else self.covered_).sum()
+        )
+        return result

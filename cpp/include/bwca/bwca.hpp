@@ -8,3 +8,4 @@
 #include "bwca/distance/metric_source.hpp"
 #include "bwca/distance/points.hpp"
 #include "bwca/median/k_median.hpp"
+#include "bwca/median/search.hpp"

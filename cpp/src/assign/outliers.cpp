@@ -6,7 +6,8 @@ namespace bwca {
 namespace {
 
 /// Depth-first branch and bound over items in falling order of worth per weight.
-std::vector<Index> fill_knapsack(Span<double> densities, Span<double> weights, double budget) {
+std::vector<Index> fill_knapsack(Span<double> densities, Span<double> weights, double budget,
+                                 bool* proven) {
   struct Taken {
     Index item;
     double room;   // before it
@@ -31,20 +32,21 @@ std::vector<Index> fill_knapsack(Span<double> densities, Span<double> weights, d
       for (const Taken& step : taken) best.push_back(step.item);
       steps += length(best);
     }
-    if (taken.empty()) break;
+    if (taken.empty()) return best;
     at = taken.back();
     taken.pop_back();
     // Taking a later item of the same weight in its place cannot do better.
     const double dropped = weights[at.item];
     for (; at.item < n && weights[at.item] == dropped; ++at.item) ++steps;
   }
+  if (proven != nullptr) *proven = false;
   return best;
 }
 
 }  // namespace
 
 std::vector<Index> choose_outliers(Span<double> distances, Span<double> weights, double budget,
-                                   double power) {
+                                   double power, bool* proven) {
   if (budget <= 0) return {};
   std::vector<Index> order;
   double lightest = kInfinity;
@@ -75,7 +77,7 @@ std::vector<Index> choose_outliers(Span<double> distances, Span<double> weights,
   }
   std::vector<double> densities = pick(distances, order);
   for (double& density : densities) density = raised(density / distances[order[0]], power);
-  return pick(order, fill_knapsack(densities, pick(weights, order), budget));
+  return pick(order, fill_knapsack(densities, pick(weights, order), budget, proven));
 }
 
 }  // namespace bwca

@@ -18,8 +18,9 @@ inline double raised(double distance, double power) {
 /// The points to leave out, of total weight at most `budget`, so as to lower the weighted sum of
 /// distance to the `power` most, or with an infinite power the largest distance. Distances are
 /// finite; points of weight 0 or at distance 0 stay. With unequal weights and a sum this is a
-/// knapsack, which is solved exactly unless that takes more than a fixed number of steps.
+/// knapsack, which is solved exactly unless that takes more than a fixed number of steps;
+/// `proven` is then set to false.
 std::vector<Index> choose_outliers(Span<double> distances, Span<double> weights, double budget,
-                                   double power);
+                                   double power, bool* proven = nullptr);
 
 }  // namespace bwca

@@ -57,16 +57,20 @@ void Run::poll() {
   if (!on_progress_(progress_)) throw Cancelled();
 }
 
-bool Run::within_time(const std::function<void()>& step) {
+void Run::run_step(bool may_abandon, const std::function<void()>& step) {
   struct Restore {
     bool* flag;
     bool value;
     ~Restore() { *flag = value; }
   } const restore{&may_abandon_, may_abandon_};
-  may_abandon_ = true;
+  may_abandon_ = may_abandon;
+  poll();
+  step();
+}
+
+bool Run::within_time(const std::function<void()>& step) {
   try {
-    poll();
-    step();
+    run_step(true, step);
     return true;
   } catch (const TimeIsUp&) {
     return false;

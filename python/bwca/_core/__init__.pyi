@@ -23,6 +23,8 @@ class Source:
 
 class SitingOptions:
     time_limit: float | None
+    @property
+    def weights(self) -> NDArray[np.float64]: ...
     def __init__(
         self,
         run: RunOptions,

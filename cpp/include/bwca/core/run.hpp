@@ -33,6 +33,7 @@ class Run {
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] bool has_time_limit() const { return time_limit_ < kInfinity; }
   [[nodiscard]] bool out_of_time() const { return elapsed() >= time_limit_; }
+  [[nodiscard]] double seconds_left() const { return time_limit_ - elapsed(); }
   [[nodiscard]] double elapsed() const;
 
   /// Notes how far the call is, then polls.
@@ -44,6 +45,9 @@ class Run {
   /// Runs `step`, abandoning it at the first poll past the time limit. Says whether it finished.
   bool within_time(const std::function<void()>& step);
 
+  /// Runs to its end a step that watches `out_of_time` itself, even inside `within_time`.
+  void to_the_end(const std::function<void()>& step) { run_step(false, step); }
+
   /// Calls `body(item)` for each item in [0, count), in any order, and rethrows what it throws.
   /// `work` is the rough total in nanoseconds: small loops and nested ones stay on this thread.
   void parallel_for(Index count, double work, const std::function<void(Index)>& body);
@@ -54,6 +58,8 @@ class Run {
 
  private:
   struct TimeIsUp : std::exception {};
+
+  void run_step(bool may_abandon, const std::function<void()>& step);
 
   int threads_;
   double time_limit_;

@@ -30,6 +30,9 @@ struct Tolerance {
     const double lowered = distance * (1 - relative) - absolute;
     return lowered > 0 ? lowered : 0;
   }
+
+  /// A value no smaller than any that is computed for this true distance.
+  [[nodiscard]] double above(double distance) const { return distance * (1 + relative) + absolute; }
 };
 
 /// Each point's nearest center, as a position in the list of centers. The first wins a tie.

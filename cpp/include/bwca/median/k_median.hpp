@@ -15,13 +15,28 @@ enum class MedianMethod : std::uint8_t {
 struct KMedianOptions : SitingOptions {
   MedianMethod method = MedianMethod::automatic;
   double power = 1;  ///< at least 1
-  /// The search ends when no exchange of up to this many centers helps.
+  /// With `swap`, the search ends when no exchange of up to this many centers helps.
   Index swap_size = 1;
-  /// No point may be served from farther away.
+  /// No point may be served from farther away. A distance that only rounding puts beyond it counts
+  /// as equal to it.
   double max_distance = kInfinity;
+  /// Candidates to start the search from. There may be fewer than are to open.
+  std::vector<Index> start;
 };
 
 /// Places centers so that the weighted sum of distance to the power is small.
 Clustering k_median(const DistanceSource& source, const KMedianOptions& options);
+
+struct MaxCoverOptions : SitingOptions {
+  MaxCoverOptions() { unreachable = Unreachable::skip; }
+
+  MedianMethod method = MedianMethod::automatic;  ///< or `swap`
+  /// A distance that only rounding puts beyond it counts as equal to it.
+  double radius = 0;
+};
+
+/// Places centers so that little weight lies beyond the radius. That weight is the cost, and it
+/// includes points that no center reaches. Each point is labelled with its nearest center.
+Clustering max_cover(const DistanceSource& source, const MaxCoverOptions& options);
 
 }  // namespace bwca

@@ -1,0 +1,147 @@
+#include "median/branching.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "median/workspace.hpp"
+
+namespace bwca {
+namespace {
+
+void open_column(const CappedCosts& costs, Branch& branch, Index column) {
+  std::vector<Cost>& caps = branch.problem.caps;
+  costs.for_each(column, [&](Index row, Cost cost) { caps[row] = std::min(caps[row], cost); });
+  branch.opened.push_back(column);
+  --branch.problem.k;
+}
+
+void keep_only(Branch& branch, Indices positions) {
+  branch.problem.columns = pick(branch.problem.columns, positions);
+  branch.dual.gains = pick(branch.dual.gains, positions);
+  branch.dual.shares = pick(branch.dual.shares, positions);
+}
+
+std::vector<Index> most_gainful(const Branch& branch, Index count) {
+  std::vector<Cost> ranks = branch.dual.gains;
+  for (Cost& rank : ranks) rank = -rank;
+  return lowest(ranks, count);
+}
+
+/// What became of one branch.
+struct Outcome {
+  std::vector<Branch> children;
+  std::vector<Index> plan;
+  Cost plan_cost = std::numeric_limits<Cost>::max();
+  Cost unresolved =
+      std::numeric_limits<Cost>::max();  // a leaf's bound, if its outliers are unproven
+  double work = 0;
+};
+
+/// Prices the branch's plan with these columns, and says whether its outliers are proven best.
+bool try_plan(const CappedCosts& costs, const Branch& branch, Indices columns, Outcome& outcome) {
+  std::vector<Index> plan = concat(branch.opened, columns);
+  const Exemptions served = exempt(costs.instance(), costs.payments(plan));
+  if (served.total < outcome.plan_cost) {
+    outcome.plan = std::move(plan);
+    outcome.plan_cost = served.total;
+  }
+  return served.proven;
+}
+
+bool solve_if_leaf(const CappedCosts& costs, const Branch& branch, Outcome& outcome) {
+  const Subproblem& problem = branch.problem;
+  if (problem.k > 0 && problem.k < length(problem.columns)) return false;
+  if (!try_plan(costs, branch, Indices(problem.columns).slice(0, problem.k), outcome)) {
+    outcome.unresolved = branch.dual.bound;
+  }
+  return true;
+}
+
+Outcome visit(const CappedCosts& costs, Branch branch, Span<double> scales, const Cutoff& cutoff,
+              Run& run) {
+  Outcome outcome;
+  outcome.work = 20.0 * costs.n();
+  if (branch.dual.bound >= cutoff.enough() || solve_if_leaf(costs, branch, outcome)) return outcome;
+  const Cost inherited = branch.dual.bound;
+  branch.dual.step = 1;
+  outcome.work += ascend(costs, branch.problem, scales,
+                         {cutoff.best, cutoff.enough(), static_cast<Index>(40)}, branch.dual, run);
+  if (branch.dual.bound >= cutoff.enough()) return outcome;
+  try_plan(costs, branch, pick(branch.problem.columns, most_gainful(branch, branch.problem.k)),
+           outcome);
+  fix_columns(costs, branch, cutoff.enough());
+  branch.dual.bound = std::max(branch.dual.bound, inherited);
+  if (solve_if_leaf(costs, branch, outcome)) return outcome;
+
+  const std::vector<double>& shares = branch.dual.shares;
+  const auto is_clearer = [](double a, double b) { return std::abs(a - 0.5) < std::abs(b - 0.5); };
+  const Index at = std::min_element(shares.begin(), shares.end(), is_clearer) - shares.begin();
+  const Index column = branch.problem.columns[at];
+  std::vector<Index> others = iota(length(shares));
+  others.erase(others.begin() + at);
+  keep_only(branch, others);
+  outcome.children = {branch, branch};
+  open_column(costs, outcome.children.back(), column);
+  return outcome;
+}
+
+}  // namespace
+
+void fix_columns(const CappedCosts& costs, Branch& branch, Cost enough) {
+  const Index k = branch.problem.k;
+  const Index m = length(branch.problem.columns);
+  if (k == 0 || k >= m) return;
+  const std::vector<Cost>& gains = branch.dual.gains;
+  std::vector<Cost> sorted = gains;
+  std::nth_element(sorted.begin(), sorted.begin() + k, sorted.end(), std::greater<>());
+  const Cost best_outside = sorted[k];
+  const Cost worst_inside = *std::min_element(sorted.begin(), sorted.begin() + k);
+  const Cost slack = enough - branch.dual.bound;
+  std::vector<Index> kept;
+  for (Index at = 0; at < m; ++at) {
+    const Index column = branch.problem.columns[at];
+    if (gains[at] - best_outside >= slack && costs.is_loaded(column)) {
+      open_column(costs, branch, column);
+    } else if (worst_inside - gains[at] < slack) {
+      kept.push_back(at);
+    }
+  }
+  keep_only(branch, kept);
+}
+
+Exploration explore(const CappedCosts& costs, Branch root, Span<double> scales, Cutoff cutoff,
+                    double most_work, Run& run) {
+  constexpr Index kWave = 8;  // whatever the number of threads, so that it changes nothing
+  Exploration done{cutoff.best, {}};
+  std::vector<Branch> stack{std::move(root)};
+  Index nodes = 0;
+  run.within_time([&] {
+    for (double last_work = 0; !stack.empty() && done.work < most_work;) {
+      run.report("Branching", done.work / most_work);
+      const Index first = std::max<Index>(0, length(stack) - kWave);
+      std::vector<Outcome> outcomes(length(stack) - first);
+      run.parallel_for(length(outcomes), last_work, [&](Index i) {
+        outcomes[i] = visit(costs, stack[first + i], scales, cutoff, run);
+      });
+      stack.resize(first);
+      last_work = 0;
+      for (Outcome& outcome : outcomes) {
+        ++nodes;
+        last_work += outcome.work;
+        done.bound = std::min(done.bound, outcome.unresolved);
+        for (Branch& child : outcome.children) stack.push_back(std::move(child));
+        if (outcome.plan_cost >= cutoff.best) continue;
+        cutoff.best = outcome.plan_cost;
+        done.plans.push_back(std::move(outcome.plan));
+      }
+      done.work += last_work;
+    }
+  });
+  for (const Branch& branch : stack) done.bound = std::min(done.bound, branch.dual.bound);
+  done.bound = std::min(cutoff.lifted(done.bound), cutoff.proven());
+  return done;
+}
+
+}  // namespace bwca

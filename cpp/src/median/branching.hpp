@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "median/lagrangian.hpp"
+
+namespace bwca {
+
+/// A part of the search space: plans that hold `opened` and solve the subproblem.
+struct Branch {
+  Subproblem problem;
+  std::vector<Index> opened;
+  Dual dual;
+};
+
+/// Decides which bounds rule out a better plan, given that capped costs come in whole granules.
+struct Cutoff {
+  Cost best;
+  Cost granule;
+
+  [[nodiscard]] Cost lifted(Cost bound) const {
+    return round_up(std::max<Cost>(bound, 0), granule);
+  }
+
+  /// What is proven where nothing is left: the best cost, less a margin well inside "optimal".
+  [[nodiscard]] Cost proven() const { return std::min(best, lifted(best - best / 10'000'000)); }
+
+  /// The least bound that rules a branch out.
+  [[nodiscard]] Cost enough() const { return lifted(proven()) - granule + 1; }
+};
+
+/// Closes or opens each column for which the other choice would lift the bound to `enough`.
+/// It reads only the columns that it opens.
+void fix_columns(const CappedCosts& costs, Branch& branch, Cost enough);
+
+struct Exploration {
+  Cost bound;                             ///< on the capped cost of the root's plans
+  std::vector<std::vector<Index>> plans;  ///< of falling capped cost, all below the best known
+  double work = 0;
+};
+
+/// Lagrangian branch and bound, for about `most_work` nanoseconds.
+Exploration explore(const CappedCosts& costs, Branch root, Span<double> scales, Cutoff cutoff,
+                    double most_work, Run& run);
+
+}  // namespace bwca

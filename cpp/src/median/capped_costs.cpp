@@ -1,0 +1,122 @@
+#include "median/capped_costs.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace bwca {
+
+CappedCosts::CappedCosts(const Instance& instance, const Tariff& tariff, std::vector<Cost> caps)
+    : instance_(&instance),
+      tariff_(&tariff),
+      row_bits_(row_bits(instance.n())),
+      caps_(std::move(caps)),
+      columns_(instance.m()),
+      homes_(instance.m(), -1),
+      is_loaded_(instance.m()) {
+  for (Index row = 0; row < n(); ++row) set_cap(row, caps_[row]);
+}
+
+void CappedCosts::set_cap(Index row, Cost cap) {
+  // Beyond the greatest allowed distance there are no pairs, so a higher cap is free.
+  const bool lists_all = tariff_->radius(row, cap) >= instance_->objective.max_distance;
+  caps_[row] = lists_all ? ceiling(row) : std::min(cap, ceiling(row));
+}
+
+std::vector<Index> CappedCosts::unloaded() const {
+  std::vector<Index> columns;
+  for (Index column = 0; column < instance_->m(); ++column) {
+    if (!is_loaded(column)) columns.push_back(column);
+  }
+  return columns;
+}
+
+std::vector<Cost> CappedCosts::payments(Indices open) const {
+  std::vector<Cost> paid = caps_;
+  for (const Index column : open) {
+    for_each(column, [&](Index row, Cost cost) { paid[row] = std::min(paid[row], cost); });
+  }
+  return paid;
+}
+
+Cost CappedCosts::granule() const {
+  Cost bits = tariff_->penalty();
+  for (const Cost cap : caps_) bits |= cap;
+  for (const Index column : loaded_) {
+    if ((bits & 1) == 0) for_each(column, [&](Index, Cost cost) { bits |= cost; });
+  }
+  return bits & -bits;
+}
+
+void CappedCosts::read(Indices rows, Indices columns, Run& run) {
+  std::vector<double> radii(rows.size());
+  for (Index i = 0; i < rows.size(); ++i) radii[i] = tariff_->radius(rows[i], caps_[rows[i]]);
+  const auto store = [this, columns](Index row, Index site, Cost cost) {
+    if (cost >= caps_[row]) return;
+    columns_[columns[site]].push_back(static_cast<Entry>(cost) << row_bits_ |
+                                      static_cast<Entry>(row));
+  };
+  for_each_pair(*instance_->source, pick(instance_->points, rows), radii,
+                pick(instance_->candidates, columns), run,
+                [&](const Pairs& pairs) { tariff_->for_each_cost(pairs, store, rows.data()); });
+  for (const Index column : columns) {
+    const std::vector<Entry>& entries = columns_[column];
+    if (entries.empty() || homes_[column] >= 0) continue;
+    const Entry cheapest = *std::min_element(entries.begin(), entries.end());
+    homes_[column] = static_cast<Index>(cheapest & ((Entry{1} << row_bits_) - 1));
+  }
+}
+
+void CappedCosts::load(Indices columns, Run& run) {
+  std::vector<Index> fresh;
+  for (const Index column : columns) {
+    if (!is_loaded(column)) fresh.push_back(column);
+  }
+  std::sort(fresh.begin(), fresh.end());
+  fresh.erase(std::unique(fresh.begin(), fresh.end()), fresh.end());
+  const Index expected = loaded_.empty() ? 0 : n_pairs_ / length(loaded_) * 5 / 4;
+  for (const Index column : fresh) columns_[column].reserve(expected);
+  read(iota(n()), fresh, run);
+  for (const Index column : fresh) {
+    is_loaded_[column] = 1;
+    n_pairs_ += size(column);
+  }
+  const auto middle = loaded_.insert(loaded_.end(), fresh.begin(), fresh.end());
+  std::inplace_merge(loaded_.begin(), middle, loaded_.end());
+}
+
+void CappedCosts::unload(Indices columns) {
+  for (const Index column : columns) {
+    n_pairs_ -= size(column);
+    is_loaded_[column] = 0;
+    columns_[column] = std::vector<Entry>();
+  }
+  loaded_.erase(std::remove_if(loaded_.begin(), loaded_.end(),
+                               [&](Index column) { return !is_loaded(column); }),
+                loaded_.end());
+}
+
+void CappedCosts::raise(Indices rows, Span<Cost> caps, Run& run) {
+  // Reading only the new pairs could lose one at the old cap, since a graph's queries round apart.
+  std::vector<char> is_raised(n());
+  for (Index i = 0; i < rows.size(); ++i) {
+    is_raised[rows[i]] = 1;
+    set_cap(rows[i], caps[i]);
+  }
+  const Entry mask = (Entry{1} << row_bits_) - 1;
+  run.parallel_chunks(length(loaded_), 64, n_pairs_, [&](Index first, Index count) {
+    for (const Index column : Indices(loaded_).slice(first, count)) {
+      std::vector<Entry>& entries = columns_[column];
+      Index kept = 0;
+      for (const Entry entry : entries) {
+        entries[kept] = entry;
+        kept += 1 - is_raised[entry & mask];
+      }
+      entries.resize(kept);
+    }
+  });
+  read(rows, loaded_, run);
+  n_pairs_ = 0;
+  for (const Index column : loaded_) n_pairs_ += size(column);
+}
+
+}  // namespace bwca

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "median/tariff.hpp"
+
+namespace bwca {
+
+/// The costs of an instance with each row (point) capped: it pays the least of its cap and its cost
+/// from an open column (candidate). Only pairs below the cap are stored, which is a few in every k.
+///
+/// Capping lowers every plan's cost, so bounds carry over to the instance. A plan that pays no cap
+/// has its true cost, so if it is locally or globally optimal here, it is so there as well.
+class CappedCosts {
+ public:
+  /// A cost above its row number, in one word.
+  using Entry = std::uint64_t;
+
+  CappedCosts(const Instance& instance, const Tariff& tariff, std::vector<Cost> caps);
+
+  [[nodiscard]] const Instance& instance() const { return *instance_; }
+  [[nodiscard]] const Tariff& tariff() const { return *tariff_; }
+  [[nodiscard]] Index n() const { return length(caps_); }
+  [[nodiscard]] const std::vector<Cost>& caps() const { return caps_; }
+
+  /// The cost from the row's nearest fixed center, or the penalty: a cap that hides nothing.
+  [[nodiscard]] Cost ceiling(Index row) const {
+    return tariff_->cost(row, instance_->ceilings[row]);
+  }
+
+  /// The columns in memory. The others are read from the source when they are priced.
+  [[nodiscard]] const std::vector<Index>& loaded() const { return loaded_; }
+  [[nodiscard]] bool is_loaded(Index column) const { return is_loaded_[column] != 0; }
+  [[nodiscard]] std::vector<Index> unloaded() const;
+  [[nodiscard]] Index n_pairs() const { return n_pairs_; }
+  [[nodiscard]] Index size(Index column) const { return length(columns_[column]); }
+
+  /// A row at or near the column's own place, or -1 if it lists none.
+  [[nodiscard]] Index home(Index column) const { return homes_[column]; }
+
+  /// Calls `use(row, cost)` for each pair of a loaded column.
+  template <class Use>
+  void for_each(Index column, const Use& use) const {
+    const unsigned shift = row_bits_;
+    const Entry mask = (Entry{1} << shift) - 1;
+    for (const Entry entry : columns_[column]) {
+      use(static_cast<Index>(entry & mask), static_cast<Cost>(entry >> shift));
+    }
+  }
+
+  /// What each row pays when some loaded columns are open.
+  [[nodiscard]] std::vector<Cost> payments(Indices open) const;
+
+  /// A power of two that divides the capped cost of every plan on the loaded columns.
+  [[nodiscard]] Cost granule() const;
+
+  void load(Indices columns, Run& run);
+  void unload(Indices columns);
+
+  /// Raises the caps of some rows, up to their ceilings, and reads their pairs again.
+  void raise(Indices rows, Span<Cost> caps, Run& run);
+
+ private:
+  void set_cap(Index row, Cost cap);
+  void read(Indices rows, Indices columns, Run& run);
+
+  const Instance* instance_;
+  const Tariff* tariff_;
+  unsigned row_bits_;
+  std::vector<Cost> caps_;
+  std::vector<std::vector<Entry>> columns_;
+  std::vector<Index> homes_;
+  std::vector<char> is_loaded_;
+  std::vector<Index> loaded_;
+  Index n_pairs_ = 0;
+};
+
+}  // namespace bwca

@@ -1,0 +1,90 @@
+#include "median/crossover.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "median/service_table.hpp"
+
+namespace bwca {
+namespace {
+
+class DisjointSets {
+ public:
+  explicit DisjointSets(Index size) : parents_(iota(size)) {}
+
+  Index find(Index item) {
+    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
+    return item;
+  }
+  void join(Index a, Index b) { parents_[find(a)] = find(b); }
+
+ private:
+  std::vector<Index> parents_;
+};
+
+/// What taking a region from the other plan does.
+struct Region {
+  Cost change = 0;
+  Index extra_centers = 0;
+  bool taken = false;
+};
+
+/// Takes regions that pay: alone if they keep the number of centers, else in pairs that do.
+void choose(std::vector<Region>& regions) {
+  std::map<Index, std::vector<Region*>> by_extra;
+  for (Region& region : regions) by_extra[region.extra_centers].push_back(&region);
+  for (auto& [extra, group] : by_extra) {
+    std::stable_sort(group.begin(), group.end(),
+                     [](const Region* a, const Region* b) { return a->change < b->change; });
+  }
+  for (Region* region : by_extra[0]) region->taken = region->change < 0;
+  for (auto& [extra, group] : by_extra) {
+    if (extra <= 0 || by_extra.count(-extra) == 0) continue;
+    const std::vector<Region*>& opposite = by_extra[-extra];
+    for (Index i = 0; i < std::min(length(group), length(opposite)); ++i) {
+      group[i]->taken = opposite[i]->taken = group[i]->change + opposite[i]->change < 0;
+    }
+  }
+  // The unbalanced regions that are left balance one another.
+  Cost rest = 0;
+  for (const Region& region : regions)
+    rest += region.taken || region.extra_centers == 0 ? 0 : region.change;
+  for (Region& region : regions) region.taken |= rest < 0 && region.extra_centers != 0;
+}
+
+}  // namespace
+
+std::vector<Index> crossover(const CappedCosts& costs, Indices base, Indices other) {
+  // Items 0 to k - 1 are the base's slots, and k to 2k - 1 the other's.
+  const Index k = base.size();
+  const ServiceTable ours(costs, base);
+  const ServiceTable theirs(costs, other);
+  const auto differs = [&](Index item) {
+    return item < k ? !theirs.is_open(base[item]) : !ours.is_open(other[item - k]);
+  };
+  DisjointSets sets(2 * k);
+  std::vector<Cost> changes(2 * k);
+  for (Index row = 0; row < costs.n(); ++row) {
+    const Quote& a = ours.quotes()[row];
+    const Quote& b = theirs.quotes()[row];
+    const bool loses = a.first_slot < k && differs(a.first_slot);
+    const bool gains = b.first_slot < k && differs(k + b.first_slot);
+    if (loses && gains) sets.join(a.first_slot, k + b.first_slot);
+    if (loses || gains) changes[loses ? a.first_slot : k + b.first_slot] += b.first - a.first;
+  }
+  std::vector<Region> regions(2 * k);
+  for (Index item = 0; item < 2 * k; ++item) {
+    if (!differs(item)) continue;
+    regions[sets.find(item)].change += changes[item];
+    regions[sets.find(item)].extra_centers += item < k ? -1 : 1;
+  }
+  choose(regions);
+  std::vector<Index> child;
+  for (Index item = 0; item < 2 * k; ++item) {
+    const bool replaced = differs(item) && regions[sets.find(item)].taken;
+    if (replaced == (item >= k)) child.push_back(item < k ? base[item] : other[item - k]);
+  }
+  return child;
+}
+
+}  // namespace bwca

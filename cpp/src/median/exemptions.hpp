@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "median/tariff.hpp"
+
+// Outliers in terms of what each row pays.
+namespace bwca {
+
+struct Exemptions {
+  std::vector<Index> rows;
+  Cost total = 0;      ///< what the other rows pay
+  bool proven = true;  ///< whether no other choice leaves less
+};
+
+/// The best whole rows to leave out.
+Exemptions exempt(const Instance& instance, Span<Cost> payments);
+
+/// The same when a row may be left out in part, which can only leave less.
+class DivisibleOutliers {
+ public:
+  explicit DivisibleOutliers(const Instance& instance);
+
+  /// Sets the share of each row that is left out, and returns no less than what that saves.
+  Cost relief(Span<Cost> payments, std::vector<double>& shares);
+
+  /// The most that a row pays, in effect, at the last `relief`: more makes it an outlier.
+  [[nodiscard]] double threshold(Index row) const {
+    return (*weights_)[row] > budget_ ? kInfinity : price_ * (*weights_)[row];
+  }
+
+ private:
+  struct Item {
+    double density;
+    Index row;
+  };
+
+  const std::vector<double>* weights_;
+  double budget_;
+  double price_ = 0;  // per unit of weight
+  std::vector<Item> items_;
+};
+
+}  // namespace bwca

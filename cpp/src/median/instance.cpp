@@ -1,0 +1,140 @@
+#include "median/instance.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "assign/outliers.hpp"
+
+namespace bwca {
+namespace {
+
+/// Opens more candidates, and lets each point move to one if it is nearer.
+void extend(const Instance& instance, Plan& plan, Indices more, Run& run) {
+  if (more.empty()) return;
+  const Nearest found =
+      instance.source->nearest(instance.points, pick(instance.candidates, more), run);
+  for (Index i = 0; i < instance.n(); ++i) {
+    if (found.distances[i] >= plan.nearest.distances[i]) continue;
+    plan.nearest.distances[i] = found.distances[i];
+    plan.nearest.labels[i] = length(plan.open) + found.labels[i];
+  }
+  plan.open.insert(plan.open.end(), more.begin(), more.end());
+}
+
+/// Running totals of what each point pays. While some cannot be served, only those count.
+std::vector<double> cumulative_appeal(const Instance& instance, const Plan& plan) {
+  std::vector<double> appeal = plan.nearest.distances;
+  if (const auto& radius = instance.objective.cover_radius) {
+    for (double& distance : appeal) distance = distance > *radius ? 1 : 0;
+  } else if (const auto left_out = instance.left_out(plan)) {
+    for (const Index i : *left_out) appeal[i] = 0;
+  } else {
+    for (double& distance : appeal) distance = instance.forbids(distance) ? 1 : 0;
+  }
+  const double farthest = *std::max_element(appeal.begin(), appeal.end());
+  double total = 0;
+  for (Index i = 0; i < instance.n(); ++i) {
+    if (appeal[i] > 0)
+      total += instance.weights[i] * raised(appeal[i] / farthest, instance.objective.power);
+    appeal[i] = total;
+  }
+  return appeal;
+}
+
+}  // namespace
+
+Instance::Instance(const Problem& problem, const Objective& goal, Run& run)
+    : source(problem.source),
+      objective(goal),
+      tolerance(source->tolerance()),
+      is_indexed(source->is_indexed()),
+      points(problem.points),
+      weights(problem.weights),
+      ceilings(problem.fixed.empty() ? std::vector<double>(points.size(), kInfinity)
+                                     : source->nearest(points, problem.fixed, run).distances),
+      outliers(problem.outliers),
+      candidates(problem.candidates),
+      k(problem.n_new) {
+  if (!problem.points_are_candidates) return;
+  own_candidates.assign(n(), -1);
+  for (Index i = 0, j = 0; i < n(); ++i) {
+    while (j < m() && candidates[j] < points[i]) ++j;
+    if (j < m() && candidates[j] == points[i]) own_candidates[i] = j;
+  }
+}
+
+Plan Instance::serve(std::vector<Index> open, Run& run) const {
+  Plan plan{{}, Nearest(n())};
+  plan.nearest.distances = ceilings;
+  extend(*this, plan, open, run);
+  return plan;
+}
+
+std::vector<Index> Instance::nearest_candidates(Indices rows, Run& run) const {
+  if (!own_candidates.empty()) return pick(own_candidates, rows);
+  return source->nearest(pick(points, rows), candidates, run).labels;
+}
+
+Instance Instance::part(Indices rows, std::vector<double> new_weights, Indices columns) const {
+  Instance part;
+  part.source = source;
+  part.objective = objective;
+  part.tolerance = tolerance;
+  part.is_indexed = is_indexed;
+  part.points = pick(points, rows);
+  part.weights = std::move(new_weights);
+  part.ceilings = pick(ceilings, rows);
+  part.outliers = outliers;
+  part.candidates = pick(candidates, columns);
+  part.k = k;
+  if (own_candidates.empty()) return part;
+  for (const Index row : rows) {
+    const auto* found = std::lower_bound(columns.begin(), columns.end(), own_candidates[row]);
+    const bool kept = found != columns.end() && *found == own_candidates[row];
+    part.own_candidates.push_back(kept ? found - columns.begin() : -1);
+  }
+  return part;
+}
+
+std::optional<std::vector<Index>> Instance::left_out(const Plan& plan) const {
+  std::vector<Index> unserved;
+  double room = outliers;
+  for (Index i = 0; i < n(); ++i) {
+    if (!forbids(plan.nearest.distances[i])) continue;
+    unserved.push_back(i);
+    room -= weights[i];
+  }
+  if (room < 0) return std::nullopt;
+  if (room == 0) return unserved;
+  std::vector<double> distances = plan.nearest.distances;
+  for (const Index i : unserved) distances[i] = 0;
+  return concat(unserved, choose_outliers(distances, weights, room, objective.power));
+}
+
+Plan seed_plan(const Instance& instance, std::vector<Index> open, Random& random, Run& run) {
+  Plan plan = instance.serve(std::move(open), run);
+  std::vector<char> is_open(instance.m());
+  for (const Index column : plan.open) is_open[column] = 1;
+  Index spare = 0;
+  while (length(plan.open) < instance.k) {
+    run.report("Choosing a start", static_cast<double>(plan.open.size()) / instance.k);
+    // Batches that grow with the plan keep the number of passes logarithmic in k.
+    const Index batch = std::min(instance.k - length(plan.open), 1 + length(plan.open) / 3);
+    const std::vector<double> appeal = cumulative_appeal(instance, plan);
+    std::vector<Index> drawn;
+    for (Index draw = 0; draw < batch && appeal.back() > 0; ++draw) {
+      const double mark = (draw + random.uniform()) / batch * appeal.back();
+      drawn.push_back(std::upper_bound(appeal.begin(), appeal.end() - 1, mark) - appeal.begin());
+    }
+    std::vector<Index> more;
+    const auto take = [&](Index column) {
+      if (column >= 0 && std::exchange(is_open[column], 1) == 0) more.push_back(column);
+    };
+    for (const Index column : instance.nearest_candidates(drawn, run)) take(column);
+    while (2 * length(more) < batch) take(spare++);
+    extend(instance, plan, more, run);
+  }
+  return plan;
+}
+
+}  // namespace bwca

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "bwca/core/random.hpp"
+#include "problem.hpp"
+
+namespace bwca {
+
+/// What one unit of weight pays at a distance.
+struct Objective {
+  double power = 1;
+  double max_distance = kInfinity;
+  /// If set, the price is instead 0 within this distance and 1 beyond it, however far.
+  std::optional<double> cover_radius;
+};
+
+/// Open candidates, as positions in an instance's list, and how they serve its points.
+struct Plan {
+  std::vector<Index> open;
+  /// Labels are positions in `open`, or -1 where a fixed center is as near.
+  Nearest nearest;
+};
+
+/// A k-median problem, or a sample of one. Fixed centers show only as a ceiling on each distance.
+struct Instance {
+  Instance(const Problem& problem, const Objective& goal, Run& run);
+
+  const DistanceSource* source;
+  Objective objective;
+  Tolerance tolerance;
+  bool is_indexed;
+
+  std::vector<Index> points;
+  std::vector<double> weights;
+  std::vector<double> ceilings;  ///< per point: the distance to the nearest fixed center
+  double outliers;
+
+  std::vector<Index> candidates;
+  Index k;
+  /// Per point, the position of the candidate that it stands on, or -1; empty if there are none.
+  std::vector<Index> own_candidates;
+
+  [[nodiscard]] Index n() const { return length(points); }
+  [[nodiscard]] Index m() const { return length(candidates); }
+
+  [[nodiscard]] Plan serve(std::vector<Index> open, Run& run) const;
+
+  /// The position of the candidate nearest to each of some points, or -1 if none reaches it.
+  [[nodiscard]] std::vector<Index> nearest_candidates(Indices rows, Run& run) const;
+
+  /// The same problem for some of the points, reweighted, and some of the candidates, which rise.
+  [[nodiscard]] Instance part(Indices rows, std::vector<double> new_weights, Indices columns) const;
+
+  /// Whether a point at this distance makes a plan infeasible, unless it is an outlier.
+  [[nodiscard]] bool forbids(double distance) const {
+    return !objective.cover_radius && (distance > objective.max_distance || distance == kInfinity);
+  }
+
+  /// The points that a plan leaves out: those it cannot serve, then those that it pays most for.
+  /// Empty if the first alone are too heavy.
+  [[nodiscard]] std::optional<std::vector<Index>> left_out(const Plan& plan) const;
+
+ private:
+  Instance() = default;
+};
+
+/// Tops `open` up to k candidates, drawing points in proportion to what they pay, as k-means++
+/// does.
+Plan seed_plan(const Instance& instance, std::vector<Index> open, Random& random, Run& run);
+
+}  // namespace bwca

@@ -1,0 +1,254 @@
+#include "median/lagrangian.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "median/service_table.hpp"
+#include "median/workspace.hpp"
+
+namespace bwca {
+namespace {
+
+/// Very bad prices could overflow the sum of gains.
+Cost less(Cost value, Cost gain) { return std::max(value - gain, -(Cost{1} << 61)); }
+
+std::vector<Index> largest(std::vector<Cost> gains, Index count) {
+  for (Cost& gain : gains) gain = -gain;
+  return lowest(gains, count);
+}
+
+/// Barahona and Anbil's volume algorithm: steps from the best prices along a running average of
+/// subgradients. Between full pricings it looks only at a core of columns with large gains.
+class Ascent {
+ public:
+  Ascent(const CappedCosts& costs, const Subproblem& problem, Span<double> scales, Dual& dual,
+         Run& run)
+      : costs_(&costs),
+        problem_(&problem),
+        scales_(scales),
+        dual_(&dual),
+        run_(&run),
+        outliers_(costs.instance()) {}
+
+  double run(const AscentGoal& goal) {
+    const Index n = costs_->n();
+    center_ = dual_->prices;
+    for (Index row = 0; row < n; ++row) center_[row] = std::min(center_[row], problem_->caps[row]);
+    dual_->bound = std::numeric_limits<Cost>::min();
+    dual_->shares.assign(problem_->columns.size(), 0);
+    price_everything(goal.target);
+    direction_ = slope_;
+    for (const Index at : chosen_) dual_->shares[at] = 1;
+    const Index period = 10;
+    Index stalled = 0;
+    for (Index step = 1; step <= goal.most_steps && dual_->bound < goal.enough; ++step) {
+      run_->poll();
+      if (run_->out_of_time() || !move(goal.target)) break;
+      const Cost value = evaluate(trial_, core_);
+      const bool agrees = blend(step);
+      if (value > center_value_) {
+        center_.swap(trial_);
+        center_value_ = value;
+        if (agrees) dual_->step = std::min(2.0, dual_->step * 1.1);
+        stalled = 0;
+      } else if (++stalled >= 3) {
+        dual_->step = std::max(1e-4, dual_->step * 0.75);
+        stalled = 0;
+      }
+      if (step % period == 0 || step == goal.most_steps || center_value_ >= goal.enough)
+        price_everything(goal.target);
+    }
+    return work_;
+  }
+
+ private:
+  /// The bound at some prices if only these columns existed, with its subgradient.
+  Cost evaluate(const std::vector<Cost>& prices, Indices positions) {
+    const Cost* const price_of = prices.data();
+    const auto column_at = [&](Index i) { return problem_->columns[positions[i]]; };
+    double work = 0;
+    for (Index i = 0; i < positions.size(); ++i) work += 0.6 * costs_->size(column_at(i)) + 15;
+    gains_.resize(positions.size());
+    run_->parallel_chunks(positions.size(), 1 + positions.size() / 16, work,
+                          [&](Index first, Index count) {
+                            for (Index i = first; i < first + count; ++i) {
+                              Cost gain = 0;
+                              costs_->for_each(column_at(i), [&](Index row, Cost cost) {
+                                gain += std::max<Cost>(price_of[row] - cost, 0);
+                              });
+                              gains_[i] = gain;
+                            }
+                          });
+    work_ += work + 10.0 * costs_->n();
+
+    Cost value = std::accumulate(prices.begin(), prices.end(), -outliers_.relief(prices, slope_));
+    for (double& slope : slope_) slope = 1 - slope;
+    chosen_ = largest(gains_, problem_->k);
+    for (Index& i : chosen_) {
+      value = less(value, gains_[i]);
+      costs_->for_each(column_at(i), [&](Index row, Cost cost) {
+        slope_[row] -= static_cast<int>(cost < price_of[row]);
+      });
+      i = positions[i];
+    }
+    return value;
+  }
+
+  void price_everything(Cost target) {
+    const Index m = length(problem_->columns);
+    const Cost on_core = center_value_;
+    center_value_ = evaluate(center_, iota(m));
+    if (!core_.empty()) {
+      // A core serves only once prices have settled, and not if they drift against other columns.
+      const bool misled = on_core - center_value_ > 0.1 * (target - on_core);
+      const bool settled =
+          center_value_ - dual_->bound < 1e-3 * target && target - center_value_ < 0.02 * target;
+      const double growth = misled ? 4 : (settled ? 0.7 : 1);
+      dual_->core_share = std::clamp(dual_->core_share * growth, 1e-3, 1.0);
+    }
+    if (center_value_ > dual_->bound) {
+      dual_->bound = center_value_;
+      dual_->prices = center_;
+      dual_->gains = gains_;
+    } else if (dual_->bound - center_value_ > 0.1 * (target - dual_->bound)) {
+      center_ = dual_->prices;
+      center_value_ = dual_->bound;
+      gains_ = dual_->gains;
+    }
+    const auto size = static_cast<Index>(std::max(2 * problem_->k + 50, dual_->core_share * m));
+    core_ = largest(gains_, 2 * size > m ? m : size);
+    // Columns stay while they have a share, or the prices would swing back in their favour.
+    for (Index at = 0; at < m; ++at) {
+      if (dual_->shares[at] > 1e-4) core_.push_back(at);
+    }
+    std::sort(core_.begin(), core_.end());
+    core_.erase(std::unique(core_.begin(), core_.end()), core_.end());
+  }
+
+  [[nodiscard]] bool is_blocked(Index row) const {
+    return direction_[row] > 0 ? center_[row] >= problem_->caps[row] : center_[row] <= 0;
+  }
+
+  /// Sets the trial prices by Polyak's rule. False if no price can move.
+  bool move(Cost target) {
+    const Index n = costs_->n();
+    double norm = 0;
+    for (Index row = 0; row < n; ++row) {
+      norm += is_blocked(row) ? 0 : scales_[row] * direction_[row] * direction_[row];
+    }
+    if (norm == 0) return false;
+    const double distance = std::max(static_cast<double>(target - center_value_), 1e-7 * target);
+    const double length = dual_->step * distance / norm;
+    trial_.resize(n);
+    for (Index row = 0; row < n; ++row) {
+      const double price = center_[row] + length * scales_[row] * direction_[row];
+      trial_[row] = static_cast<Cost>(std::clamp<double>(price, 0, problem_->caps[row]));
+    }
+    return true;
+  }
+
+  /// Mixes the last subgradient and choice into their averages. Says whether it points the same
+  /// way.
+  bool blend(Index step) {
+    const double weight = std::max(0.06, 1.0 / (1 + step));
+    double agreement = 0;
+    for (Index row = 0; row < costs_->n(); ++row) {
+      agreement += scales_[row] * direction_[row] * slope_[row];
+      direction_[row] += weight * (slope_[row] - direction_[row]);
+    }
+    for (const Index at : core_) dual_->shares[at] *= 1 - weight;
+    for (const Index at : chosen_) dual_->shares[at] += weight;
+    return agreement >= 0;
+  }
+
+  const CappedCosts* costs_;
+  const Subproblem* problem_;
+  Span<double> scales_;
+  Dual* dual_;
+  Run* run_;
+  DivisibleOutliers outliers_;
+  std::vector<Cost> center_;
+  std::vector<Cost> trial_;
+  Cost center_value_ = 0;
+  std::vector<double> slope_;
+  std::vector<double> direction_;
+  std::vector<Index> core_;    // positions among the subproblem's columns
+  std::vector<Index> chosen_;  // likewise
+  std::vector<Cost> gains_;
+  double work_ = 0;
+};
+
+}  // namespace
+
+Cost lagrangian_bound(const Instance& instance, Span<Cost> prices, std::vector<Cost> gains,
+                      Index k) {
+  std::vector<double> shares;
+  Cost value = std::accumulate(prices.begin(), prices.end(),
+                               -DivisibleOutliers(instance).relief(prices, shares));
+  for (const Index column : largest(gains, k)) value = less(value, gains[column]);
+  return value;
+}
+
+PriceGuess::PriceGuess(const CappedCosts& costs, Indices open)
+    : prices(costs.n()), scales(costs.n()) {
+  // A price moves on the scale of what a unit of weight pays in the row's own cluster.
+  const ServiceTable table(costs, open);
+  const std::vector<double>& weights = costs.instance().weights;
+  std::vector<Cost> payments = costs.payments(open);
+  const Exemptions outliers = exempt(costs.instance(), payments);
+  for (const Index row : outliers.rows) payments[row] = 0;
+  std::vector<double> paid(open.size() + 1);
+  std::vector<double> weight(open.size() + 1);
+  for (Index row = 0; row < costs.n(); ++row) {
+    paid[table.quotes()[row].first_slot] += payments[row];
+    weight[table.quotes()[row].first_slot] += weights[row];
+  }
+  const double total_weight = std::accumulate(weight.begin(), weight.end(), 0.0);
+  for (Index row = 0; row < costs.n(); ++row) {
+    const Quote& quote = table.quotes()[row];
+    scales[row] = weights[row] / weight[quote.first_slot] * paid[quote.first_slot] +
+                  0.5 * (weights[row] / total_weight) * outliers.total;
+    if (costs.instance().objective.cover_radius) scales[row] = costs.caps()[row];
+    const double room = std::min<double>(quote.second - quote.first, 2 * scales[row]);
+    prices[row] = quote.first + static_cast<Cost>(0.3 * room);
+  }
+}
+
+double ascend(const CappedCosts& costs, const Subproblem& problem, Span<double> scales,
+              const AscentGoal& goal, Dual& dual, Run& run) {
+  return Ascent(costs, problem, scales, dual, run).run(goal);
+}
+
+std::vector<Index> round_shares(const CappedCosts& costs, const Subproblem& problem,
+                                const Dual& dual, Random& random) {
+  const Index m = length(problem.columns);
+  std::vector<Cost> ranks(m);
+  for (Index at = 0; at < m; ++at)
+    ranks[at] = -static_cast<Cost>(1e9 * dual.shares[at] * (1 + 1 * random.uniform()));
+  std::vector<Index> order = lowest(ranks, 6 * problem.k);
+  std::sort(order.begin(), order.end(), [&](Index a, Index b) {
+    return ranks[a] < ranks[b] || (ranks[a] == ranks[b] && a < b);
+  });
+  std::vector<Cost> prices = dual.prices;
+  std::vector<Index> open;
+  std::vector<char> is_open(m);
+  for (const double fresh_share : {0.7, 0.4, 0.0}) {
+    for (const Index at : order) {
+      if (is_open[at] != 0 || length(open) == problem.k) continue;
+      if (dual.shares[at] < 0.01 && fresh_share > 0) continue;
+      const Index column = problem.columns[at];
+      Cost gain = 0;
+      costs.for_each(column,
+                     [&](Index row, Cost cost) { gain += std::max<Cost>(prices[row] - cost, 0); });
+      if (gain < fresh_share * dual.gains[at]) continue;
+      costs.for_each(column,
+                     [&](Index row, Cost cost) { prices[row] = std::min(prices[row], cost); });
+      is_open[at] = 1;
+      open.push_back(column);
+    }
+  }
+  return open;
+}
+
+}  // namespace bwca

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "median/swap_search.hpp"
+
+// Pricing columns straight from the source, without storing their pairs.
+namespace bwca {
+
+/// For each column, the change in cost of the best swap that opens it.
+std::vector<Cost> swap_changes(const CappedCosts& costs, const SwapSearch& search, Indices columns,
+                               Run& run);
+
+/// For each column, the sum over rows of max(0, price - cost).
+std::vector<Cost> column_gains(const Instance& instance, const Tariff& tariff, Span<Cost> prices,
+                               Indices columns, Run& run);
+
+/// Rough nanoseconds for one such pass over all columns, when a column has `pairs` pairs.
+double pass_work(const Instance& instance, double pairs);
+
+}  // namespace bwca

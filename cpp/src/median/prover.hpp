@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+
+#include "median/branching.hpp"
+#include "median/workspace.hpp"
+
+namespace bwca {
+
+/// Raises a lower bound on a workspace's instance, and improves its plan from what that shows.
+class Prover {
+ public:
+  Prover(Workspace& workspace, Random& random, Run& run);
+
+  /// In the caller's units.
+  [[nodiscard]] double bound() const { return bound_; }
+
+  /// As a share of the best plan's cost.
+  [[nodiscard]] double gap() const;
+  [[nodiscard]] bool is_done() const { return gap() <= 2e-7 || run_->out_of_time(); }
+
+  /// Rough nanoseconds spent on ascent, passes and swaps, counted and not timed.
+  [[nodiscard]] double work() const { return work_ + workspace_->work(); }
+
+  [[nodiscard]] const std::vector<Cost>& prices() const { return root_.dual.prices; }
+
+  /// Takes so many steps of ascent, prices every column, and tries plans that the prices suggest.
+  void relax(Index steps, Index n_plans);
+
+  /// Branches for about `work` nanoseconds, if few enough columns remain for that to be any use.
+  void branch(double work);
+
+  /// All that could still hold a better plan, with its columns loaded; or nothing, if the work is
+  /// done or they would take more than `most_pairs` pairs.
+  std::optional<Branch> remainder(double most_pairs);
+
+  /// Takes note that no plan of the last remainder has a capped cost below `bound`.
+  void accept(Cost bound);
+
+  /// Whether the best plan has become too cheap for bounds on the present scale to be tight.
+  [[nodiscard]] bool needs_rescaling() const {
+    return workspace_->costs().tariff().is_too_coarse_for(workspace_->best_cost());
+  }
+
+  /// For the loaded columns.
+  [[nodiscard]] Cutoff cutoff() const {
+    return {workspace_->best_cost(), workspace_->costs().granule()};
+  }
+
+ private:
+  void restart();
+  void record(Cost bound);
+  void widen_where_prices_press();
+
+  Workspace* workspace_;
+  Random* random_;
+  Run* run_;
+  std::vector<double> scales_;
+  Dual dual_;    // of the loaded columns
+  Branch root_;  // of all columns, at the best prices that were checked against them all
+  Cost proven_ = 0;
+  Cost remainder_proves_ = 0;
+  double bound_ = 0;
+  double work_ = 0;
+  Index n_widenings_ = 0;
+};
+
+}  // namespace bwca

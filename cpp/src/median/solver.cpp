@@ -1,0 +1,235 @@
+#include "median/solver.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <set>
+
+#include "bwca/core/errors.hpp"
+#include "bwca/core/memory.hpp"
+#include "bwca/distance/matrix.hpp"
+#include "center/reach.hpp"
+#include "median/large_bound.hpp"
+#include "median/passes.hpp"
+#include "median/recenter.hpp"
+#include "median/sampling.hpp"
+
+namespace bwca {
+namespace {
+
+// Work is in rough nanoseconds on one core. It is counted and never timed, so results repeat.
+constexpr double kSwapPairs = 4e6;
+constexpr double kSwapPassWork = 3e8;
+constexpr double kProofPairs = 2.4e7;
+constexpr double kProofPassWork = 1.5e9;
+constexpr double kProofWork = 1.6e10;
+constexpr double kBranchWork = 1.2e9;
+constexpr double kMostExchangeWork = 1e13;
+constexpr Index kMostPasses = 1000;
+
+/// A local optimum, then kicks for about as long again.
+void search_by_swaps(Workspace& workspace) {
+  workspace.optimise(0);
+  workspace.perturb(1 * workspace.work());
+  workspace.optimise(kMostPasses);
+}
+
+/// Alternates ascent with the plans that it suggests, while the gap keeps falling.
+void relax(Prover& prover, double most_work) {
+  const double start = prover.work();
+  for (Index round = 0, idle = 0; idle < 2 && round < 12 && !prover.is_done(); ++round) {
+    const double before = prover.gap();
+    prover.relax(80, 1);
+    idle = prover.gap() > 0.93 * before ? idle + 1 : 0;
+    if (prover.work() - start > most_work) return;
+  }
+}
+
+}  // namespace
+
+MedianSolver::MedianSolver(const Problem& problem, const Objective& objective, Indices start,
+                           Run& run)
+    : problem_(&problem), run_(&run), random_(problem.seed), instance_(problem, objective, run) {
+  const auto seed_from = [&](Indices sites) {
+    std::vector<Index> open;
+    for (const Index site : std::set<Index>(sites.begin(), sites.end())) {
+      const auto found =
+          std::lower_bound(problem.candidates.begin(), problem.candidates.end(), site);
+      if (found == problem.candidates.end() || *found != site || length(open) == problem.n_new) {
+        throw std::invalid_argument(
+            "the start must hold only candidates, and no more than are to open");
+      }
+      open.push_back(found - problem.candidates.begin());
+    }
+    plan_ = seed_plan(instance_, std::move(open), random_, run);
+    return instance_.left_out(plan_).has_value();
+  };
+  if (!seed_from(start) && !seed_from(serving_centers(problem, run))) {
+    throw std::runtime_error("rounding decides whether max_distance can be met; raise it a little");
+  }
+  pairs_per_column_ = estimate_pairs_per_column();
+}
+
+double MedianSolver::estimate_pairs_per_column() {
+  const auto& radius = instance_.objective.cover_radius;
+  if (!radius) return instance_.n() * std::min(1.0, 3.0 / (1 + instance_.k));
+  const std::vector<Index> sites = random_.sample(instance_.candidates, 32);
+  std::atomic<Index> count{0};
+  for_each_pair(*instance_.source, instance_.points, std::vector<double>(instance_.n(), *radius),
+                sites, *run_, [&count](const Pairs& pairs) { count += pairs.count; });
+  return 1 + count / (1.0 + length(sites));
+}
+
+/// A proof reads the same pairs many times, and on a small graph finding them once is cheaper.
+void MedianSolver::tabulate_if_small() {
+  if (instance_.source->pair_work() < 20 || instance_.n() * instance_.m() > 1'200'000) return;
+  table_ = distance_table(*instance_.source, instance_.points, instance_.candidates, *run_);
+  table_source_ = std::make_unique<MatrixSource<double>>(
+      MatrixView<double>(table_.data(), instance_.m(), instance_.n()), Direction::from_center);
+  instance_.source = table_source_.get();
+  instance_.is_indexed = false;
+  instance_.points = iota(instance_.n());
+  instance_.candidates = iota(instance_.m());
+}
+
+Index MedianSolver::sample_size(double most_pairs, double most_work) const {
+  double size = std::sqrt(most_pairs * instance_.n() / pairs_per_column_);
+  if (!instance_.is_indexed)
+    size = std::min(size, std::sqrt(most_work / instance_.source->pair_work()));
+  return std::max(static_cast<Index>(std::min<double>(size, instance_.n())), 20 * instance_.k);
+}
+
+void MedianSolver::open_workspace(double most_pairs) {
+  workspace_.emplace(instance_, plan_, most_pairs, random_, *run_);
+}
+
+void MedianSolver::search_sample(Index size, double most_pairs,
+                                 const std::function<void(Workspace&)>& improve) {
+  constexpr Index kAttempts = 6;
+  std::vector<Index> sure;
+  for (Index attempt = 0; attempt < kAttempts; ++attempt) {
+    const Sample sample = draw_sample(instance_, plan_, size, sure, random_, *run_);
+    const Plan start = sample.instance.serve(sample.positions_of(plan_.open), *run_);
+    if (!sample.instance.left_out(start)) break;
+    Workspace workspace(sample.instance, start, most_pairs, random_, *run_);
+    run_->within_time([&] { improve(workspace); });
+    Plan found;
+    run_->to_the_end(
+        [&] { found = instance_.serve(pick(sample.columns, workspace.best()), *run_); });
+    if (instance_.left_out(found)) {
+      const Tariff tariff(instance_, plan_);
+      if (tariff.total(found) < tariff.total(plan_)) plan_ = std::move(found);
+      break;
+    }
+    // The sample missed points that its plan cannot serve. The next one keeps some of them.
+    std::vector<Index> missed;
+    for (Index row = 0; row < instance_.n(); ++row) {
+      if (instance_.forbids(found.nearest.distances[row])) missed.push_back(row);
+    }
+    sure = concat(sure, random_.sample(missed, size / 4));
+  }
+  recenter(instance_, plan_, 12, random_, *run_);
+}
+
+void MedianSolver::swap(Index swap_size) {
+  if (has_no_choice()) return;
+  swap_size = std::min({swap_size, instance_.k, instance_.m() - instance_.k});
+  double sweep = instance_.m() * pairs_per_column_;
+  for (Index size = 1; size < swap_size; ++size)
+    sweep *= (instance_.m() - instance_.k) * instance_.k / (size + 1.0) / size;
+  if (swap_size > 1 && sweep > kMostExchangeWork && !run_->has_time_limit()) {
+    throw std::invalid_argument("swap_size=" + std::to_string(swap_size) + " would take about " +
+                                show(sweep) +
+                                " steps on this input; lower it, or set a time_limit");
+  }
+  // Pairs that are dear to find are worth more memory.
+  const double most_pairs = kSwapPairs * (instance_.source->pair_work() > 20 ? 4 : 1);
+  const Index size = sample_size(most_pairs, kSwapPassWork);
+  const bool is_large =
+      2 * size < instance_.n() && pass_work(instance_, pairs_per_column_) > kSwapPassWork;
+  run_->within_time([&] {
+    if (is_large) search_sample(size, 1.5 * most_pairs, search_by_swaps);
+    if (is_large && swap_size == 1) return;
+    open_workspace(most_pairs);
+    search_by_swaps(*workspace_);
+    if (swap_size > 1) workspace_->optimise_exchanges(swap_size);
+  });
+}
+
+Prover& MedianSolver::prover() {
+  if (!workspace_) open_workspace(kProofPairs);
+  if (!prover_) prover_.emplace(*workspace_, random_, *run_);
+  return *prover_;
+}
+
+std::optional<Branch> MedianSolver::reduce() {
+  constexpr double kBytesPerPair = 2000;  // in an integer programme
+  std::optional<Branch> rest;
+  if (has_no_choice()) return rest;
+  run_->within_time([&] {
+    Prover& proof = prover();
+    relax(proof, kInfinity);
+    proof.branch(4 * kBranchWork);
+    rest = proof.remainder(available_memory() / kBytesPerPair);
+    if (rest || proof.is_done() || run_->has_time_limit()) return;
+    throw MemoryLimitError(
+        "what remains after bounding is too large to solve exactly in the memory available; use "
+        "method=\"auto\"");
+  });
+  return rest;
+}
+
+void MedianSolver::bound_the_only_plan() {
+  const Tariff tariff(instance_, plan_);
+  std::vector<Cost> payments(instance_.n());
+  for (Index row = 0; row < instance_.n(); ++row)
+    payments[row] = tariff.cost(row, plan_.nearest.distances[row]);
+  const Exemptions served = exempt(instance_, payments);
+  bound_ = tariff.true_bound(served.proven ? served.total
+                                           : lagrangian_bound(instance_, payments, {}, 0));
+}
+
+void MedianSolver::search_and_prove(bool until_the_limit) {
+  if (has_no_choice()) return bound_the_only_plan();
+  const double pass = pass_work(instance_, pairs_per_column_);
+  const Index size = sample_size(kSwapPairs, kSwapPassWork);
+  const bool starts_on_sample = 2 * size < instance_.n() && pass > kSwapPassWork;
+  run_->within_time([&] {
+    if (starts_on_sample) {
+      search_sample(size, 1.5 * kSwapPairs, [&](Workspace& workspace) {
+        workspace.optimise(3);
+        Prover guide(workspace, random_, *run_);
+        relax(guide, kProofWork / 8);
+      });
+    }
+    if (pass > kProofPassWork && starts_on_sample) {
+      bound_large_instance(instance_, plan_, pairs_per_column_, until_the_limit, random_, *run_,
+                           bound_);
+      return;
+    }
+    tabulate_if_small();
+    open_workspace(kProofPairs);
+    workspace_->optimise(starts_on_sample ? 0 : 2);
+    Prover& proof = prover();
+    const double scale = std::min(1.0, instance_.n() * instance_.m() / 5e5);
+    for (double effort = 1; !proof.is_done(); effort *= 2) {
+      relax(proof, kProofWork);
+      if (!proof.is_done() && proof.gap() > 5e-4)
+        workspace_->perturb(effort * 0.5 * std::min(proof.work(), kProofWork / 4));
+      proof.branch(effort * kBranchWork * std::max(scale, 0.1));
+      if (!until_the_limit) break;
+    }
+    if (!proof.is_done()) workspace_->optimise(2);
+  });
+}
+
+std::vector<Index> MedianSolver::chosen() const {
+  std::vector<Index> sites =
+      pick(problem_->candidates, workspace_ ? workspace_->best() : plan_.open);
+  std::sort(sites.begin(), sites.end());
+  return sites;
+}
+
+double MedianSolver::bound() const { return std::max(bound_, prover_ ? prover_->bound() : 0); }
+
+}  // namespace bwca

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "median/prover.hpp"
+
+namespace bwca {
+
+/// Chooses the route for an instance by its size, and shares out the work.
+class MedianSolver {
+ public:
+  /// `start` holds candidates, as sites, to begin with. If they cannot be topped up to a feasible
+  /// plan, a search for one follows, which throws if it fails.
+  MedianSolver(const Problem& problem, const Objective& objective, Indices start, Run& run);
+
+  /// Local search alone.
+  void swap(Index swap_size);
+
+  /// A near-optimal plan and a bound: in a fixed amount of work, or `until_the_limit` of time.
+  void search_and_prove(bool until_the_limit);
+
+  /// After `search_and_prove`: what is left for an integer programme, however large the instance.
+  std::optional<Branch> reduce();
+
+  Prover& prover();
+
+  [[nodiscard]] const Instance& instance() const { return instance_; }
+  [[nodiscard]] Workspace& workspace() { return *workspace_; }
+
+  /// The new centers, as sites.
+  [[nodiscard]] std::vector<Index> chosen() const;
+  [[nodiscard]] double bound() const;
+
+ private:
+  void tabulate_if_small();
+  void bound_the_only_plan();
+  [[nodiscard]] bool has_no_choice() const {
+    return instance_.k == 0 || instance_.k == instance_.m();
+  }
+  [[nodiscard]] double estimate_pairs_per_column();
+  [[nodiscard]] Index sample_size(double most_pairs, double most_work) const;
+  void open_workspace(double most_pairs);
+
+  /// Lets `improve` work on a sample, then polishes on all the points.
+  void search_sample(Index size, double most_pairs, const std::function<void(Workspace&)>& improve);
+
+  const Problem* problem_;
+  Run* run_;
+  Random random_;
+  Instance instance_;
+  std::vector<double> table_;
+  std::unique_ptr<DistanceSource> table_source_;
+  Plan plan_;  // the best, until there is a workspace
+  double pairs_per_column_ = 0;
+  double bound_ = 0;
+  std::optional<Workspace> workspace_;
+  std::optional<Prover> prover_;
+};
+
+}  // namespace bwca

@@ -1,0 +1,230 @@
+#include "median/swap_search.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace bwca {
+namespace {
+
+constexpr Cost kNever = std::numeric_limits<Cost>::max() / 2;
+
+}  // namespace
+
+SwapSearch::SwapSearch(const CappedCosts& costs, Indices open, Run& run)
+    : costs_(&costs),
+      run_(&run),
+      table_(costs, open),
+      k_(open.size()),
+      has_outliers_(costs.instance().outliers > 0),
+      first_resident_(costs.n(), -1),
+      next_resident_(costs.instance().m(), -1),
+      is_marked_(costs.instance().m()),
+      refunds_(k_ + 1),
+      outliers_(costs.instance()) {
+  for (const Index column : costs.loaded()) {
+    const Index home = costs.home(column);
+    if (home >= 0) next_resident_[column] = std::exchange(first_resident_[home], column);
+  }
+  refresh();
+}
+
+void SwapSearch::refresh() {
+  cost_ = table_.total();
+  if (has_outliers_) {
+    clipped_quotes_ = table_.quotes();
+    std::vector<Cost> payments(costs_->n());
+    for (Index row = 0; row < costs_->n(); ++row) payments[row] = clipped_quotes_[row].first;
+    cost_ = exempt(costs_->instance(), payments).total;
+    std::vector<double> shares;
+    outliers_.relief(payments, shares);
+    clipped_losses_.assign(k_ + 1, 0);
+    for (Index row = 0; row < costs_->n(); ++row) {
+      Quote& quote = clipped_quotes_[row];
+      quote.second = static_cast<Cost>(std::min<double>(quote.second, outliers_.threshold(row)));
+      quote.first = std::min(quote.first, quote.second);
+      clipped_losses_[quote.first_slot] += quote.second - quote.first;
+    }
+    work_ += 40.0 * costs_->n();
+  }
+  const std::vector<Cost>& loss = losses();
+  Cost least = kNever;
+  for (Index slot = 0; slot < k_; ++slot) {
+    if (loss[slot] >= least || slot == locked_slot_) continue;
+    least = loss[slot];
+    cheapest_slot_ = slot;
+  }
+  work_ += 0.5 * k_;
+}
+
+SwapSearch::Swap SwapSearch::price(Index column, std::vector<Cost>& refunds) const {
+  // Opening the column gains on rows that prefer it, and refunds part of the loss of closing a
+  // center on rows that would fall back to it.
+  const Quote* const quote_of = quotes().data();
+  Cost* const refund_of = refunds.data();
+  Cost gain = 0;
+  costs_->for_each(column, [&](Index row, Cost cost) {
+    const Quote& quote = quote_of[row];
+    const Cost fallback = std::max(cost, quote.first);
+    gain += fallback - cost;
+    refund_of[quote.first_slot] += quote.second - std::min(fallback, quote.second);
+  });
+  const std::vector<Cost>& loss = losses();
+  Swap best{kNever, column, -1};
+  const auto consider = [&](Index slot) {
+    const Cost change = loss[slot] - std::exchange(refund_of[slot], 0) - gain;
+    if (change < best.change && slot < k_ && slot != locked_slot_) best = {change, column, slot};
+  };
+  if (k_ <= 2 * costs_->size(column)) {
+    for (Index slot = 0; slot < k_; ++slot) consider(slot);
+  } else {
+    costs_->for_each(column, [&](Index row, Cost) { consider(quote_of[row].first_slot); });
+    consider(cheapest_slot_);
+  }
+  return best;
+}
+
+void SwapSearch::mark(Index column) {
+  if (std::exchange(is_marked_[column], 1) == 0) marked_.push_back(column);
+}
+
+void SwapSearch::apply(Index slot, Index column) {
+  history_.push_back({0, open()[slot], slot});
+  work_ += 12.0 * (costs_->size(open()[slot]) + costs_->size(column));
+  changed_rows_.clear();
+  table_.move(slot, column, changed_rows_);
+  refresh();
+}
+
+void SwapSearch::undo_to(Index depth) {
+  for (; length(history_) > depth; history_.pop_back()) {
+    const Swap& back = history_.back();
+    work_ += 24.0 * costs_->size(back.column);
+    table_.move(back.slot, back.column, changed_rows_);
+  }
+  refresh();
+}
+
+/// With outliers a price is only a lower bound, since the threshold moves, so swaps are tried out.
+bool SwapSearch::try_with_outliers(const Swap& hint) {
+  constexpr Index kFewSlots = 8;
+  const Cost before = cost_;
+  const Index depth = length(history_);
+  for (Index shift = 0; shift < (k_ <= kFewSlots && costs_->n() <= 256 ? k_ : 1); ++shift) {
+    const Index slot = (hint.slot + shift) % k_;
+    if (slot == locked_slot_) continue;
+    apply(slot, hint.column);
+    if (cost_ < before) return true;
+    undo_to(depth);
+  }
+  return false;
+}
+
+bool SwapSearch::try_column(Index column) {
+  if (table_.is_open(column)) return false;
+  work_ += 1.5 * costs_->size(column) + 10;
+  const Swap swap = price(column, refunds_);
+  if (swap.change >= 0) return false;
+  if (has_outliers_ && !try_with_outliers(swap)) return false;
+  if (!has_outliers_) apply(swap.slot, column);
+  for (const Index row : changed_rows_) {
+    for (Index near = first_resident_[row]; near >= 0; near = next_resident_[near]) mark(near);
+  }
+  return true;
+}
+
+/// Prices all marked columns at once and tries the best first, which takes far fewer swaps than
+/// taking each as it comes. Says whether any was made.
+bool SwapSearch::settle_marked() {
+  constexpr Index kChunk = 128;
+  bool improved = false;
+  std::vector<Swap> swaps;
+  while (!marked_.empty() && !run_->out_of_time()) {
+    swaps.resize(marked_.size());
+    double work = 0;
+    for (const Index column : marked_) work += 1.5 * costs_->size(column) + 10;
+    run_->parallel_chunks(length(marked_), kChunk, work, [&](Index first, Index count) {
+      std::vector<Cost> refunds(k_ + 1);
+      for (Index i = first; i < first + count; ++i) {
+        swaps[i] = table_.is_open(marked_[i]) ? Swap{0, 0, 0} : price(marked_[i], refunds);
+      }
+    });
+    work_ += work;
+    for (const Index column : marked_) is_marked_[column] = 0;
+    marked_.clear();
+    swaps.erase(std::remove_if(swaps.begin(), swaps.end(),
+                               [](const Swap& swap) { return swap.change >= 0; }),
+                swaps.end());
+    std::sort(swaps.begin(), swaps.end(), [](const Swap& a, const Swap& b) {
+      return a.change < b.change || (a.change == b.change && a.column < b.column);
+    });
+    for (const Swap& swap : swaps) {
+      if (!try_column(swap.column)) continue;
+      improved = true;
+      run_->poll();
+    }
+  }
+  return improved;
+}
+
+void SwapSearch::descend() {
+  // Marks miss a few columns far from a swap, so only a full sweep proves a local optimum.
+  do {
+    for (const Index column : costs_->loaded()) mark(column);
+  } while (settle_marked());
+  history_.clear();
+}
+
+void SwapSearch::kick(Random& random) {
+  work_ += 100;
+  const Index column = costs_->loaded()[random.below(length(costs_->loaded()))];
+  if (table_.is_open(column)) return;
+  const Cost before = cost_;
+  const Index slot = price(column, refunds_).slot;
+  const Index closed = open()[slot];
+  locked_slot_ = slot;
+  apply(slot, column);
+  for (const Index row : changed_rows_) {
+    for (Index near = first_resident_[row]; near >= 0; near = next_resident_[near]) mark(near);
+  }
+  const std::vector<Index> around = marked_;
+  const bool repaired = settle_marked();
+  locked_slot_ = -1;
+  refresh();
+  if (repaired) {
+    for (const Index near : around) mark(near);
+    mark(closed);
+    settle_marked();
+  }
+  if (cost_ > before) undo_to(0);
+  history_.clear();
+}
+
+/// Makes every choice of size - 1 swaps, whatever they cost, and then the best single one.
+bool SwapSearch::exchange(Index size, Index first_column, Cost to_beat) {
+  const std::vector<Index>& columns = costs_->loaded();
+  const Index depth = length(history_);
+  for (Index at = first_column; at < length(columns) && !run_->out_of_time(); ++at) {
+    if (table_.is_open(columns[at])) continue;
+    if (size == 1 && cost_ + price(columns[at], refunds_).change >= to_beat && !has_outliers_)
+      continue;
+    run_->poll();
+    for (Index slot = 0; slot < k_; ++slot) {
+      const auto moved = [slot](const Swap& earlier) { return earlier.slot == slot; };
+      if (std::any_of(history_.begin(), history_.end(), moved)) continue;
+      // Which new column takes which slot does not matter, so both rise together.
+      if (size > 1 && depth > 0 && slot < history_.back().slot) continue;
+      apply(slot, columns[at]);
+      if (cost_ < to_beat || (size > 1 && exchange(size - 1, at + 1, to_beat))) return true;
+      undo_to(depth);
+    }
+  }
+  return false;
+}
+
+void SwapSearch::descend_by_exchanges(Index size) {
+  do {
+    descend();
+  } while (size > 1 && exchange(size, 0, cost_));
+}
+
+}  // namespace bwca

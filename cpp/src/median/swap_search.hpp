@@ -1,0 +1,82 @@
+#pragma once
+
+#include <vector>
+
+#include "bwca/core/random.hpp"
+#include "median/exemptions.hpp"
+#include "median/service_table.hpp"
+
+namespace bwca {
+
+/// Local search by swaps on the loaded columns of capped costs, which must not change meanwhile.
+class SwapSearch {
+ public:
+  SwapSearch(const CappedCosts& costs, Indices open, Run& run);
+
+  [[nodiscard]] const std::vector<Index>& open() const { return table_.open(); }
+
+  /// The capped cost, without the outliers.
+  [[nodiscard]] Cost cost() const { return cost_; }
+
+  /// Rough nanoseconds spent, counted and not timed.
+  [[nodiscard]] double work() const { return work_; }
+
+  /// What swaps are priced against. With outliers these stop at what makes a row one.
+  [[nodiscard]] const std::vector<Quote>& quotes() const {
+    return has_outliers_ ? clipped_quotes_ : table_.quotes();
+  }
+  [[nodiscard]] const std::vector<Cost>& losses() const {
+    return has_outliers_ ? clipped_losses_ : table_.losses();
+  }
+
+  /// Swaps until no single swap helps, or time is up.
+  void descend();
+
+  /// Forces a random column in, repairs the neighbourhood, and keeps the result unless it is worse.
+  void kick(Random& random);
+
+  /// Swaps until no exchange of up to `size` centers helps, or time is up.
+  void descend_by_exchanges(Index size);
+
+ private:
+  struct Swap {
+    Cost change;
+    Index column;
+    Index slot;
+  };
+
+  /// The best swap that opens a column, in one pass over its pairs. `refunds` is zeroed scratch.
+  [[nodiscard]] Swap price(Index column, std::vector<Cost>& refunds) const;
+  bool try_column(Index column);
+  bool try_with_outliers(const Swap& hint);
+  void apply(Index slot, Index column);
+  void undo_to(Index depth);
+  void refresh();
+  void mark(Index column);
+  bool settle_marked();
+  bool exchange(Index size, Index first_column, Cost to_beat);
+
+  const CappedCosts* costs_;
+  Run* run_;
+  ServiceTable table_;
+  Index k_;
+  bool has_outliers_;
+  Cost cost_ = 0;
+  double work_ = 0;
+
+  std::vector<Index> first_resident_;  // per row, a linked list of the columns whose home it is
+  std::vector<Index> next_resident_;
+  std::vector<Index> marked_;  // columns whose price may have changed
+  std::vector<char> is_marked_;
+  std::vector<Index> changed_rows_;
+  std::vector<Swap> history_;  // what undoes each move
+  std::vector<Cost> refunds_;
+  Index cheapest_slot_ = 0;
+  Index locked_slot_ = -1;
+
+  DivisibleOutliers outliers_;
+  std::vector<Quote> clipped_quotes_;
+  std::vector<Cost> clipped_losses_;
+};
+
+}  // namespace bwca

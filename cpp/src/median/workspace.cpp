@@ -1,0 +1,219 @@
+#include "median/workspace.hpp"
+
+#include <algorithm>
+
+#include "bwca/core/memory.hpp"
+#include "median/crossover.hpp"
+#include "median/passes.hpp"
+
+namespace bwca {
+
+std::vector<Index> lowest(Span<Cost> ranks, Index count) {
+  std::vector<Index> order = iota(ranks.size());
+  if (count >= ranks.size()) return order;
+  std::nth_element(order.begin(), order.begin() + count, order.end(), [ranks](Index a, Index b) {
+    return ranks[a] < ranks[b] || (ranks[a] == ranks[b] && a < b);
+  });
+  order.resize(count);
+  return order;
+}
+
+Workspace::Workspace(const Instance& instance, const Plan& start, double most_pairs, Random& random,
+                     Run& run)
+    : instance_(&instance), random_(&random), run_(&run), most_pairs_(most_pairs) {
+  build(start);
+}
+
+void Workspace::build(const Plan& start) {
+  constexpr Index kFewPairs = 4096;
+  constexpr Index kSample = 24;
+  const Instance& instance = *instance_;
+  run_->report("Reading distances", 0);
+  tariff_ = std::make_unique<Tariff>(instance, start);
+  best_ = start.open;
+  best_cost_ = tariff_->total(start);
+  const bool is_tiny = instance.n() * instance.m() <= kFewPairs;
+  costs_ = std::make_unique<CappedCosts>(
+      instance, *tariff_, fallbacks(iota(instance.n()), best_, is_tiny ? instance.k + 1 : 2).caps);
+  if (best_cost_ == 0) return;
+  if (static_cast<double>(instance.n()) * instance.m() > most_pairs_) {
+    costs_->load(random_->sample(iota(instance.m()), kSample), *run_);
+  }
+  const Index room = capacity();
+  const Index count = room >= instance.m() ? room : std::min(room / 2, 96 + 8 * instance.k);
+  const double pairs =
+      static_cast<double>(costs_->n_pairs()) / kSample * std::min(room, instance.m());
+  require_memory(12 * pairs, "the search for " + std::to_string(instance.k) + " centers",
+                 "use fewer points or candidates");
+  costs_->load(concat(best_, random_->sample(iota(instance.m()), count)), *run_);
+}
+
+Index Workspace::capacity() const {
+  const double per_column =
+      (costs_->n_pairs() + 1.0) / std::max<Index>(1, length(costs_->loaded()));
+  return std::max(4 * instance_->k + 32, static_cast<Index>(most_pairs_ / per_column));
+}
+
+double Workspace::pass_work() const {
+  return bwca::pass_work(*instance_, costs_->n_pairs() / (1.0 + length(costs_->loaded())));
+}
+
+bool Workspace::rescale() {
+  if (!tariff_->is_too_coarse_for(best_cost_)) return false;
+  build(instance_->serve(best_, *run_));
+  return true;
+}
+
+/// Splits the centers at random. The worst of a row's nearest in each part is at least its second
+/// nearest, and unlike a multiple of its distance it takes in few pairs in any dimension.
+Workspace::Fallbacks Workspace::fallbacks(Indices rows, Indices open, Index parts) {
+  Fallbacks found{std::vector<Cost>(rows.size()), std::vector<Cost>(rows.size(), 0)};
+  for (Index i = 0; i < rows.size(); ++i) {
+    found.nearest[i] = tariff_->cost(rows[i], instance_->ceilings[rows[i]]);
+    if (parts > open.size()) found.caps[i] = tariff_->penalty();
+  }
+  if (parts > open.size()) parts = 1;
+  const std::vector<Index> points = pick(instance_->points, rows);
+  const std::vector<Index> sites = random_->sample(pick(instance_->candidates, open), open.size());
+  for (Index part = 0; part < parts; ++part) {
+    const Index first = part * open.size() / parts;
+    const Indices some = Indices(sites).slice(first, (part + 1) * open.size() / parts - first);
+    const Nearest nearest = instance_->source->nearest(points, some, *run_);
+    for (Index i = 0; i < rows.size(); ++i) {
+      const Cost cost = tariff_->cost(rows[i], nearest.distances[i]);
+      found.nearest[i] = std::min(found.nearest[i], cost);
+      found.caps[i] = std::max(found.caps[i], cost);
+    }
+  }
+  if (instance_->objective.cover_radius) found.caps.assign(rows.size(), tariff_->penalty());
+  return found;
+}
+
+void Workspace::widen(Indices rows, Index parts) {
+  const std::vector<Cost> wanted = fallbacks(rows, best_, parts).caps;
+  std::vector<Index> rising;
+  for (Index i = 0; i < rows.size(); ++i) {
+    if (std::min(wanted[i], costs_->ceiling(rows[i])) > costs_->caps()[rows[i]])
+      rising.push_back(i);
+  }
+  if (!rising.empty()) costs_->raise(pick(rows, rising), pick(wanted, rising), *run_);
+}
+
+bool Workspace::offer(Indices open) {
+  std::vector<Cost> paid = costs_->payments(open);
+  const Cost capped_cost = exempt(*instance_, paid).total;
+  if (capped_cost >= best_cost_) return false;
+  std::vector<Index> hidden;
+  for (Index row = 0; row < instance_->n(); ++row) {
+    if (paid[row] == costs_->caps()[row] && paid[row] < costs_->ceiling(row)) hidden.push_back(row);
+  }
+  Fallbacks truth;
+  if (!hidden.empty()) truth = fallbacks(hidden, open, 2);
+  std::vector<Index> too_low;
+  for (Index i = 0; i < length(hidden); ++i) {
+    if (truth.nearest[i] <= paid[hidden[i]]) continue;
+    paid[hidden[i]] = truth.nearest[i];
+    too_low.push_back(i);
+  }
+  const Cost true_cost = exempt(*instance_, paid).total;
+  if (true_cost < best_cost_) {
+    best_.assign(open.begin(), open.end());
+    best_cost_ = true_cost;
+  }
+  if (true_cost <= capped_cost || too_low.empty() || run_->out_of_time()) return false;
+  costs_->raise(pick(hidden, too_low), pick(truth.caps, too_low), *run_);
+  return true;
+}
+
+void Workspace::descend(Index exchange_size) {
+  for (bool again = true; again && best_cost_ > 0 && !run_->out_of_time();) {
+    SwapSearch search(*costs_, best_, *run_);
+    run_->to_the_end([&] {
+      search.descend_by_exchanges(exchange_size);
+      again = offer(search.open());
+    });
+    work_ += search.work();
+  }
+}
+
+void Workspace::load_best(Span<Cost> ranks, Index count) {
+  const Index room = capacity();
+  const std::vector<Index> wanted = lowest(ranks, std::min(count, room));
+  if (length(costs_->loaded()) + length(wanted) > room) {
+    std::vector<char> keep(instance_->m());
+    for (const Index column : concat(best_, wanted)) keep[column] = 1;
+    std::vector<Index> others;
+    for (const Index column : costs_->loaded()) {
+      if (keep[column] == 0) others.push_back(column);
+    }
+    std::vector<Cost> reversed = pick(ranks, others);
+    for (Cost& rank : reversed) rank = -rank;
+    const Index excess = std::max<Index>(0, length(others) + length(wanted) - room);
+    costs_->unload(pick(others, lowest(reversed, excess)));
+  }
+  costs_->load(wanted, *run_);
+}
+
+void Workspace::optimise(Index most_passes) {
+  const auto settle = [this] {
+    run_->report("Swapping centers", 0);
+    do {
+      descend();
+    } while (rescale());
+  };
+  settle();
+  for (Index pass = 0; pass < most_passes && !is_complete() && best_cost_ > 0; ++pass) {
+    const std::vector<Cost> changes =
+        swap_changes(*costs_, SwapSearch(*costs_, best_, *run_), iota(instance_->m()), *run_);
+    const std::vector<Cost> outside = pick(changes, costs_->unloaded());
+    if (*std::min_element(outside.begin(), outside.end()) >= 0) return;
+    const Cost before = best_cost_;
+    // Near misses come too, since they are the likeliest to pay after the next few swaps.
+    load_best(changes, 128 + 8 * instance_->k);
+    settle();
+    if (best_cost_ == before && instance_->outliers > 0) return;
+  }
+}
+
+void Workspace::optimise_exchanges(Index size) {
+  do {
+    if (best_cost_ == 0) return;
+    costs_->load(iota(instance_->m()), *run_);
+    descend(size);
+  } while (rescale());
+}
+
+void Workspace::learn_from(Indices open) {
+  SwapSearch search(*costs_, open, *run_);
+  search.descend();
+  work_ += search.work();
+  const std::vector<Index> rival = search.open();
+  std::vector<Index> other = best_;
+  offer(rival);
+  if (best_ == other) other = rival;
+  const Cost before = best_cost_;
+  const bool raised_caps = offer(crossover(*costs_, best_, other));
+  if (raised_caps || best_cost_ < before || other != rival) descend();
+}
+
+void Workspace::perturb(double work) {
+  constexpr Index kChains = 2;  // whatever the number of threads, so that it changes nothing
+  if (best_cost_ == 0 || instance_->k == 1 || instance_->k == instance_->m()) return;
+  std::vector<std::vector<Index>> ends(kChains);
+  const std::uint64_t seed = random_->next();
+  const Cost before = best_cost_;
+  run_->to_the_end([&] {
+    run_->parallel_for(kChains, work, [&](Index chain) {
+      Random random(seed + chain);
+      SwapSearch search(*costs_, best_, *run_);
+      while (search.work() < work / kChains && !run_->out_of_time()) search.kick(random);
+      ends[chain] = search.open();
+    });
+    for (const std::vector<Index>& end : ends) offer(end);
+    for (const std::vector<Index>& end : ends) offer(crossover(*costs_, best_, end));
+  });
+  work_ += work;
+  if (best_cost_ < before) descend();
+}
+
+}  // namespace bwca

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "median/swap_search.hpp"
+
+namespace bwca {
+
+/// The best plan so far, with capped costs that are kept faithful around it: caps rise wherever a
+/// search takes advantage of one, and columns that do not all fit are loaded as they show promise.
+class Workspace {
+ public:
+  /// `start` must be feasible. About `most_pairs` are kept in memory.
+  Workspace(const Instance& instance, const Plan& start, double most_pairs, Random& random,
+            Run& run);
+
+  [[nodiscard]] const Instance& instance() const { return *instance_; }
+  [[nodiscard]] const CappedCosts& costs() const { return *costs_; }
+  [[nodiscard]] const std::vector<Index>& best() const { return best_; }
+  [[nodiscard]] Cost best_cost() const { return best_cost_; }
+  [[nodiscard]] bool is_complete() const { return length(costs_->loaded()) == instance_->m(); }
+
+  /// Rough nanoseconds to price every column from the source.
+  [[nodiscard]] double pass_work() const;
+
+  /// Rough nanoseconds spent on swaps, counted and not timed.
+  [[nodiscard]] double work() const { return work_; }
+
+  /// Keeps a plan on loaded columns if it is truly better. Says whether its capped cost was not to
+  /// be trusted, in which case caps have risen.
+  bool offer(Indices open);
+
+  /// Takes the best plan to a local optimum over all columns, in at most so many passes over those
+  /// that are not loaded.
+  void optimise(Index most_passes);
+
+  /// The same for exchanges of several centers at once. It loads every column.
+  void optimise_exchanges(Index size);
+
+  /// Searches from another plan on loaded columns, and gives the best plan whatever is better
+  /// there.
+  void learn_from(Indices open);
+
+  /// Kicks the best plan out of its local optimum again and again, for about `work` nanoseconds.
+  void perturb(double work);
+
+  /// Raises each row's cap to what it would pay if the best plan lost all but one in `parts` of its
+  /// centers, at worst.
+  void widen(Indices rows, Index parts);
+
+  void load(Indices columns) { costs_->load(columns, *run_); }
+
+  /// Loads the `count` columns of lowest rank, and drops those of highest rank to make room.
+  void load_best(Span<Cost> ranks, Index count);
+
+  /// How many columns fit in memory.
+  [[nodiscard]] Index capacity() const;
+
+  /// Starts afresh from the best plan if its cost has outrun the scale. Says whether it did.
+  bool rescale();
+
+ private:
+  struct Fallbacks {
+    std::vector<Cost> nearest;
+    std::vector<Cost> caps;
+  };
+
+  void build(const Plan& start);
+  Fallbacks fallbacks(Indices rows, Indices open, Index parts);
+  void descend(Index exchange_size = 1);
+
+  const Instance* instance_;
+  Random* random_;
+  Run* run_;
+  double most_pairs_;
+  std::unique_ptr<Tariff> tariff_;
+  std::unique_ptr<CappedCosts> costs_;
+  std::vector<Index> best_;
+  Cost best_cost_ = 0;
+  double work_ = 0;
+};
+
+/// The positions of the `count` lowest ranks, in no order. The first wins a tie.
+std::vector<Index> lowest(Span<Cost> ranks, Index count);
+
+}  // namespace bwca
