@@ -67,7 +67,7 @@ void widen(const T* values, Index count, double scale, double* out) {
 /// For each mask, the numbers of its lanes, four bits each. Highway's Compress has such a table
 /// too, but in some releases GCC copies it to the stack at every call, which is twenty times
 /// slower.
-constexpr auto kLanesOfMask = [] {
+constexpr auto kLanesOfMaskTable = [] {
   std::array<Index, 1U << kStep> table{};
   for (Index mask = 0; mask < Index{table.size()}; ++mask) {
     for (Index lane = kStep - 1; lane >= 0; --lane) {
@@ -76,11 +76,14 @@ constexpr auto kLanesOfMask = [] {
   }
   return table;
 }();
+// GCC 12 would copy this table too, if it were indexed by name.
+const Index* const kLanesOfMask = kLanesOfMaskTable.data();
 
 template <class T>
 Index select(const T* values, const double* limits, Index limit_step, const Index* ids, Index count,
              double* kept_values, Index* kept_ids) {
   const auto shifts = hn::ShiftLeft<2>(hn::Iota(kIds, 0));
+  const Index* const lanes_of_mask = kLanesOfMask;
   Index kept = 0;
   Index i = 0;
   for (; i + kStep <= count; i += kStep) {
@@ -90,7 +93,7 @@ Index select(const T* values, const double* limits, Index limit_step, const Inde
     std::uint8_t mask[8];
     hn::StoreMaskBits(kDoubles, keep, mask);
     const auto lanes =
-        hn::And(hn::Shr(hn::Set(kIds, kLanesOfMask[mask[0]]), shifts), hn::Set(kIds, kStep - 1));
+        hn::And(hn::Shr(hn::Set(kIds, lanes_of_mask[mask[0]]), shifts), hn::Set(kIds, kStep - 1));
     hn::StoreU(hn::TableLookupLanes(value, hn::IndicesFromVec(kDoubles, lanes)), kDoubles,
                kept_values + kept);
     hn::StoreU(hn::TableLookupLanes(hn::LoadU(kIds, ids + i), hn::IndicesFromVec(kIds, lanes)),

@@ -58,15 +58,13 @@ class MatrixSearch final : public RangeSearch {
       : matrix_(matrix), points_(points), sites_(sites), radii_(finite_radii(radii)) {}
 
   [[nodiscard]] Index batch_size() const override {
-    return batch_for(sites_.size(), points_.size(), is_row_major(matrix_) ? PairBuffer::kRun : 32);
+    return batch_for(sites_.size(), points_.size(), is_row_major(matrix_) ? kWidestStrip : 32);
   }
 
   void visit(Index first, Index count, const Visitor& visitor) const override {
     PairBuffer pairs(visitor);
     if (is_row_major(matrix_)) {
-      for (Index begin = first; begin < first + count; begin += PairBuffer::kRun) {
-        scan_rows(begin, std::min(PairBuffer::kRun, first + count - begin), pairs);
-      }
+      scan_rows(first, count, pairs);
     } else {
       scan_columns(first, count, pairs);
     }
@@ -74,24 +72,22 @@ class MatrixSearch final : public RangeSearch {
   }
 
  private:
+  /// Short pieces of distant rows would defeat the hardware's prefetching.
+  static constexpr Index kWidestStrip = 4096;
+
   void scan_rows(Index first, Index count, PairBuffer& pairs) const {
-    constexpr Index kAhead = 4;
-    constexpr Index kLine = 64 / sizeof(T);
     const Indices sites = sites_.slice(first, count);
     const bool in_place = matrix_.col_stride == 1 && is_consecutive(sites);
     const Buffer<T> gathered(count);
     for (Index i = 0; i < points_.size(); ++i) {
       const T* row = matrix_.data + points_[i] * matrix_.row_stride;
-      if (in_place) {
-        // Short pieces of distant rows defeat the hardware's own prefetching.
-        const T* later =
-            matrix_.data + points_[std::min(i + kAhead, points_.size() - 1)] * matrix_.row_stride;
-        for (Index j = 0; j < count; j += kLine) __builtin_prefetch(later + sites[0] + j);
-      } else {
-        for (Index j = 0; j < count; ++j) gathered[j] = row[sites[j] * matrix_.col_stride];
+      for (Index j = 0; !in_place && j < count; ++j)
+        gathered[j] = row[sites[j] * matrix_.col_stride];
+      const T* values = in_place ? row + sites[0] : gathered.data();
+      for (Index j = 0; j < count; j += PairBuffer::kRun) {
+        pairs.add_row(values + j, radii_[i], i,
+                      {&positions_[first + j], std::min(PairBuffer::kRun, count - j)});
       }
-      pairs.add_row(in_place ? row + sites[0] : gathered.data(), radii_[i], i,
-                    {&positions_[first], count});
     }
   }
 
