@@ -84,7 +84,13 @@ class MatrixSearch final : public RangeSearch {
       for (Index j = 0; !in_place && j < count; ++j)
         gathered[j] = row[sites[j] * matrix_.col_stride];
       const T* values = in_place ? row + sites[0] : gathered.data();
+      const T* next = matrix_.data +
+                      points_[std::min(i + 1, points_.size() - 1)] * matrix_.row_stride + sites[0];
       for (Index j = 0; j < count; j += PairBuffer::kRun) {
+        for (Index at = j; in_place && at < std::min(j + PairBuffer::kRun, count);
+             at += 64 / sizeof(T)) {
+          __builtin_prefetch(next + at, 0, 2);
+        }
         pairs.add_row(values + j, radii_[i], i,
                       {&positions_[first + j], std::min(PairBuffer::kRun, count - j)});
       }

@@ -74,6 +74,11 @@ void CappedCosts::load(Indices columns, Run& run) {
   std::sort(fresh.begin(), fresh.end());
   fresh.erase(std::unique(fresh.begin(), fresh.end()), fresh.end());
   const Index expected = loaded_.empty() ? 0 : n_pairs_ / length(loaded_) * 5 / 4;
+  if (!fresh.empty() && length(fresh) > 0.9 * instance_->m()) {
+    // A matrix is read much faster whole than with gaps.
+    unload(std::vector<Index>(loaded_));
+    fresh = iota(instance_->m());
+  }
   for (const Index column : fresh) columns_[column].reserve(expected);
   read(iota(n()), fresh, run);
   for (const Index column : fresh) {

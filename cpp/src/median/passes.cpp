@@ -6,17 +6,18 @@ namespace bwca {
 namespace {
 
 /// Calls `price_batch(search, first, count)` on batches of columns, with the pairs that cost each
-/// row less than `limit(row)`.
+/// of the rows less than `limit(row)`.
 template <class Limit, class PriceBatch>
-void pass(const Instance& instance, const Tariff& tariff, Indices columns, Index most_per_batch,
-          Run& run, const Limit& limit, const PriceBatch& price_batch) {
+void pass(const Instance& instance, const Tariff& tariff, Indices rows, Indices columns,
+          Index most_per_batch, Run& run, const Limit& limit, const PriceBatch& price_batch) {
   if (columns.empty()) return;
-  std::vector<double> radii(instance.n());
-  for (Index row = 0; row < instance.n(); ++row) radii[row] = tariff.radius(row, limit(row));
+  std::vector<double> radii(rows.size());
+  for (Index i = 0; i < rows.size(); ++i) radii[i] = tariff.radius(rows[i], limit(rows[i]));
+  const std::vector<Index> points = pick(instance.points, rows);
   const std::vector<Index> sites = pick(instance.candidates, columns);
-  const auto search = instance.source->within(instance.points, radii, sites, run);
+  const auto search = instance.source->within(points, radii, sites, run);
   run.parallel_chunks(columns.size(), std::min(search->batch_size(), most_per_batch),
-                      1.0 * instance.n() * columns.size(), [&](Index first, Index count) {
+                      1.0 * rows.size() * columns.size(), [&](Index first, Index count) {
                         run.report("Pricing every candidate",
                                    static_cast<double>(first) / columns.size());
                         price_batch(*search, first, count);
@@ -25,36 +26,39 @@ void pass(const Instance& instance, const Tariff& tariff, Indices columns, Index
 
 }  // namespace
 
-std::vector<Cost> swap_changes(const CappedCosts& costs, const SwapSearch& search, Indices columns,
-                               Run& run) {
+std::vector<Swap> best_swaps(const CappedCosts& costs, const SwapSearch& search, Indices rows,
+                             Run& run) {
   const Tariff& tariff = costs.tariff();
-  const Quote* const quotes = search.quotes().data();
-  const std::vector<Cost>& losses = search.losses();
   const Index k = length(search.open());
+  std::vector<Cost> losses(k + 1);
+  for (const Quote& quote : pick(search.quotes(), rows))
+    losses[quote.first_slot] += quote.second - quote.first;
   const Index width = k + 2;  // the refund of each slot and of the cap, then the gain
-  std::vector<Cost> changes(columns.size());
+  std::vector<Swap> swaps(costs.instance().m());
   const auto price_batch = [&](const RangeSearch& range, Index first, Index count) {
     std::vector<Cost> sums(count * width);
-    range.visit(first, count, [&](const Pairs& pairs) {
-      tariff.for_each_cost(pairs, [&sums, quotes, width, first](Index row, Index site, Cost cost) {
-        const Quote& quote = quotes[row];
-        const Cost fallback = std::max(cost, quote.first);
-        Cost* own = &sums[(site - first) * width];
-        own[quote.first_slot] += quote.second - std::min(fallback, quote.second);
-        own[width - 1] += fallback - cost;
-      });
-    });
+    const auto add = [sums = sums.data(), quotes = search.quotes().data(), k, count, first](
+                         Index row, Index site, Cost cost) {
+      const Quote& quote = quotes[row];
+      const Cost fallback = std::max(cost, quote.first);
+      sums[quote.first_slot * count + site - first] +=
+          quote.second - std::min(fallback, quote.second);
+      sums[(k + 1) * count + site - first] += fallback - cost;
+    };
+    range.visit(first, count,
+                [&](const Pairs& pairs) { tariff.for_each_cost(pairs, add, rows.data()); });
     for (Index j = 0; j < count; ++j) {
-      const Cost* own = &sums[j * width];
-      Cost least = std::numeric_limits<Cost>::max();
-      for (Index slot = 0; slot < k; ++slot) least = std::min(least, losses[slot] - own[slot]);
-      changes[first + j] = least - own[width - 1];
+      Swap& best = swaps[first + j] = {std::numeric_limits<Cost>::max(), first + j, 0};
+      for (Index slot = 0; slot < k; ++slot) {
+        const Cost change = losses[slot] - sums[slot * count + j] - sums[(k + 1) * count + j];
+        if (change < best.change) best = {change, first + j, slot};
+      }
     }
   };
   pass(
-      costs.instance(), tariff, columns, 32 + (Index{1} << 16) / width, run,
-      [&](Index row) { return quotes[row].second; }, price_batch);
-  return changes;
+      costs.instance(), tariff, rows, iota(length(swaps)), 32 + (Index{1} << 16) / width, run,
+      [&](Index row) { return search.quotes()[row].second; }, price_batch);
+  return swaps;
 }
 
 std::vector<Cost> column_gains(const Instance& instance, const Tariff& tariff, Span<Cost> prices,
@@ -68,8 +72,8 @@ std::vector<Cost> column_gains(const Instance& instance, const Tariff& tariff, S
     });
   };
   pass(
-      instance, tariff, columns, columns.size(), run, [&](Index row) { return prices[row]; },
-      price_batch);
+      instance, tariff, iota(instance.n()), columns, columns.size(), run,
+      [&](Index row) { return prices[row]; }, price_batch);
   return gains;
 }
 

@@ -7,9 +7,9 @@
 // Pricing columns straight from the source, without storing their pairs.
 namespace bwca {
 
-/// For each column, the change in cost of the best swap that opens it.
-std::vector<Cost> swap_changes(const CappedCosts& costs, const SwapSearch& search, Indices columns,
-                               Run& run);
+/// For each column, the best swap that opens it, if only these rows counted.
+std::vector<Swap> best_swaps(const CappedCosts& costs, const SwapSearch& search, Indices rows,
+                             Run& run);
 
 /// For each column, the sum over rows of max(0, price - cost).
 std::vector<Cost> column_gains(const Instance& instance, const Tariff& tariff, Span<Cost> prices,

@@ -29,8 +29,8 @@ constexpr Index kMostPasses = 1000;
 
 /// A local optimum, then kicks for about as long again.
 void search_by_swaps(Workspace& workspace) {
-  workspace.optimise(0);
-  workspace.perturb(1 * workspace.work());
+  workspace.optimise_roughly();
+  workspace.perturb(0.5 * workspace.work());
   workspace.optimise(kMostPasses);
 }
 
@@ -197,7 +197,8 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
   run_->within_time([&] {
     if (starts_on_sample) {
       search_sample(size, 1.5 * kSwapPairs, [&](Workspace& workspace) {
-        workspace.optimise(3);
+        workspace.optimise_roughly();
+        workspace.optimise(2);
         Prover guide(workspace, random_, *run_);
         relax(guide, kProofWork / 8);
       });
@@ -209,7 +210,8 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
     }
     tabulate_if_small();
     open_workspace(kProofPairs);
-    workspace_->optimise(starts_on_sample ? 0 : 2);
+    workspace_->optimise_roughly();
+    if (!starts_on_sample) workspace_->optimise(2);
     Prover& proof = prover();
     const double scale = std::min(1.0, instance_.n() * instance_.m() / 5e5);
     for (double effort = 1; !proof.is_done(); effort *= 2) {

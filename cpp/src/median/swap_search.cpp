@@ -56,7 +56,7 @@ void SwapSearch::refresh() {
   work_ += 0.5 * k_;
 }
 
-SwapSearch::Swap SwapSearch::price(Index column, std::vector<Cost>& refunds) const {
+Swap SwapSearch::price(Index column, std::vector<Cost>& refunds) const {
   // Opening the column gains on rows that prefer it, and refunds part of the loss of closing a
   // center on rows that would fall back to it.
   const Quote* const quote_of = quotes().data();
@@ -154,11 +154,15 @@ bool SwapSearch::settle_marked() {
     swaps.erase(std::remove_if(swaps.begin(), swaps.end(),
                                [](const Swap& swap) { return swap.change >= 0; }),
                 swaps.end());
-    std::sort(swaps.begin(), swaps.end(), [](const Swap& a, const Swap& b) {
-      return a.change < b.change || (a.change == b.change && a.column < b.column);
-    });
+    std::sort(swaps.begin(), swaps.end());
+    // Once a center has moved, most other swaps for it are stale, and those that are not get
+    // marked.
+    std::vector<char> has_moved(k_);
     for (const Swap& swap : swaps) {
+      if (has_moved[swap.slot] >= 4) continue;
+      if (has_moved[swap.slot] > 0) ++has_moved[swap.slot];
       if (!try_column(swap.column)) continue;
+      has_moved[swap.slot] = 1;
       improved = true;
       run_->poll();
     }
@@ -166,12 +170,16 @@ bool SwapSearch::settle_marked() {
   return improved;
 }
 
-void SwapSearch::descend() {
-  // Marks miss a few columns far from a swap, so only a full sweep proves a local optimum.
-  do {
-    for (const Index column : costs_->loaded()) mark(column);
-  } while (settle_marked());
+bool SwapSearch::sweep() {
+  for (const Index column : costs_->loaded()) mark(column);
+  const bool improved = settle_marked();
   history_.clear();
+  return improved;
+}
+
+void SwapSearch::descend() {
+  while (sweep()) {
+  }
 }
 
 void SwapSearch::kick(Random& random) {

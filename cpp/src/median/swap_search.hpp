@@ -8,6 +8,16 @@
 
 namespace bwca {
 
+struct Swap {
+  Cost change;
+  Index column;
+  Index slot;
+
+  bool operator<(const Swap& other) const {
+    return change < other.change || (change == other.change && column < other.column);
+  }
+};
+
 /// Local search by swaps on the loaded columns of capped costs, which must not change meanwhile.
 class SwapSearch {
  public:
@@ -25,9 +35,10 @@ class SwapSearch {
   [[nodiscard]] const std::vector<Quote>& quotes() const {
     return has_outliers_ ? clipped_quotes_ : table_.quotes();
   }
-  [[nodiscard]] const std::vector<Cost>& losses() const {
-    return has_outliers_ ? clipped_losses_ : table_.losses();
-  }
+
+  /// Prices every column, and follows up each swap that helps in its neighbourhood. Says whether
+  /// any did; if none, this is a local optimum or time is up.
+  bool sweep();
 
   /// Swaps until no single swap helps, or time is up.
   void descend();
@@ -39,11 +50,9 @@ class SwapSearch {
   void descend_by_exchanges(Index size);
 
  private:
-  struct Swap {
-    Cost change;
-    Index column;
-    Index slot;
-  };
+  [[nodiscard]] const std::vector<Cost>& losses() const {
+    return has_outliers_ ? clipped_losses_ : table_.losses();
+  }
 
   /// The best swap that opens a column, in one pass over its pairs. `refunds` is zeroed scratch.
   [[nodiscard]] Swap price(Index column, std::vector<Cost>& refunds) const;

@@ -7,6 +7,12 @@
 #include "median/passes.hpp"
 
 namespace bwca {
+namespace {
+
+/// A sweep that saves a smaller share of the cost is not repeated until the end.
+constexpr double kRough = 1e-3;
+
+}  // namespace
 
 std::vector<Index> lowest(Span<Cost> ranks, Index count) {
   std::vector<Index> order = iota(ranks.size());
@@ -40,7 +46,8 @@ void Workspace::build(const Plan& start) {
     costs_->load(random_->sample(iota(instance.m()), kSample), *run_);
   }
   const Index room = capacity();
-  const Index count = room >= instance.m() ? room : std::min(room / 2, 96 + 8 * instance.k);
+  const Index count =
+      room >= instance.m() ? room : std::min(room / 2, static_cast<Index>(4 * instance.k));
   const double pairs =
       static_cast<double>(costs_->n_pairs()) / kSample * std::min(room, instance.m());
   require_memory(12 * pairs, "the search for " + std::to_string(instance.k) + " centers",
@@ -125,12 +132,16 @@ bool Workspace::offer(Indices open) {
   return true;
 }
 
-void Workspace::descend(Index exchange_size) {
+void Workspace::descend(double negligible, Index exchange_size) {
   for (bool again = true; again && best_cost_ > 0 && !run_->out_of_time();) {
     SwapSearch search(*costs_, best_, *run_);
     run_->to_the_end([&] {
-      search.descend_by_exchanges(exchange_size);
-      again = offer(search.open());
+      const Cost before = best_cost_;
+      exchange_size > 1 ? search.descend_by_exchanges(exchange_size)
+                        : static_cast<void>(search.sweep());
+      const bool raised_caps = offer(search.open());
+      const Cost saved = before - best_cost_;
+      again = saved > 0 ? saved > negligible * before : raised_caps;
     });
     work_ += search.work();
   }
@@ -154,24 +165,55 @@ void Workspace::load_best(Span<Cost> ranks, Index count) {
   costs_->load(wanted, *run_);
 }
 
+void Workspace::settle(double negligible) {
+  run_->report("Swapping centers", 0);
+  do {
+    descend(negligible);
+  } while (rescale());
+}
+
+double Workspace::screen(Indices rows) {
+  if (is_complete() || best_cost_ == 0) return 0;
+  std::vector<Swap> swaps = best_swaps(*costs_, SwapSearch(*costs_, best_, *run_), rows, *run_);
+  std::sort(swaps.begin(), swaps.end());
+  // The best few for each center come in, near misses too: they may pay after the next few swaps.
+  std::vector<Cost> ranks(swaps.size(), instance_->m());
+  std::vector<Cost> n_seen(instance_->k);
+  Cost best_change = 0;
+  for (const Swap& swap : swaps) {
+    ranks[swap.column] = n_seen[swap.slot];
+    if (costs_->is_loaded(swap.column)) continue;
+    n_seen[swap.slot] += swap.change < 0 ? 1 : 2;
+    best_change = std::min(best_change, swap.change);
+  }
+  if (best_change == 0) return 0;
+  const double before = costs_->tariff().true_bound(best_cost_);
+  const auto is_wanted = [](Cost rank) { return rank < 8; };
+  load_best(ranks, std::count_if(ranks.begin(), ranks.end(), is_wanted));
+  settle(kRough);
+  return before > 0 ? 1 - costs_->tariff().true_bound(best_cost_) / before : 0;
+}
+
+void Workspace::optimise_roughly() {
+  settle(kRough);
+  const Index size = std::max<Index>(100 * instance_->k, instance_->n() / 12);
+  if (3 * size > instance_->n()) return;
+  for (double gain = 1; gain > 1e-3;) {
+    std::vector<Index> rows = random_->sample(iota(instance_->n()), size);
+    std::sort(rows.begin(), rows.end());
+    gain = screen(rows);
+  }
+}
+
 void Workspace::optimise(Index most_passes) {
-  const auto settle = [this] {
-    run_->report("Swapping centers", 0);
-    do {
-      descend();
-    } while (rescale());
-  };
-  settle();
-  for (Index pass = 0; pass < most_passes && !is_complete() && best_cost_ > 0; ++pass) {
-    const std::vector<Cost> changes =
-        swap_changes(*costs_, SwapSearch(*costs_, best_, *run_), iota(instance_->m()), *run_);
-    const std::vector<Cost> outside = pick(changes, costs_->unloaded());
-    if (*std::min_element(outside.begin(), outside.end()) >= 0) return;
-    const Cost before = best_cost_;
-    // Near misses come too, since they are the likeliest to pay after the next few swaps.
-    load_best(changes, 128 + 8 * instance_->k);
-    settle();
-    if (best_cost_ == before && instance_->outliers > 0) return;
+  // With k swaps of this share left at most, the cost is within 1% of a local optimum's guarantee.
+  const double negligible = 0.01 / std::max<Index>(instance_->k, 10);
+  const double last_word = costs_->n_pairs() < 1'000'000 ? 0 : negligible;
+  settle(last_word);
+  for (Index pass = 0; pass < most_passes; ++pass) {
+    const double saved = screen(iota(instance_->n()));
+    if (saved > 0) settle(last_word);
+    if (saved <= negligible) return;
   }
 }
 
@@ -179,13 +221,13 @@ void Workspace::optimise_exchanges(Index size) {
   do {
     if (best_cost_ == 0) return;
     costs_->load(iota(instance_->m()), *run_);
-    descend(size);
+    descend(0, size);
   } while (rescale());
 }
 
 void Workspace::learn_from(Indices open) {
   SwapSearch search(*costs_, open, *run_);
-  search.descend();
+  search.sweep();
   work_ += search.work();
   const std::vector<Index> rival = search.open();
   std::vector<Index> other = best_;
@@ -193,7 +235,7 @@ void Workspace::learn_from(Indices open) {
   if (best_ == other) other = rival;
   const Cost before = best_cost_;
   const bool raised_caps = offer(crossover(*costs_, best_, other));
-  if (raised_caps || best_cost_ < before || other != rival) descend();
+  if (raised_caps || best_cost_ < before || other != rival) descend(kRough);
 }
 
 void Workspace::perturb(double work) {
@@ -201,7 +243,6 @@ void Workspace::perturb(double work) {
   if (best_cost_ == 0 || instance_->k == 1 || instance_->k == instance_->m()) return;
   std::vector<std::vector<Index>> ends(kChains);
   const std::uint64_t seed = random_->next();
-  const Cost before = best_cost_;
   run_->to_the_end([&] {
     run_->parallel_for(kChains, work, [&](Index chain) {
       Random random(seed + chain);
@@ -213,7 +254,6 @@ void Workspace::perturb(double work) {
     for (const std::vector<Index>& end : ends) offer(crossover(*costs_, best_, end));
   });
   work_ += work;
-  if (best_cost_ < before) descend();
 }
 
 }  // namespace bwca

@@ -31,8 +31,11 @@ class Workspace {
   /// be trusted, in which case caps have risen.
   bool offer(Indices open);
 
-  /// Takes the best plan to a local optimum over all columns, in at most so many passes over those
-  /// that are not loaded.
+  /// Takes the best plan to a local optimum over the loaded columns, and loads those that look
+  /// promising on samples of the rows.
+  void optimise_roughly();
+
+  /// From there, passes over all columns until that gains next to nothing, at most so many times.
   void optimise(Index most_passes);
 
   /// The same for exchanges of several centers at once. It loads every column.
@@ -68,7 +71,13 @@ class Workspace {
 
   void build(const Plan& start);
   Fallbacks fallbacks(Indices rows, Indices open, Index parts);
-  void descend(Index exchange_size = 1);
+
+  /// Sweeps until that saves no more than a `negligible` share of the cost.
+  void descend(double negligible, Index exchange_size = 1);
+  void settle(double negligible);
+
+  /// Prices every column on some rows, tries the best, and returns the share of the cost saved.
+  double screen(Indices rows);
 
   const Instance* instance_;
   Random* random_;
