@@ -26,11 +26,11 @@ void choose_sites(Problem& problem, const SitingOptions& options) {
     roles[site] = kFixed;
   }
   problem.candidates.reserve(options.candidates ? options.candidates->size() : roles.size());
-  for (Index site = 0; site < source.n_sites(); ++site) {
+  for (Index site = 0; site < length(roles); ++site) {
     if (roles[site] == kCandidate) problem.candidates.push_back(site);
   }
   problem.points_are_candidates = source.points_are_sites();
-  for (Index i = 0; problem.points_are_candidates && i < source.n_points(); ++i) {
+  for (Index i = 0; problem.points_are_candidates && i < length(problem.service.weights); ++i) {
     problem.points_are_candidates = roles[i] != kNone || problem.service.weights[i] == 0;
   }
 

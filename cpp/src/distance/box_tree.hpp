@@ -18,11 +18,16 @@ inline Location locate(const Coordinates& coordinates, Index site) {
   return location;
 }
 
+/// 2 max(x, 0), without a branch to mispredict.
+inline double twice_positive_part(double x) { return x + std::abs(x); }
+
 /// A binary tree of tight boxes over points in few dimensions. Points lie in slots, leaf by leaf,
 /// and each leaf is padded to whole vectors and stored axis by axis, as the kernels read it.
 class BoxTree {
  public:
-  static constexpr Index kLeafSize = 128;
+  static constexpr Index kLargestLeaf = 512;
+
+  using LeafValues = std::array<double, kLargestLeaf>;
 
   struct Node {
     Index first_slot = 0;  ///< in leaves
@@ -32,12 +37,15 @@ class BoxTree {
     [[nodiscard]] bool is_leaf() const { return right == 0; }
   };
 
-  BoxTree(const Coordinates& coordinates, Indices points);
+  BoxTree(const Coordinates& coordinates, Indices points, Run& run, Index leaf_size = 128);
 
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
 
   /// Each slot's position in the list of points, or -1 for padding.
-  [[nodiscard]] const std::vector<Index>& positions() const { return positions_; }
+  [[nodiscard]] Indices positions() const { return {positions_.data(), n_slots_}; }
+
+  /// Calls `use(node)` on all threads.
+  void for_each_leaf(Run& run, const std::function<void(Index)>& use) const;
 
   /// Raw distances from `query` to each slot of a leaf.
   void measure(const Node& leaf, const Location& query, double* out) const {
@@ -48,7 +56,7 @@ class BoxTree {
   /// No point of the node has a smaller raw distance from `query`, however it is rounded.
   [[nodiscard]] double least_distance(Index node, const Location& query) const {
     return (1 - 1e-14) * over_axes(node, query, [](double below, double above) {
-             return std::max(std::max(below, above), 0.0);
+             return twice_positive_part(std::max(below, above)) / 2;
            });
   }
 
@@ -79,7 +87,8 @@ class BoxTree {
   Index dims_;
   std::vector<Node> nodes_;
   std::vector<double> boxes_;  // per node, the lowest corner and then the highest
-  std::vector<Index> positions_;
+  Index n_slots_ = 0;
+  Buffer<Index> positions_;
   Buffer<double> axes_;
 };
 

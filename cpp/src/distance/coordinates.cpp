@@ -68,14 +68,29 @@ class ScaledCoordinates final : public Coordinates {
       : input_(input), row_scales_(std::move(row_scales)) {}
 
   void load(Indices sites, double* out, Index row_step, Index axis_step) const override {
+    // Short rows are loaded by the million, and a loop of known length is several times faster.
+    if (dims == 2) {
+      load_as<2>(sites, out, row_step, axis_step);
+    } else if (dims == 3) {
+      load_as<3>(sites, out, row_step, axis_step);
+    } else {
+      load_as<0>(sites, out, row_step, axis_step);
+    }
+  }
+
+ private:
+  /// `kDims` is the number of dimensions, or 0 for any.
+  template <Index kDims>
+  void load_as(Indices sites, double* out, Index row_step, Index axis_step) const {
+    const Index n_axes = kDims > 0 ? kDims : dims;
     for (const Index site : sites) {
       const double factor = row_scales_.empty() ? scale : row_scales_[site];
       input_.at(site, [&](const auto& matrix, Index row) {
         const auto* values = matrix.data + row * matrix.row_stride;
-        if (!has_few_dimensions() && axis_step == 1 && matrix.col_stride == 1) {
+        if (n_axes > kFewDimensions && axis_step == 1 && matrix.col_stride == 1) {
           kernels().of<std::decay_t<decltype(*values)>>().widen(values, dims, factor, out);
         } else {
-          for (Index axis = 0; axis < dims; ++axis) {
+          for (Index axis = 0; axis < n_axes; ++axis) {
             out[axis * axis_step] = values[axis * matrix.col_stride] * factor;
           }
         }
@@ -84,7 +99,6 @@ class ScaledCoordinates final : public Coordinates {
     }
   }
 
- private:
   Input<T> input_;
   std::vector<double> row_scales_;
 };

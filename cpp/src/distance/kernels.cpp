@@ -236,6 +236,18 @@ void relax(const double* values, Index count, Index label, double* best, Index* 
   }
 }
 
+Highest highest(const double* values, const Index* ids, Index count) {
+  Doubles top = load(values);
+  for (Index i = kStep; i < count; i += kStep) top = hn::Max(top, load(values + i));
+  top = hn::MaxOfLanes(kDoubles, top);
+  auto id = hn::Set(kIds, kMaxItems);
+  for (Index i = 0; i < count; i += kStep) {
+    const auto is_top = hn::RebindMask(kIds, hn::Eq(load(values + i), top));
+    id = hn::IfThenElse(is_top, hn::Min(id, hn::LoadU(kIds, ids + i)), id);
+  }
+  return {hn::GetLane(top), hn::GetLane(hn::MinOfLanes(kIds, id))};
+}
+
 double center(const double* row, const double* origin, Index width, double scale, float* out) {
   Doubles squares = hn::Zero(kDoubles);
   for (Index i = 0; i < width; i += kStep) {
@@ -291,7 +303,7 @@ template <class T>
 constexpr InputKernels<T> kInput{extent<T>, widen<T>, select<T>};
 
 Kernels make_kernels() {
-  return {kInput<float>, kInput<double>, column, tile, roots, arcs, relax, center, filter};
+  return {kInput<float>, kInput<double>, column, tile, roots, arcs, relax, highest, center, filter};
 }
 
 }  // namespace

@@ -22,6 +22,11 @@ struct Extent {
   bool has_nan = false;
 };
 
+struct Highest {
+  double value;
+  Index id;
+};
+
 /// The kernels that read the caller's own scalar type. None of them reads past `count`.
 template <class T>
 struct InputKernels {
@@ -57,6 +62,9 @@ struct Kernels {
 
   /// Where values < best, takes the value and the label.
   void (*relax)(const double* values, Index count, Index label, double* best, Index* labels);
+
+  /// The highest of a padded count of values, and the lowest id that has it.
+  Highest (*highest)(const double* values, const Index* ids, Index count);
 
   /// out = (row - origin) * scale as floats, over a padded width. Returns its squared length.
   double (*center)(const double* row, const double* origin, Index width, double scale, float* out);

@@ -66,12 +66,23 @@ class LazyFrontier final : public Frontier {
     entries.resize(count);
   }
 
-  /// Refreshes the `batch` points with the highest bounds, and pools the farthest of them.
+  /// The points above a cut that about `count` of them pass, as judged from a sample.
+  std::vector<Farthest> shortlist(Index count) {
+    const Index step = 1 + count / 64;
+    std::vector<Farthest> entries;
+    for (Index point = 0; point < points_.size(); point += step) entries.push_back(entry(point));
+    keep_farthest(entries, count / step);
+    entries.clear();
+    for (Index point = 0; point < points_.size(); ++point) {
+      if (is_farther(entry(point), outside_)) entries.push_back(entry(point));
+    }
+    return entries;
+  }
+
+  /// Refreshes about `batch` points, those with the highest bounds, and pools the farthest of them.
   void refill(Index batch) {
     outside_ = kNobody;
-    std::vector<Farthest> entries(points_.size());
-    for (Index point = 0; point < points_.size(); ++point) entries[point] = entry(point);
-    keep_farthest(entries, batch);
+    std::vector<Farthest> entries = shortlist(batch);
     const auto pool_entries = [&] {
       pool_.clear();
       for (const Farthest& kept : entries) pool_.push_back(kept.point);

@@ -4,6 +4,7 @@
 
 #include "distance/box_tree.hpp"
 #include "distance/filtered_queries.hpp"
+#include "distance/tree_frontier.hpp"
 #include "distance/tree_queries.hpp"
 
 namespace bwca {
@@ -115,20 +116,24 @@ std::unique_ptr<RangeSearch> CoordinateSource::within(Indices points, Span<doubl
                                                       Indices sites, Run& run) const {
   if (can_filter(*coordinates_)) return filtered_search(*coordinates_, points, radii, sites);
   if (coordinates_->has_few_dimensions() && !points.empty()) {
-    return tree_search(*coordinates_, points, radii, sites);
+    return tree_search(*coordinates_, points, radii, sites, run);
   }
   return DistanceSource::within(points, radii, sites, run);
 }
 
 std::unique_ptr<Frontier> CoordinateSource::frontier(Indices points, Run& run) const {
-  if (coordinates_->has_few_dimensions()) return tree_frontier(*coordinates_, points);
+  if (coordinates_->has_few_dimensions()) return tree_frontier(*coordinates_, points, run);
   return DistanceSource::frontier(points, run);
 }
 
 std::vector<Index> CoordinateSource::local_order(Indices sites) const {
   if (!coordinates_->has_few_dimensions() || sites.empty()) return iota(sites.size());
-  std::vector<Index> order = BoxTree(*coordinates_, sites).positions();
-  order.erase(std::remove(order.begin(), order.end(), -1), order.end());
+  RunOptions one_thread;
+  one_thread.threads = 1;
+  Run run(one_thread);
+  const BoxTree tree(*coordinates_, sites, run);
+  std::vector<Index> order(sites.size());
+  std::remove_copy(tree.positions().begin(), tree.positions().end(), order.begin(), -1);
   return order;
 }
 

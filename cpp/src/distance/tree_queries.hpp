@@ -10,8 +10,6 @@ namespace bwca {
 Nearest tree_nearest(const Coordinates& coordinates, Indices points, Indices centers, Run& run);
 
 std::unique_ptr<RangeSearch> tree_search(const Coordinates& coordinates, Indices points,
-                                         Span<double> radii, Indices sites);
-
-std::unique_ptr<Frontier> tree_frontier(const Coordinates& coordinates, Indices points);
+                                         Span<double> radii, Indices sites, Run& run);
 
 }  // namespace bwca
