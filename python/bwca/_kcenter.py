@@ -47,7 +47,13 @@ class KCenter(CenterEstimator):
     def _solve(self, source: _core.Source, siting: _core.SitingOptions) -> _core.Clustering:
         method = _checks.choice("method", self.method, ("auto", "exact", "greedy", "resilient"))
         radius = None if self.radius is None else _checks.number("radius", self.radius)
-        result = _core.center.k_center(source, siting, method, radius)
+        options = _core.center.Options(siting, method, radius)
+        if method == "exact":
+            from bwca._lp.cover import close_gap
+
+            result = close_gap(_core.center.Search(source, options)).result()
+        else:
+            result = _core.center.k_center(source, options)
         self.radius_ = result.radius
         self.farthest_point_ = result.farthest_point
         self.radii_ = result.radii if method == "greedy" else None

@@ -2,6 +2,7 @@
 
 #include "bwca/assign/assign.hpp"
 #include "bwca/center/k_center.hpp"
+#include "bwca/center/search.hpp"
 #include "bwca/core/errors.hpp"
 #include "bwca/distance/graph.hpp"
 #include "bwca/distance/matrix.hpp"

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "center/solver.hpp"
 #include "problem.hpp"
 
 namespace bwca {
@@ -11,4 +12,13 @@ namespace bwca {
 /// there are none, and UndecidedError if it can neither find them nor prove that.
 std::vector<Index> serving_centers(const Problem& problem, Run& run);
 
+namespace center {
+
+/// A start for a solver that stops at the first plan within the problem's `max_distance`.
+Bracket serving_bracket(const Problem& problem, Run& run);
+
+/// Throws as `serving_centers` does, unless the solver has a plan.
+void require_plan(const Problem& problem, const Solver& solver, Run& run);
+
+}  // namespace center
 }  // namespace bwca

@@ -1,0 +1,106 @@
+#include "bwca/center/search.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "center/pose.hpp"
+#include "center/reach.hpp"
+#include "center/start.hpp"
+#include "median/polish.hpp"
+
+namespace bwca {
+
+struct CenterSearch::State {
+  State(const DistanceSource& source, const KCenterOptions& options)
+      : run(options),
+        problem(center::pose(source, options, run)),
+        goal{&problem, options.radius.has_value()},
+        solver(goal, center::first_bracket(goal, run), run) {}
+
+  State(const DistanceSource& source, const SitingOptions& options, double max_distance)
+      : run(options),
+        problem(source, options, run, max_distance),
+        goal{&problem},
+        solver(goal, center::serving_bracket(problem, run), run) {}
+
+  Run run;
+  Problem problem;
+  center::Goal goal;
+  center::Solver solver;
+};
+
+CenterSearch::CenterSearch(std::unique_ptr<State> state) : state_(std::move(state)) {}
+CenterSearch::CenterSearch(CenterSearch&&) noexcept = default;
+CenterSearch& CenterSearch::operator=(CenterSearch&&) noexcept = default;
+CenterSearch::~CenterSearch() = default;
+
+CenterSearch::CenterSearch(const DistanceSource& source, const KCenterOptions& options,
+                           bool for_proof)
+    : CenterSearch(std::make_unique<State>(source, options)) {
+  const bool until_time_is_up = options.time_limit && !for_proof;
+  state_->solver.narrow(until_time_is_up ? kInfinity : state_->solver.usual_work());
+}
+
+CenterSearch CenterSearch::serving(const DistanceSource& source, const SitingOptions& options,
+                                   double max_distance) {
+  auto state = std::make_unique<State>(source, options, max_distance);
+  state->solver.narrow(state->solver.usual_work());
+  return CenterSearch(std::move(state));
+}
+
+std::optional<CenterRemainder> CenterSearch::remainder() {
+  center::Solver& solver = state_->solver;
+  std::optional<CenterRemainder> rest;
+  if (solver.is_closed()) return rest;
+  state_->run.within_time([&] {
+    state_->run.report("Closing the gap", solver.bracket().lower / solver.bracket().upper);
+    center::Cover cover = solver.pose();
+    rest = {solver.k(),
+            std::move(cover.sites),
+            std::move(cover.columns.starts),
+            std::move(cover.columns.items),
+            std::move(cover.weights),
+            cover.spare};
+  });
+  return rest;
+}
+
+void CenterSearch::accept(const std::vector<Index>& sites) { state_->solver.accept(sites); }
+void CenterSearch::refute() { state_->solver.refute(); }
+double CenterSearch::seconds_left() const { return state_->run.seconds_left(); }
+
+std::vector<Index> CenterSearch::chosen() {
+  center::require_plan(state_->problem, state_->solver, state_->run);
+  return state_->solver.bracket().chosen;
+}
+
+CenterClustering CenterSearch::result() {
+  const center::Bracket& bracket = state_->solver.bracket();
+  const bool counts_centers = state_->goal.counts_centers;
+  Run& run = state_->run;
+  Problem problem = state_->problem;
+  const std::vector<Index> found = chosen();
+  if (counts_centers) problem.n_new = length(found);
+  const double radius = state_->goal.at(bracket.upper).radius;
+
+  std::optional<Clustering> plan;
+  if (radius > 0) {
+    run.within_time([&] {
+      const auto centers = problem.all_centers(lower_total_distance(problem, found, radius, run));
+      run.to_the_end([&] {
+        center::Plan polished =
+            state_->goal.plan_from({}, problem.source->nearest(problem.points, centers, run));
+        // On a graph, polishing can pass the radius by a rounding.
+        if (polished.radius <= radius)
+          plan = problem.finish(centers, std::move(polished.nearest), kInfinity, run);
+      });
+    });
+  }
+  if (!plan) plan = problem.finish(problem.all_centers(found), kInfinity, run);
+  plan->lower_bound = counts_centers
+                          ? bracket.lower + length(problem.fixed)
+                          : problem.source->tolerance().below(std::min(bracket.lower, plan->cost));
+  return center::present(problem, std::move(*plan), counts_centers);
+}
+
+}  // namespace bwca

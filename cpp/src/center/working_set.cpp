@@ -1,0 +1,244 @@
+#include "center/working_set.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "bwca/core/memory.hpp"
+
+namespace bwca::center {
+
+Index position_in(Indices rising, Index value) {
+  const Index* found = std::lower_bound(rising.begin(), rising.end(), value);
+  return found != rising.end() && *found == value ? found - rising.begin() : -1;
+}
+
+WorkingSet::WorkingSet(const Problem& problem, Index k, Meter& meter)
+    : problem_(&problem),
+      meter_(&meter),
+      k_(k),
+      pool_limit_(std::max<Index>(8000, 20 * k)),
+      row_of_(problem.points.size(), -1) {
+  if (length(problem.candidates) <= 2 * pool_limit_) set_pool(problem.candidates);
+  const Index n = length(problem.points);
+  if (has_all_sites() && n <= 64 + 12 * k) add(iota(n));
+}
+
+double WorkingSet::n_entries() const {
+  double entries = 0;
+  for (const Row& row : rows_) entries += static_cast<double>(row.sites.size());
+  return entries;
+}
+
+Index WorkingSet::quota() const {
+  static const int part = 8;
+  return 8 + std::max(k_, length(rows_) / part);
+}
+
+std::vector<Index> WorkingSet::source_points(Index first_row) const {
+  std::vector<Index> points;
+  for (Index i = first_row; i < length(rows_); ++i)
+    points.push_back(problem_->points[rows_[i].point]);
+  return points;
+}
+
+void WorkingSet::add(Indices points) {
+  const Index first = length(rows_);
+  const Nearest fixed =
+      meter_->nearest(*problem_->source, pick(problem_->points, points), problem_->fixed);
+  for (Index i = 0; i < points.size(); ++i) {
+    if (has(points[i])) continue;
+    row_of_[points[i]] = static_cast<Id>(rows_.size());
+    rows_.push_back({points[i], fixed.distances[i], -1, {}, {}});
+  }
+  if (has_all_sites()) return;
+  find_nearest_sites(first);
+  set_pool(pool_);
+}
+
+void WorkingSet::find_nearest_sites(Index first_row) {
+  const std::vector<Index> points = source_points(first_row);
+  std::vector<Index> elsewhere;
+  for (Index i = 0; i < length(points); ++i) {
+    double own = kInfinity;
+    if (problem_->source->points_are_sites() && position_in(problem_->candidates, points[i]) >= 0)
+      problem_->source->block({&points[i], 1}, {&points[i], 1}, &own);
+    if (own == 0) rows_[first_row + i].nearest_site = points[i];
+    if (own > 0) elsewhere.push_back(i);
+  }
+  const Nearest nearest =
+      meter_->nearest(*problem_->source, pick(points, elsewhere), problem_->candidates);
+  for (Index i = 0; i < length(elsewhere); ++i) {
+    if (nearest.labels[i] >= 0)
+      rows_[first_row + elsewhere[i]].nearest_site = problem_->candidates[nearest.labels[i]];
+  }
+}
+
+void WorkingSet::add_missed(const Plan& plan, double radius, Random& random) {
+  const std::vector<double>& distances = plan.nearest.distances;
+  std::vector<Index> missed;
+  std::vector<Index> farthest(problem_->fixed.size() + plan.chosen.size() + 1, -1);
+  double spare = problem_->outliers;
+  for (Index i = 0; i < length(distances); ++i) {
+    if (distances[i] <= radius) continue;
+    if (has(i)) {
+      // A graph can round a path differently from its two ends, and the plan's end counts.
+      Row& row = rows_[row_of_[i]];
+      for (Index at = 0; at < length(row.sites); ++at) {
+        if (row.distances[at] > radius || row.distances[at] < distances[i] * (1 - 1e-6)) continue;
+        if (std::count(plan.chosen.begin(), plan.chosen.end(), pool_[row.sites[at]]) > 0)
+          row.distances[at] = distances[i];
+      }
+      spare -= problem_->weights[i];
+      continue;
+    }
+    missed.push_back(i);
+    Index& top = farthest[plan.nearest.labels[i] + 1];
+    if (top < 0 || distances[i] > distances[top]) top = i;
+  }
+  meter_->spend(2.0 * length(distances) + 10.0 * length(missed));
+  farthest.erase(std::remove(farthest.begin(), farthest.end(), -1), farthest.end());
+  std::vector<Index> added = concat(farthest, random.sample(missed, quota() - k_));
+  if (spare > 0) {
+    const auto is_farther = [&](Index a, Index b) { return distances[a] > distances[b]; };
+    std::stable_sort(missed.begin(), missed.end(), is_farther);
+    for (auto next = missed.begin(); next != missed.end() && spare >= 0; ++next) {
+      added.push_back(*next);
+      spare -= problem_->weights[*next];
+    }
+  }
+  add(added);
+}
+
+void WorkingSet::retain(const std::vector<char>& flags) {
+  std::vector<Row> kept;
+  Index n_gathered = 0;
+  for (Index i = 0; i < length(rows_); ++i) {
+    row_of_[rows_[i].point] = flags[i] != 0 ? static_cast<Id>(kept.size()) : -1;
+    if (flags[i] == 0) continue;
+    kept.push_back(std::move(rows_[i]));
+    n_gathered += static_cast<Index>(i < n_gathered_);
+  }
+  rows_ = std::move(kept);
+  n_gathered_ = n_gathered;
+}
+
+void WorkingSet::set_pool(std::vector<Index> sites) {
+  for (const Row& row : rows_) {
+    if (row.nearest_site >= 0) sites.push_back(row.nearest_site);
+  }
+  std::sort(sites.begin(), sites.end());
+  sites.erase(std::unique(sites.begin(), sites.end()), sites.end());
+  std::vector<double> shares(sites.size());
+  for (Index j = 0; j < length(pool_); ++j) {
+    const Index kept = shares_[j] > 0 ? position_in(sites, pool_[j]) : -1;
+    if (kept >= 0) shares[kept] = shares_[j];
+  }
+  meter_->spend(40.0 * length(sites));
+  if (sites != pool_) n_gathered_ = 0;
+  pool_ = std::move(sites);
+  shares_ = std::move(shares);
+}
+
+void WorkingSet::gather() {
+  const DistanceSource& source = *problem_->source;
+  const std::vector<Index> points = source_points(n_gathered_);
+  Row* rows = rows_.data() + n_gathered_;
+  for (Index i = 0; i < length(points); ++i) {
+    rows[i].sites.clear();
+    rows[i].distances.clear();
+  }
+  const double limit = problem_->service.max_distance;
+  const double reach = horizon_ * (1 + 2 * source.tolerance().relative);
+  meter_->search(source, points, reach, pool_, [&](const Pairs& pairs) {
+    for (Index at = 0; at < pairs.count; ++at) {
+      double distance = pairs.distances[at];
+      // A pair that misses the limit by a rounding is measured from the site, as a plan's are.
+      if (distance > limit)
+        source.block({&points[pairs.points[at]], 1}, {&pool_[pairs.sites[at]], 1}, &distance);
+      Row& row = rows[pairs.points[at]];
+      row.sites.push_back(static_cast<Id>(pairs.sites[at]));
+      row.distances.push_back(distance);
+    }
+  });
+  n_gathered_ = length(rows_);
+}
+
+void WorkingSet::narrow(double horizon) {
+  for (Row& row : rows_) {
+    Index count = 0;
+    for (Index at = 0; at < length(row.sites); ++at) {
+      row.sites[count] = row.sites[at];
+      row.distances[count] = row.distances[at];
+      count += static_cast<Index>(row.distances[at] <= horizon);
+    }
+    row.sites.resize(count);
+    row.distances.resize(count);
+  }
+  horizon_ = horizon;
+}
+
+Cover WorkingSet::cover(double radius, double horizon) {
+  horizon = std::min(horizon, problem_->service.max_distance);
+  if (horizon > horizon_) n_gathered_ = 0;
+  if (n_gathered_ == 0) horizon_ = horizon;
+  if (horizon < 0.97 * horizon_) narrow(horizon);
+  gather();
+  const double entries = n_entries();
+  if (entries > 5e7) {
+    require_memory(24 * entries, "a cover of " + std::to_string(rows_.size()) + " points",
+                   "use fewer candidates");
+  }
+
+  Cover cover;
+  Lists rows;
+  rows.items.resize(static_cast<Index>(entries) + 1);
+  double next = std::nextafter(horizon_, kInfinity);
+  double tight = 0;
+  for (Index i = 0; i < length(rows_); ++i) {
+    const Row& row = rows_[i];
+    if (row.fixed_distance <= radius) {
+      tight = std::max(tight, row.fixed_distance);
+      continue;
+    }
+    next = std::min(next, row.fixed_distance);
+    Index count = rows.starts.back();
+    for (Index at = 0; at < length(row.sites); ++at) {
+      const double distance = row.distances[at];
+      rows.items[count] = row.sites[at];
+      count += static_cast<Index>(distance <= radius);
+      if (distance < next && distance > radius) next = distance;
+      if (distance > tight && distance <= radius) tight = distance;
+    }
+    rows.starts.push_back(count);
+    cover.points.push_back(i);
+    cover.weights.push_back(problem_->weights[row.point]);
+    cover.duals.push_back(row.dual);
+  }
+  next_radius_ = next;
+  tight_radius_ = tight;
+  rows.items.resize(rows.starts.back());
+  cover.columns = rows.transposed(length(pool_));
+  for (Index j = 0; j < length(pool_); ++j) {
+    if (cover.columns[j].empty()) continue;
+    cover.sites.push_back(pool_[j]);
+    cover.shares.push_back(shares_[j]);
+  }
+  std::vector<Index>& starts = cover.columns.starts;
+  starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
+  cover.spare = problem_->outliers;
+  cover.index_rows();
+  meter_->spend(2e3 + 3 * entries + 5 * cover.n_entries() + 10.0 * length(pool_));
+  return cover;
+}
+
+void WorkingSet::remember(const Cover& cover) {
+  for (Row& row : rows_) row.dual = 0;
+  for (Index i = 0; i < length(cover.points); ++i) rows_[cover.points[i]].dual = cover.duals[i];
+  std::fill(shares_.begin(), shares_.end(), 0);
+  for (Index j = 0; j < length(cover.sites); ++j) {
+    if (cover.shares[j] > 0) shares_[position_in(pool_, cover.sites[j])] = cover.shares[j];
+  }
+}
+
+}  // namespace bwca::center

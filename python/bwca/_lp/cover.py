@@ -1,0 +1,75 @@
+"""Closing the gap of a k-center search by deciding its set covers with HiGHS."""
+
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from bwca import _core
+from bwca._lp._highs import solve_milp
+
+# Beyond the solver's tolerances, so that its rounding refuses no cover.
+_LEEWAY = 1e-6
+
+
+def close_gap(search: _core.center.Search) -> _core.center.Search:
+    """Decide one remainder after another, until none is left or time is up."""
+    while (rest := search.remainder()) is not None:
+        try:
+            columns = solve_cover(rest, search.seconds_left)
+        except TimeoutError:
+            break
+        if columns is None:
+            search.refute()
+        else:
+            search.accept(rest.sites[columns].tolist())
+    return search
+
+
+def serving_centers(
+    source: _core.Source, siting: _core.SitingOptions, max_distance: float
+) -> list[int]:
+    """New centers that serve all but the outliers within `max_distance`, or UnreachableError.
+
+    It is an UndecidedError only if the time limit passes first.
+    """
+    return close_gap(_core.center.Search.serving(source, siting, max_distance)).chosen()
+
+
+def solve_cover(rest: _core.center.Remainder, seconds: float) -> NDArray[np.intp] | None:
+    """At most k columns that leave out at most the spare weight, or None if there are none."""
+    weights, spare, m = rest.weights, rest.spare, len(rest.sites)
+    if spare < 0:
+        return None
+    if weights.sum() <= spare:
+        return np.arange(0)
+    deadline = time.monotonic() + seconds
+    n = len(weights)
+    covers = sparse.csc_array((np.ones(len(rest.rows)), rest.rows, rest.starts), (n, m))
+    light = np.flatnonzero(weights <= spare)
+    coverage = sparse.hstack([covers, sparse.eye_array(n, format="csc")[:, light]])
+    count = np.r_[np.ones(m), np.zeros(len(light))]
+    limits = [count, np.r_[np.zeros(m), weights[light] / spare]]
+    most = [rest.k, 1 + _LEEWAY]
+    while True:
+        found = solve_milp(
+            count,
+            sparse.vstack([coverage, sparse.csr_array(np.array(limits))]),
+            np.r_[np.ones(n), np.zeros(len(most))],
+            np.r_[np.full(n, np.inf), most],
+            upper=1,
+            integer=True,
+            time_limit=deadline - time.monotonic(),
+        )
+        if found.x is None:
+            if found.proven:
+                return None
+            raise TimeoutError
+        is_open = found.x[:m] > 0.5
+        missed = covers @ is_open == 0
+        if weights[missed].sum() <= spare:
+            return np.flatnonzero(is_open)
+        # These rows fit only within the leeway, so one of them must be covered.
+        limits.append(np.r_[np.zeros(m), missed[light]])
+        most.append(missed.sum() - 1)
