@@ -116,7 +116,7 @@ class Ascent {
       center_value_ = dual_->bound;
       gains_ = dual_->gains;
     }
-    const auto size = static_cast<Index>(std::max(2 * problem_->k + 50, dual_->core_share * m));
+    const auto size = static_cast<Index>(std::max(2.0 * problem_->k + 50, dual_->core_share * m));
     core_ = largest(gains_, 2 * size > m ? m : size);
     // Columns stay while they have a share, or the prices would swing back in their favour.
     for (Index at = 0; at < m; ++at) {
