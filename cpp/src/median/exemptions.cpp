@@ -20,9 +20,9 @@ DivisibleOutliers::DivisibleOutliers(const Instance& instance)
     : weights_(&instance.weights), budget_(instance.outliers) {
   if (budget_ <= 0) return;
   for (Index row = 0; row < instance.n(); ++row) {
-    if (instance.weights[row] <= budget_) items_.push_back({0, row});
+    if (instance.weights[row] <= budget_ || instance.splits_outliers) items_.push_back({0, row});
   }
-  if (items_.empty()) return;
+  if (items_.empty() || instance.splits_outliers) return;
   const double weight = instance.weights[items_[0].row];
   const auto is_equal = [&](const Item& item) { return instance.weights[item.row] == weight; };
   if (std::all_of(items_.begin(), items_.end(), is_equal)) {
@@ -62,7 +62,8 @@ Cost DivisibleOutliers::relief(Span<Cost> payments, std::vector<double>& shares)
 
   // Any price gives an upper bound, so rounding in the selection costs nothing but tightness.
   double relief = price_ * budget_;
-  for (const Item& item : items_) relief += std::max(0.0, payments[item.row] - threshold(item.row));
+  for (const Item& item : items_)
+    relief += std::max(0.0, payments[item.row] - price_ * weights[item.row]);
   return static_cast<Cost>(std::ceil(relief * (1 + 1e-15 * (4 + length(items_)))));
 }
 

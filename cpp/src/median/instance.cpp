@@ -48,19 +48,24 @@ Instance::Instance(const Problem& problem, const Objective& goal, Run& run)
       objective(goal),
       tolerance(source->tolerance()),
       is_indexed(source->is_indexed()),
-      points(problem.points),
-      weights(problem.weights),
-      ceilings(problem.fixed.empty() ? std::vector<double>(points.size(), kInfinity)
-                                     : source->nearest(points, problem.fixed, run).distances),
       outliers(problem.outliers),
-      candidates(problem.candidates),
       k(problem.n_new) {
-  if (!problem.points_are_candidates) return;
-  own_candidates.assign(n(), -1);
-  for (Index i = 0, j = 0; i < n(); ++i) {
-    while (j < m() && candidates[j] < points[i]) ++j;
-    if (j < m() && candidates[j] == points[i]) own_candidates[i] = j;
-  }
+  // With near points close together in memory, a column's rows share cache lines.
+  const std::vector<Index> order = source->local_order(problem.points);
+  points = pick(problem.points, order);
+  weights = pick(problem.weights, order);
+  candidates = problem.candidates == problem.points
+                   ? points
+                   : pick(problem.candidates, source->local_order(problem.candidates));
+  ceilings = problem.fixed.empty() ? std::vector<double>(n(), kInfinity)
+                                   : source->nearest(points, problem.fixed, run).distances;
+  if (problem.points_are_candidates) own_candidates = columns_of(points);
+}
+
+std::vector<Index> Instance::columns_of(Indices sites) const {
+  std::vector<Index> column_at(source->n_sites(), -1);
+  for (Index column = 0; column < m(); ++column) column_at[candidates[column]] = column;
+  return pick(column_at, sites);
 }
 
 Plan Instance::serve(std::vector<Index> open, Run& run) const {

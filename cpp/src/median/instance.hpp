@@ -36,6 +36,8 @@ struct Instance {
   std::vector<double> weights;
   std::vector<double> ceilings;  ///< per point: the distance to the nearest fixed center
   double outliers;
+  bool splits_outliers =
+      false;  ///< each point stands for several, so a bound may leave out part of one
 
   std::vector<Index> candidates;
   Index k;
@@ -44,6 +46,9 @@ struct Instance {
 
   [[nodiscard]] Index n() const { return length(points); }
   [[nodiscard]] Index m() const { return length(candidates); }
+
+  /// The position of each site among the candidates, or -1.
+  [[nodiscard]] std::vector<Index> columns_of(Indices sites) const;
 
   [[nodiscard]] Plan serve(std::vector<Index> open, Run& run) const;
 

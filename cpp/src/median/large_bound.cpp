@@ -1,4 +1,95 @@
 #include "median/large_bound.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "median/passes.hpp"
+#include "median/prover.hpp"
+
 namespace bwca {
-void bound_large_instance(const Instance&, const Plan&, double, bool, Random&, Run&, double&) {}
+namespace {
+
+/// The bound that the guide's prices give an instance whose rows are `rows` of the whole.
+double priced_bound(const Instance& instance, const Plan& plan, Indices rows,
+                    const SamplePrices& guide, Run& run) {
+  const Tariff tariff(instance, plan);
+  const double rescaling = std::exp2(tariff.log2_scale() - guide.log2_scale);
+  std::vector<Cost> prices(instance.n());
+  for (Index i = 0; i < instance.n(); ++i) {
+    const Index nearest = guide.sample.stand_ins.labels[rows[i]];
+    if (nearest < 0) continue;
+    const double price = rescaling * guide.prices[nearest] *
+                         (instance.weights[i] / guide.sample.instance.weights[nearest]);
+    if (price > 0)
+      prices[i] = static_cast<Cost>(std::min<double>(price, tariff.cost(i, instance.ceilings[i])));
+  }
+  std::vector<Cost> gains = column_gains(instance, tariff, prices, iota(instance.m()), run);
+  return tariff.true_bound(lagrangian_bound(instance, prices, std::move(gains), instance.k));
+}
+
+/// By Minkowski's inequality, moving the points moves the cost's p-th root by at most the norm of
+/// their moves.
+double less_moves(double bound, const Instance& whole, Span<double> moves) {
+  const double power = whole.objective.power;
+  const double unit = std::pow(bound, 1 / power);
+  double total = 0;
+  for (Index row = 0; row < whole.n(); ++row)
+    total += whole.weights[row] * raised(whole.tolerance.above(moves[row]) / unit, power);
+  const double kept = 1 - std::pow(total, 1 / power) - 1e-6;
+  return kept > 0 ? bound * std::pow(kept, power) : 0;
+}
+
+}  // namespace
+
+std::optional<double> bound_from_sample(const Instance& whole, const Plan& plan,
+                                        const SamplePrices& guide, double pass_work, double work,
+                                        Random& random, Run& run) {
+  if (guide.sample.stand_ins.labels.empty()) return std::nullopt;
+  if (pass_work <= work) return priced_bound(whole, plan, iota(whole.n()), guide, run);
+  if (whole.source->geometry() != Geometry::metric || whole.objective.cover_radius)
+    return std::nullopt;
+
+  const Sample fine =
+      draw_sample(whole, plan, static_cast<Index>(whole.n() * work / pass_work), {}, random, run);
+  Instance moved = whole.part(fine.rows, fine.instance.weights, iota(whole.m()));
+  moved.objective.max_distance = kInfinity;
+  moved.splits_outliers = true;
+  const Plan served = moved.serve(plan.open, run);
+  if (!moved.left_out(served)) return std::nullopt;
+  const double bound = priced_bound(moved, served, fine.rows, guide, run);
+  return bound > 0 ? less_moves(bound, whole, fine.stand_ins.distances) : 0;
+}
+
+void bound_by_groups(const Instance& whole, const Plan& plan, double work, Random& random, Run& run,
+                     double& bound) {
+  constexpr double kPairs = 8e6;
+  const bool stays_within = !whole.own_candidates.empty() && !whole.objective.cover_radius &&
+                            whole.source->geometry() == Geometry::metric;
+  const double passes_per_row = 4 * pass_work(whole, 3.0 * whole.n() / (1 + whole.k)) / whole.n();
+  const Index size =
+      stays_within ? 500 + 30 * whole.k : 1 + static_cast<Index>(work / passes_per_row);
+  const double factor = stays_within ? std::exp2(-whole.objective.power) * (1 - 1e-6) : 1;
+  const std::vector<Index> order = random.sample(iota(whole.n()), whole.n());
+  double total = 0;
+  for (Index first = 0; first < whole.n() && work > 0; first += size) {
+    const Indices some = Indices(order).slice(first, size);
+    std::vector<Index> rows(some.begin(), some.end());
+    std::sort(rows.begin(), rows.end());
+    const std::vector<Index> columns =
+        stays_within ? distinct_columns(concat(plan.open, pick(whole.own_candidates, rows)))
+                     : iota(whole.m());
+    Instance group = whole.part(rows, pick(whole.weights, rows), columns);
+    if (stays_within) group.objective.max_distance = kInfinity;
+    const Plan start = group.serve(positions_among(columns, plan.open), run);
+    if (!group.left_out(start) || group.m() == group.k) continue;
+    Workspace workspace(group, start, kPairs, random, run);
+    workspace.optimise_roughly();
+    Prover prover(workspace, random, run);
+    for (Index round = 0; round < 3 && prover.gap() > 0.03; ++round) prover.relax(80, 0);
+    total += factor * prover.bound();
+    bound = std::max(bound, total);
+    work -= stays_within ? prover.work() + workspace.pass_work() : work;
+  }
+}
+
 }  // namespace bwca

@@ -1,12 +1,29 @@
 #pragma once
 
-#include "median/instance.hpp"
+#include "median/sampling.hpp"
+#include "median/tariff.hpp"
 
+// Bounds, in the caller's units, for instances whose pairs are too many to store. `plan` is a good
+// plan, and `work` is in rough nanoseconds.
 namespace bwca {
 
-/// Raises `bound`, in the caller's units, for an instance that can afford only a pass or two over
-/// its pairs, or none. `plan` is a good plan.
-void bound_large_instance(const Instance& instance, const Plan& plan, double pairs_per_column,
-                          bool until_the_limit, Random& random, Run& run, double& bound);
+/// What each row of a sample should pay, found by ascent on the sample alone.
+struct SamplePrices {
+  Sample sample;
+  std::vector<Cost> prices;
+  double log2_scale;  ///< of the tariff behind them
+};
+
+/// For few dimensions and graphs. Each point takes the price of the sampled row that stands for it,
+/// and one pass prices every candidate. If that is over `work`, a metric lets it pass over a finer
+/// sample instead, and subtract how far the points are from theirs. Empty if neither can be done.
+std::optional<double> bound_from_sample(const Instance& whole, const Plan& plan,
+                                        const SamplePrices& guide, double pass_work, double work,
+                                        Random& random, Run& run);
+
+/// For any instance, and weak. No plan serves a group of points for less than that group's own
+/// optimum, and under a metric, centers from within the group at most double each distance.
+void bound_by_groups(const Instance& whole, const Plan& plan, double work, Random& random, Run& run,
+                     double& bound);
 
 }  // namespace bwca

@@ -36,11 +36,38 @@ std::vector<double> importance(const Instance& whole, const Plan& plan) {
   return paid;
 }
 
+/// Gives each row the weight of the points nearest to it, and drops rows that get none.
+Nearest gather(const Instance& whole, std::vector<Index>& rows, std::vector<double>& weights,
+               Run& run) {
+  Nearest nearest = whole.source->nearest(whole.points, pick(whole.points, rows), run);
+  weights.assign(rows.size(), 0);
+  for (Index row = 0; row < whole.n(); ++row) {
+    if (nearest.labels[row] >= 0) weights[nearest.labels[row]] += whole.weights[row];
+  }
+  std::vector<Index> kept;
+  std::vector<Index> places(rows.size());
+  for (Index i = 0; i < length(rows); ++i) {
+    places[i] = length(kept);
+    if (weights[i] > 0) kept.push_back(i);
+  }
+  for (Index& label : nearest.labels) label = label < 0 ? label : places[label];
+  rows = pick(rows, kept);
+  weights = pick(weights, kept);
+  return nearest;
+}
+
 }  // namespace
 
-std::vector<Index> Sample::positions_of(Indices open) const {
+std::vector<Index> distinct_columns(std::vector<Index> columns) {
+  std::sort(columns.begin(), columns.end());
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  if (!columns.empty() && columns[0] < 0) columns.erase(columns.begin());
+  return columns;
+}
+
+std::vector<Index> positions_among(Indices columns, Indices some) {
   std::vector<Index> positions;
-  for (const Index column : open) {
+  for (const Index column : some) {
     positions.push_back(std::lower_bound(columns.begin(), columns.end(), column) - columns.begin());
   }
   return positions;
@@ -58,25 +85,23 @@ Sample draw_sample(const Instance& whole, const Plan& plan, Index size, Indices 
   double passed = 0;
   double next = random.uniform();
   Index n_drawn = 0;
-  for (const Index row : whole.source->points_are_sites() ? whole.source->local_order(whole.points)
-                                                          : iota(whole.n())) {
+  for (Index row = 0; row < whole.n(); ++row) {
     if (chances[row] < 1) passed += chances[row];
     if (chances[row] < 1 && passed <= next) continue;
     if (chances[row] < 1) next = ++n_drawn + random.uniform();
     rows.push_back(row);
   }
-  std::sort(rows.begin(), rows.end());
   std::vector<double> weights = pick(whole.weights, rows);
   for (Index i = 0; i < length(rows); ++i) weights[i] /= chances[rows[i]];
+  Nearest stand_ins;
+  if (whole.is_indexed && whole.source->points_are_sites() && 1 > 0)
+    stand_ins = gather(whole, rows, weights, run);
 
-  std::vector<Index> columns = iota(whole.m());
-  if (whole.m() > size) {
-    columns = concat(plan.open, whole.nearest_candidates(rows, run));
-    std::sort(columns.begin(), columns.end());
-    columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
-    if (columns[0] < 0) columns.erase(columns.begin());
-  }
-  return {whole.part(rows, std::move(weights), columns), std::move(rows), std::move(columns)};
+  std::vector<Index> columns =
+      whole.m() > size ? distinct_columns(concat(plan.open, whole.nearest_candidates(rows, run)))
+                       : iota(whole.m());
+  return {whole.part(rows, std::move(weights), columns), std::move(rows), std::move(columns),
+          std::move(stand_ins)};
 }
 
 }  // namespace bwca

@@ -11,14 +11,20 @@ struct Sample {
   Instance instance;
   std::vector<Index> rows;     ///< of the whole instance, rising
   std::vector<Index> columns;  ///< likewise
-
-  /// Columns of the whole, all of which were kept, as columns of the sample.
-  [[nodiscard]] std::vector<Index> positions_of(Indices open) const;
+  /// Where the source has an index: for each row of the whole, the nearest of `rows`.
+  Nearest stand_ins;
 };
 
+/// Rising, and without -1.
+std::vector<Index> distinct_columns(std::vector<Index> columns);
+
+/// Where each of `some` stands in the rising list `columns`.
+std::vector<Index> positions_among(Indices columns, Indices some);
+
 /// Draws about `size` points, favouring those that pay much under `plan` or lie in its small
-/// clusters, and spread evenly where the source knows which points are near. Weights are corrected
-/// so that any plan's expected cost is unchanged. The `sure` rows and the plan's columns are kept.
+/// clusters, and spread evenly where the source knows which points are near. Each drawn point
+/// weighs as much as those that it stands in for, or without an index, enough that any plan's
+/// expected cost is unchanged. The `sure` rows and the plan's columns are kept.
 Sample draw_sample(const Instance& whole, const Plan& plan, Index size, Indices sure,
                    Random& random, Run& run);
 

@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <set>
 
 #include "bwca/core/errors.hpp"
 #include "bwca/core/memory.hpp"
 #include "bwca/distance/matrix.hpp"
 #include "center/reach.hpp"
-#include "median/large_bound.hpp"
 #include "median/passes.hpp"
 #include "median/recenter.hpp"
-#include "median/sampling.hpp"
 
 namespace bwca {
 namespace {
@@ -21,7 +18,7 @@ namespace {
 constexpr double kSwapPairs = 4e6;
 constexpr double kSwapPassWork = 3e8;
 constexpr double kProofPairs = 2.4e7;
-constexpr double kProofPassWork = 1.5e9;
+constexpr double kLargeWork = 4e10;
 constexpr double kProofWork = 1.6e10;
 constexpr double kBranchWork = 1.2e9;
 constexpr double kMostExchangeWork = 1e13;
@@ -49,17 +46,17 @@ void relax(Prover& prover, double most_work) {
 
 MedianSolver::MedianSolver(const Problem& problem, const Objective& objective, Indices start,
                            Run& run)
-    : problem_(&problem), run_(&run), random_(problem.seed), instance_(problem, objective, run) {
+    : run_(&run),
+      random_(problem.seed),
+      instance_(problem, objective, run),
+      sites_(instance_.candidates) {
   const auto seed_from = [&](Indices sites) {
-    std::vector<Index> open;
-    for (const Index site : std::set<Index>(sites.begin(), sites.end())) {
-      const auto found =
-          std::lower_bound(problem.candidates.begin(), problem.candidates.end(), site);
-      if (found == problem.candidates.end() || *found != site || length(open) == problem.n_new) {
-        throw std::invalid_argument(
-            "the start must hold only candidates, and no more than are to open");
-      }
-      open.push_back(found - problem.candidates.begin());
+    check_sites(*problem.source, sites, "the start");
+    std::vector<Index> open =
+        sites.empty() ? std::vector<Index>() : distinct_columns(instance_.columns_of(sites));
+    if (length(open) != sites.size() || length(open) > problem.n_new) {
+      throw std::invalid_argument(
+          "the start must hold distinct candidates, and no more than are to open");
     }
     plan_ = seed_plan(instance_, std::move(open), random_, run);
     return instance_.left_out(plan_).has_value();
@@ -103,16 +100,15 @@ void MedianSolver::open_workspace(double most_pairs) {
   workspace_.emplace(instance_, plan_, most_pairs, random_, *run_);
 }
 
-void MedianSolver::search_sample(Index size, double most_pairs,
-                                 const std::function<void(Workspace&)>& improve) {
+void MedianSolver::search_sample(Index size, double most_pairs, const SampleSearch& improve) {
   constexpr Index kAttempts = 6;
   std::vector<Index> sure;
   for (Index attempt = 0; attempt < kAttempts; ++attempt) {
     const Sample sample = draw_sample(instance_, plan_, size, sure, random_, *run_);
-    const Plan start = sample.instance.serve(sample.positions_of(plan_.open), *run_);
+    const Plan start = sample.instance.serve(positions_among(sample.columns, plan_.open), *run_);
     if (!sample.instance.left_out(start)) break;
     Workspace workspace(sample.instance, start, most_pairs, random_, *run_);
-    run_->within_time([&] { improve(workspace); });
+    run_->within_time([&] { improve(sample, workspace); });
     Plan found;
     run_->to_the_end(
         [&] { found = instance_.serve(pick(sample.columns, workspace.best()), *run_); });
@@ -148,7 +144,9 @@ void MedianSolver::swap(Index swap_size) {
   const bool is_large =
       2 * size < instance_.n() && pass_work(instance_, pairs_per_column_) > kSwapPassWork;
   run_->within_time([&] {
-    if (is_large) search_sample(size, 1.5 * most_pairs, search_by_swaps);
+    if (is_large)
+      search_sample(size, 1.5 * most_pairs,
+                    [](const Sample&, Workspace& workspace) { search_by_swaps(workspace); });
     if (is_large && swap_size == 1) return;
     open_workspace(most_pairs);
     search_by_swaps(*workspace_);
@@ -189,25 +187,53 @@ void MedianSolver::bound_the_only_plan() {
                                            : lagrangian_bound(instance_, payments, {}, 0));
 }
 
+std::optional<SamplePrices> MedianSolver::solve_sample(double most_pairs) {
+  std::optional<SamplePrices> guide;
+  const Index size = sample_size(most_pairs, kSwapPassWork * most_pairs / kSwapPairs);
+  search_sample(size, 1.5 * most_pairs, [&](const Sample& sample, Workspace& workspace) {
+    workspace.optimise_roughly();
+    workspace.optimise(2);
+    Prover prover(workspace, random_, *run_);
+    relax(prover, 400 * most_pairs);
+    if (!prover.prices().empty())
+      guide = {sample, prover.prices(), workspace.costs().tariff().log2_scale()};
+    workspace.perturb(0.3 * prover.work());
+  });
+  return guide;
+}
+
+void MedianSolver::search_large(bool until_the_limit) {
+  const double pass = pass_work(instance_, pairs_per_column_);
+  const double millions = std::max(1.0, instance_.n() / 1e6);
+  // Under a time limit, a first bound comes early and then each round does more.
+  double effort = until_the_limit ? 0.125 : 1;
+  do {
+    const double pairs = std::clamp(10 * instance_.n(), kSwapPairs, 2.5 * kSwapPairs) * effort;
+    const auto guide = solve_sample(std::min(pairs, 4 * kProofPairs));
+    const double work = effort * millions * kLargeWork;
+    const auto found = guide
+                           ? bound_from_sample(instance_, plan_, *guide, pass, work, random_, *run_)
+                           : std::nullopt;
+    bound_ = std::max(bound_, found.value_or(0));
+    const Tariff tariff(instance_, plan_);
+    const double cost = tariff.true_bound(tariff.total(plan_));
+    if (bound_ < 0.4 * cost) bound_by_groups(instance_, plan_, work, random_, *run_, bound_);
+    if (bound_ >= (1 - 2e-7) * cost) return;
+    effort *= 3;
+  } while (until_the_limit);
+}
+
 void MedianSolver::search_and_prove(bool until_the_limit) {
   if (has_no_choice()) return bound_the_only_plan();
   const double pass = pass_work(instance_, pairs_per_column_);
-  const Index size = sample_size(kSwapPairs, kSwapPassWork);
-  const bool starts_on_sample = 2 * size < instance_.n() && pass > kSwapPassWork;
+  const bool starts_on_sample =
+      2 * sample_size(kSwapPairs, kSwapPassWork) < instance_.n() && pass > kSwapPassWork;
+  // In few dimensions, prices fitted to the columns in memory serve the others badly.
+  const bool is_large = instance_.is_indexed ? instance_.m() * pairs_per_column_ > 3 * kProofPairs
+                                             : pass > 1.5 * kLargeWork;
   run_->within_time([&] {
-    if (starts_on_sample) {
-      search_sample(size, 1.5 * kSwapPairs, [&](Workspace& workspace) {
-        workspace.optimise_roughly();
-        workspace.optimise(2);
-        Prover guide(workspace, random_, *run_);
-        relax(guide, kProofWork / 8);
-      });
-    }
-    if (pass > kProofPassWork && starts_on_sample) {
-      bound_large_instance(instance_, plan_, pairs_per_column_, until_the_limit, random_, *run_,
-                           bound_);
-      return;
-    }
+    if (starts_on_sample && is_large) return search_large(until_the_limit);
+    if (starts_on_sample) solve_sample(kSwapPairs);
     tabulate_if_small();
     open_workspace(kProofPairs);
     workspace_->optimise_roughly();
@@ -226,8 +252,7 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
 }
 
 std::vector<Index> MedianSolver::chosen() const {
-  std::vector<Index> sites =
-      pick(problem_->candidates, workspace_ ? workspace_->best() : plan_.open);
+  std::vector<Index> sites = pick(sites_, workspace_ ? workspace_->best() : plan_.open);
   std::sort(sites.begin(), sites.end());
   return sites;
 }

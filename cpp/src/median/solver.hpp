@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "median/large_bound.hpp"
 #include "median/prover.hpp"
 
 namespace bwca {
@@ -34,6 +35,8 @@ class MedianSolver {
   [[nodiscard]] double bound() const;
 
  private:
+  using SampleSearch = std::function<void(const Sample&, Workspace&)>;
+
   void tabulate_if_small();
   void bound_the_only_plan();
   [[nodiscard]] bool has_no_choice() const {
@@ -44,12 +47,14 @@ class MedianSolver {
   void open_workspace(double most_pairs);
 
   /// Lets `improve` work on a sample, then polishes on all the points.
-  void search_sample(Index size, double most_pairs, const std::function<void(Workspace&)>& improve);
+  void search_sample(Index size, double most_pairs, const SampleSearch& improve);
+  std::optional<SamplePrices> solve_sample(double most_pairs);
+  void search_large(bool until_the_limit);
 
-  const Problem* problem_;
   Run* run_;
   Random random_;
   Instance instance_;
+  std::vector<Index> sites_;  // per column, in the caller's source
   std::vector<double> table_;
   std::unique_ptr<DistanceSource> table_source_;
   Plan plan_;  // the best, until there is a workspace

@@ -64,6 +64,11 @@ class Tariff {
   /// A bound on these costs as a bound in the caller's units, allowing for all rounding.
   [[nodiscard]] double true_bound(Cost bound) const;
 
+  /// The power of two by which costs exceed the caller's.
+  [[nodiscard]] double log2_scale() const {
+    return weight_shift_ + power_ * std::log2(inverse_unit_);
+  }
+
   /// Whether a cost has become too small for this scale to resolve.
   [[nodiscard]] bool is_too_coarse_for(Cost total) const {
     return !is_free_ && total < penalty_ / 64;
