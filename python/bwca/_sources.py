@@ -76,8 +76,21 @@ def as_table(X: Any, name: str = "X") -> NDArray[np.floating]:
         )
     if array.dtype not in (np.float32, np.float64) or not array.flags.aligned:
         _memory.require(8 * array.size, f"{name} as float64", "pass float32")
-        array = array.astype(np.float64)
+        try:
+            return array.astype(np.float64)
+        except (TypeError, ValueError, OverflowError):
+            _name_the_bad_cell(array, name)
+            raise
     return array
+
+
+def _name_the_bad_cell(array: NDArray[Any], name: str) -> None:
+    for (row, column), value in np.ndenumerate(array):
+        try:
+            float(np.nan if value is None else value)
+        except (TypeError, ValueError, OverflowError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"{name} has no number at row {row}, column {column}: {error}") from None
 
 
 def _pose_points(

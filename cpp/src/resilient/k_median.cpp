@@ -67,7 +67,6 @@ namespace bwca {
 
 Clustering resilient_k_median(const Problem& problem, const KMedianOptions& options, Run& run) {
   const MethodTakes takes{"resilient", false, false};
-  takes.refuse(options.swap_size != 1, "swap_size");
   takes.refuse(options.max_distance < kInfinity, "max_distance");
   resilient::require_square(*problem.source);
   takes.refuse(!problem.source->is_symmetric(), "asymmetric distances for k-median");

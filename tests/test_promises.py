@@ -1,0 +1,215 @@
+"""What every call promises: repeatable, free of units, frugal, and a good citizen of its process."""
+
+import ctypes
+import multiprocessing
+import os
+import re
+import resource
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+
+import bwca
+from estimators import assert_same_plan, each
+from oracles import pairwise, random_graph
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+forks = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+
+
+def three_kinds(n):
+    """Symmetric input of each form, with typical distances of a few units."""
+    rng = np.random.default_rng(n)
+    X, links = 10 * rng.random((n, 2)), random_graph(rng, n)[0]
+    return {
+        "euclidean": X,
+        "precomputed": pairwise(X, X, "manhattan").astype(np.float32),
+        "graph": sparse.csr_array(links + links.T),
+    }
+
+
+def in_child(task, seconds=60):
+    """Runs the task in a forked process, and returns its result or raises its error."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+
+    def run():
+        try:
+            sender.send((task(), None))
+        except Exception as error:
+            sender.send((None, error))
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    sender.close()
+    try:
+        assert receiver.poll(seconds), "the child hangs"
+        result, error = receiver.recv()
+    finally:
+        child.kill()
+        child.join()
+    if error is not None:
+        raise error
+    return result
+
+
+def status_bytes(field):
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def peak_growth(task):
+    def measure():
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")
+        before = status_bytes("VmRSS")
+        task()
+        return status_bytes("VmHWM") - before
+
+    return in_child(measure)
+
+
+def assert_same_on_any_threads(model, X):
+    first, *others = (clone(model).set_params(n_jobs=jobs).fit(X) for jobs in (1, 2, 4))
+    for other in others:
+        assert_same_plan(other, first)
+        assert (other.cost_, other.lower_bound_) == (first.cost_, first.lower_bound_)
+        np.testing.assert_array_equal(other.distances_, first.distances_)
+
+
+@each(without=["exact"])
+def test_threads_change_no_bit_on_many_points(make):
+    assert_same_on_any_threads(make(4), 20 * np.random.default_rng(0).random((10_000, 2)))
+
+
+@each(without=["exact"])
+def test_threads_change_no_bit_on_other_input(make):
+    wide = np.random.default_rng(0).normal(size=(400, 40))
+    for metric, X in (three_kinds(400) | {"cosine": wide}).items():
+        assert_same_on_any_threads(make(2, metric=metric), X)
+
+
+@each()
+@pytest.mark.parametrize("scale", [2.0**-60, 2.0**70])
+def test_a_power_of_two_changes_only_the_cost(make, scale):
+    for metric, X in three_kinds(120).items():
+        plain, scaled, unit = make(6, metric=metric).fit(X), make(6, metric=metric), scale
+        if isinstance(scaled, bwca.MaxCover):
+            scaled.radius, unit = scale, 1
+        assert_same_plan(scaled.fit(X * scale), plain)
+        assert (scaled.cost_, scaled.gap_) == (plain.cost_ * unit, plain.gap_)
+
+
+@each()
+@pytest.mark.parametrize("dims", [2, 30])
+def test_an_offset_that_the_dtype_holds_changes_no_distance(make, dims):
+    X = np.random.default_rng(0).integers(0, 64, (80, dims)).astype(np.float32)
+    model = make(4).fit(X + 2**23)
+    assert model.distances_ == pytest.approx(
+        np.linalg.norm(X - X[model.center_indices_[model.labels_]].astype(float), axis=1), rel=1e-14
+    )
+
+
+@each()
+def test_inputs_are_not_modified(make):
+    for metric, X in three_kinds(60).items():
+        weights = np.arange(60.0)
+        arrays = [weights, *([X.data, X.indices, X.indptr] if metric == "graph" else [X])]
+        copies = [array.copy() for array in arrays]
+        model = make(3, metric=metric).fit(X, sample_weight=weights)
+        getattr(model, "cluster_centers_", model.loads_)[:] = -1
+        assert all(map(np.array_equal, arrays, copies))
+
+
+@each("auto")
+def test_float64_and_large_integers_are_not_downcast(make):
+    for X in (np.array([[1], [1 + 2.0**-50]]), np.array([[2**40], [2**40 + 1]])):
+        assert make(1).fit(X).distances_.max() == np.ptp(X)
+
+
+@linux_only
+@forks
+@each("greedy", "swap")
+def test_points_need_no_square_table(make):
+    X = 10 * np.random.default_rng(0).random((100_000, 2))
+    assert peak_growth(lambda: make(10).fit(X)) < 300e6
+
+
+@linux_only
+@forks
+@each("greedy", "swap")
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_mapped_matrix_is_not_copied(make, order, tmp_path):
+    n = 4000
+    places = 40 * np.random.default_rng(0).random(n, dtype=np.float32)
+    np.abs(places - places[:, np.newaxis]).tofile(tmp_path / "matrix")
+    D = np.memmap(tmp_path / "matrix", np.float32, "r", shape=(n, n), order=order)
+    # Reading the file makes its pages resident once.
+    assert peak_growth(lambda: make(10, metric="precomputed").fit(D)) < 1.75 * D.nbytes
+
+
+@linux_only
+@forks
+@pytest.mark.parametrize(
+    ("model", "make_input"),
+    [
+        (bwca.KCenter(2, metric="graph"), lambda: sparse.coo_array((10**9, 10**9))),
+        (bwca.KMedian(2, metric="precomputed"), lambda: np.broadcast_to(1, (10**5, 10**5))),
+        (
+            bwca.KCenter(2, metric="graph", method="resilient"),
+            lambda: sparse.eye_array(10**6, k=1),
+        ),
+    ],
+)
+def test_a_job_too_large_is_refused_with_its_size(model, make_input):
+    def fit_under_a_limit():
+        limit = status_bytes("VmSize") + 2**31
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        model.fit(make_input())
+
+    with pytest.raises(MemoryError, match=r"needs [\d.]+ GB .* available; \w+"):
+        in_child(fit_under_a_limit)
+
+
+@forks
+@each()
+def test_a_fit_works_after_fork(make):
+    X = three_kinds(300)["euclidean"]
+    wide = np.ones((20_000, 100))  # large enough to start the threads
+
+    def fit():
+        bwca.evaluate(wide, wide[:2], n_jobs=2)
+        return make(3, n_jobs=2).fit(X)
+
+    assert_same_plan(fit(), in_child(fit))
+
+
+@each("auto")
+def test_calls_from_several_threads_do_not_meet(make):
+    X = three_kinds(200)["euclidean"]
+    with ThreadPoolExecutor(4) as pool:
+        for model in pool.map(lambda _: make(4).fit(X), range(4)):
+            assert_same_plan(model, make(4).fit(X))
+
+
+@forks
+@each()
+def test_ctrl_c_stops_a_long_fit(make):
+    """The signal comes from a Python thread, so the fit must also have released the GIL."""
+    X = np.random.default_rng(0).random((500_000, 50), dtype=np.float32)
+    model = make(200_000, metric="manhattan")
+    if isinstance(model, bwca.MaxCover):
+        model.radius = 11
+
+    def interrupted():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(X)
+
+    in_child(interrupted, seconds=15)  # left alone, each of these takes minutes

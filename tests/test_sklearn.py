@@ -1,0 +1,54 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import bwca
+from estimators import each
+
+# scikit-learn's own KMeans fails this too.
+_REPEATS = {"check_sample_weight_equivalence_on_dense_data": "ties and seeds follow the rows"}
+
+
+@parametrize_with_checks(
+    [
+        bwca.KCenter(3),
+        bwca.KCenter(3, method="greedy"),
+        bwca.KCenter(3, method="resilient"),
+        bwca.KMedian(3),
+        bwca.KMedian(3, method="swap"),
+        bwca.KMedian(3, method="resilient"),
+        bwca.MaxCover(3),
+    ],
+    expected_failed_checks=lambda _: _REPEATS,
+    xfail_strict=False,
+)
+@pytest.mark.filterwarnings("ignore:there are fewer distinct locations")
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@each("auto")
+def test_a_pipeline_on_a_data_frame(make):
+    frame = pd.DataFrame(np.random.default_rng(0).random((40, 2)), columns=["x", "y"])
+    pipeline = make_pipeline(StandardScaler().set_output(transform="pandas"), make(3))
+    np.testing.assert_array_equal(pipeline.fit_predict(frame), pipeline.predict(frame))
+    assert pipeline[-1].feature_names_in_.tolist() == ["x", "y"]
+
+
+@each("auto")
+def test_a_model_of_a_graph_survives_pickling(make):
+    model = make(2, metric="graph").fit(sparse.csr_array(1 + np.arange(25).reshape(5, 5)))
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(model)).predict(range(5)), model.labels_
+    )
+
+
+def test_errors_survive_pickling():
+    copy = pickle.loads(pickle.dumps(bwca.UnreachableError("lost", range(12))))
+    assert str(copy) == "lost: rows 0, 1, 2, 3, 4, 5, 6, 7, 8, 9 and 2 more"
