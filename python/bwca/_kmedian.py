@@ -5,6 +5,7 @@ import math
 from numpy.typing import ArrayLike
 
 from bwca import _checks, _core
+from bwca._errors import UndecidedError
 from bwca._estimator import CenterEstimator
 from bwca._run import RandomState
 
@@ -119,7 +120,13 @@ class KMedian(CenterEstimator):
         limit = math.inf if limit is None else _checks.number("max_distance", limit)
         options = _core.median.MedianOptions(siting, method, power, swap_size, limit)
         solve = _exactly if method == "exact" else _core.median.k_median
-        result = solve(source, options)
+        try:
+            result = solve(source, options)
+        except UndecidedError:
+            from bwca._lp.cover import serving_centers
+
+            options.start = serving_centers(source, siting, limit)
+            result = solve(source, options)
         self.inertia_ = result.cost
         return result
 

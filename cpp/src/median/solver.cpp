@@ -38,7 +38,7 @@ void relax(Prover& prover, double most_work) {
     const double before = prover.gap();
     prover.relax(80, 1);
     idle = prover.gap() > 0.93 * before ? idle + 1 : 0;
-    if (prover.work() - start > most_work) return;
+    if (round > 0 && prover.work() - start > most_work) return;
   }
 }
 
@@ -208,7 +208,7 @@ void MedianSolver::search_large(bool until_the_limit) {
   // Under a time limit, a first bound comes early and then each round does more.
   double effort = until_the_limit ? 0.125 : 1;
   do {
-    const double pairs = std::clamp(10 * instance_.n(), kSwapPairs, 2.5 * kSwapPairs) * effort;
+    const double pairs = std::clamp(10.0 * instance_.n(), kSwapPairs, 2.5 * kSwapPairs) * effort;
     const auto guide = solve_sample(std::min(pairs, 4 * kProofPairs));
     const double work = effort * millions * kLargeWork;
     const auto found = guide
@@ -247,7 +247,7 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
       proof.branch(effort * kBranchWork * std::max(scale, 0.1));
       if (!until_the_limit) break;
     }
-    if (!proof.is_done()) workspace_->optimise(2);
+    if (!proof.is_done()) workspace_->optimise(pass < kProofWork / 8 ? 2 : 0);
   });
 }
 
