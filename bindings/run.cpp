@@ -10,9 +10,9 @@ void raise_as(const char* name, const PointError& error) {
   py::set_error(type, type(error.reason(), to_array(error.points())));
 }
 
-void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const UndecidedError& error) {
     raise_as("UndecidedError", error);
   } catch (const UnreachableError& error) {

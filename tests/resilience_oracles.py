@@ -75,7 +75,7 @@ def wild_matrix(rng, symmetric):
 
 
 def far_blobs(rng, sizes, dims=2):
-    """Unit cubes so far apart that they are the optimal clusters under any doubling of distances."""
+    """Unit cubes so far apart that they are the optimal clusters under any 2-perturbation."""
     labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     X = rng.random((len(labels), dims))
     X[:, 0] += 20 * len(labels) * dims * labels

@@ -1,4 +1,4 @@
-"""What every call promises: repeatable, free of units, frugal, and a good citizen of its process."""
+"""What every call promises: repeatable, free of units, frugal, and at ease in its process."""
 
 import ctypes
 import multiprocessing

@@ -101,7 +101,7 @@ class CenterEstimator(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self.lower_bound_ = result.lower_bound
         self.gap_ = result.gap
         self.optimal_ = result.optimal
-        vars(self).pop("cluster_centers_", None)
+        self.__dict__.pop("cluster_centers_", None)
         if (coordinates := posed.coordinates(centers)) is not None:
             self.cluster_centers_ = coordinates
         if result.n_coincident > 0 and result.cost == 0:

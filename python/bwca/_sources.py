@@ -130,7 +130,7 @@ def _pose_points(
 
 
 def _graph_source(X: Any, from_center: bool) -> _core.Source:
-    if not sparse.issparse(X):
+    if not bool(sparse.issparse(X)):  # without bool, mypy narrows X to a class with no methods
         raise TypeError(
             'metric="graph" takes a SciPy sparse matrix of link lengths; '
             'for a full table of distances use metric="precomputed"'

@@ -70,7 +70,7 @@ def solve_milp(
     def filled(values: ArrayLike, size: int, dtype: type = np.float64) -> NDArray[Any]:
         return np.array(np.broadcast_to(values, size), dtype=dtype)
 
-    highs: Any = highspy.Highs()
+    highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("threads", 1)  # its thread pool would hang a forked child
     highs.setOptionValue("mip_rel_gap", 0.0)
