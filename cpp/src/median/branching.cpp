@@ -61,13 +61,14 @@ bool solve_if_leaf(const CappedCosts& costs, const Branch& branch, Outcome& outc
 
 Outcome visit(const CappedCosts& costs, Branch branch, Span<double> scales, const Cutoff& cutoff,
               Run& run) {
+  constexpr Index kSteps = 40;
   Outcome outcome;
   outcome.work = 20.0 * costs.n();
   if (branch.dual.bound >= cutoff.enough() || solve_if_leaf(costs, branch, outcome)) return outcome;
   const Cost inherited = branch.dual.bound;
   branch.dual.step = 1;
-  outcome.work += ascend(costs, branch.problem, scales,
-                         {cutoff.best, cutoff.enough(), static_cast<Index>(40)}, branch.dual, run);
+  outcome.work += ascend(costs, branch.problem, scales, {cutoff.best, cutoff.enough(), kSteps},
+                         branch.dual, run);
   if (branch.dual.bound >= cutoff.enough()) return outcome;
   try_plan(costs, branch, pick(branch.problem.columns, most_gainful(branch, branch.problem.k)),
            outcome);
@@ -116,7 +117,6 @@ Exploration explore(const CappedCosts& costs, Branch root, Span<double> scales, 
   constexpr Index kWave = 8;  // whatever the number of threads, so that it changes nothing
   Exploration done{cutoff.best, {}};
   std::vector<Branch> stack{std::move(root)};
-  Index nodes = 0;
   run.within_time([&] {
     for (double last_work = 0; !stack.empty() && done.work < most_work;) {
       run.report("Branching", done.work / most_work);
@@ -128,7 +128,6 @@ Exploration explore(const CappedCosts& costs, Branch root, Span<double> scales, 
       stack.resize(first);
       last_work = 0;
       for (Outcome& outcome : outcomes) {
-        ++nodes;
         last_work += outcome.work;
         done.bound = std::min(done.bound, outcome.unresolved);
         for (Branch& child : outcome.children) stack.push_back(std::move(child));

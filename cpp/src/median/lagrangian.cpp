@@ -225,7 +225,7 @@ std::vector<Index> round_shares(const CappedCosts& costs, const Subproblem& prob
   const Index m = length(problem.columns);
   std::vector<Cost> ranks(m);
   for (Index at = 0; at < m; ++at)
-    ranks[at] = -static_cast<Cost>(1e9 * dual.shares[at] * (1 + 1 * random.uniform()));
+    ranks[at] = -static_cast<Cost>(1e9 * dual.shares[at] * (1 + random.uniform()));
   std::vector<Index> order = lowest(ranks, 6 * problem.k);
   std::sort(order.begin(), order.end(), [&](Index a, Index b) {
     return ranks[a] < ranks[b] || (ranks[a] == ranks[b] && a < b);

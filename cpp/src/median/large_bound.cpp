@@ -60,14 +60,13 @@ std::optional<double> bound_from_sample(const Instance& whole, const Plan& plan,
   return bound > 0 ? less_moves(bound, whole, fine.stand_ins.distances) : 0;
 }
 
-void bound_by_groups(const Instance& whole, const Plan& plan, double work, Random& random, Run& run,
-                     double& bound) {
+void bound_by_groups(const Instance& whole, const Plan& plan, Index group_size, double work,
+                     Random& random, Run& run, double& bound) {
   constexpr double kPairs = 8e6;
   const bool stays_within = !whole.own_candidates.empty() && !whole.objective.cover_radius &&
                             whole.source->geometry() == Geometry::metric;
   const double passes_per_row = 4 * pass_work(whole, 3.0 * whole.n() / (1 + whole.k)) / whole.n();
-  const Index size =
-      stays_within ? 500 + 30 * whole.k : 1 + static_cast<Index>(work / passes_per_row);
+  const Index size = stays_within ? group_size : 1 + static_cast<Index>(work / passes_per_row);
   const double factor = stays_within ? std::exp2(-whole.objective.power) * (1 - 1e-6) : 1;
   const std::vector<Index> order = random.sample(iota(whole.n()), whole.n());
   double total = 0;

@@ -23,7 +23,8 @@ std::optional<double> bound_from_sample(const Instance& whole, const Plan& plan,
 
 /// For any instance, and weak. No plan serves a group of points for less than that group's own
 /// optimum, and under a metric, centers from within the group at most double each distance.
-void bound_by_groups(const Instance& whole, const Plan& plan, double work, Random& random, Run& run,
-                     double& bound);
+/// Otherwise there is one group, as large as the work allows. `bound` rises as groups are done.
+void bound_by_groups(const Instance& whole, const Plan& plan, Index group_size, double work,
+                     Random& random, Run& run, double& bound);
 
 }  // namespace bwca

@@ -5,6 +5,12 @@
 #include "median/passes.hpp"
 
 namespace bwca {
+namespace {
+
+constexpr double kFirstStep = 0.1;
+constexpr double kLeastStep = 0.005;  // at the start of a round
+
+}  // namespace
 
 Prover::Prover(Workspace& workspace, Random& random, Run& run)
     : workspace_(&workspace), random_(&random), run_(&run) {
@@ -20,7 +26,7 @@ void Prover::restart() {
   scales_ = std::move(guess.scales);
   dual_ = {};
   dual_.prices = std::move(guess.prices);
-  dual_.step = 0.1;
+  dual_.step = kFirstStep;
 }
 
 double Prover::gap() const {
@@ -50,15 +56,13 @@ void Prover::relax(Index steps, Index n_plans) {
   const Instance& instance = workspace_->instance();
   const CappedCosts& costs = workspace_->costs();
   if (!root_.dual.prices.empty()) widen_where_prices_press();
-  dual_.step = std::max(dual_.step, 0.005);
+  dual_.step = std::max(dual_.step, kLeastStep);
   const Subproblem loaded{costs.loaded(), costs.caps(), instance.k};
   const Cutoff limit = cutoff();
   run_->report("Proving a bound", 1 - gap());
-  double w = 0;
   run_->to_the_end([&] {
-    w = ascend(costs, loaded, scales_, {limit.best, limit.enough(), steps}, dual_, *run_);
+    work_ += ascend(costs, loaded, scales_, {limit.best, limit.enough(), steps}, dual_, *run_);
   });
-  work_ += w;
 
   const bool is_complete = workspace_->is_complete();
   Dual checked = dual_;

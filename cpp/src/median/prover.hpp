@@ -10,6 +10,9 @@ namespace bwca {
 /// Raises a lower bound on a workspace's instance, and improves its plan from what that shows.
 class Prover {
  public:
+  /// Well inside what a result calls optimal.
+  static constexpr double kClosedGap = 2e-7;
+
   Prover(Workspace& workspace, Random& random, Run& run);
 
   /// In the caller's units.
@@ -17,7 +20,7 @@ class Prover {
 
   /// As a share of the best plan's cost.
   [[nodiscard]] double gap() const;
-  [[nodiscard]] bool is_done() const { return gap() <= 2e-7 || run_->out_of_time(); }
+  [[nodiscard]] bool is_done() const { return gap() <= kClosedGap || run_->out_of_time(); }
 
   /// Rough nanoseconds spent on ascent, passes and swaps, counted and not timed.
   [[nodiscard]] double work() const { return work_ + workspace_->work(); }

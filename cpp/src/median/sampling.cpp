@@ -94,7 +94,7 @@ Sample draw_sample(const Instance& whole, const Plan& plan, Index size, Indices 
   std::vector<double> weights = pick(whole.weights, rows);
   for (Index i = 0; i < length(rows); ++i) weights[i] /= chances[rows[i]];
   Nearest stand_ins;
-  if (whole.is_indexed && whole.source->points_are_sites() && 1 > 0)
+  if (whole.is_indexed && whole.source->points_are_sites())
     stand_ins = gather(whole, rows, weights, run);
 
   std::vector<Index> columns =

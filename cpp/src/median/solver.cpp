@@ -22,22 +22,28 @@ constexpr double kLargeWork = 4e10;
 constexpr double kProofWork = 1.6e10;
 constexpr double kBranchWork = 1.2e9;
 constexpr double kMostExchangeWork = 1e13;
+constexpr double kLeastKickWork = 1e5;
 constexpr Index kMostPasses = 1000;
+constexpr double kWeakBound = 0.4;  // a share of the cost that groups may well beat
+constexpr double kGapWorthKicks = 5e-4;
 
-/// A local optimum, then kicks for about as long again.
+/// A local optimum, then kicks for about half as long again.
 void search_by_swaps(Workspace& workspace) {
   workspace.optimise_roughly();
-  workspace.perturb(0.5 * workspace.work());
+  workspace.perturb(std::max(0.5 * workspace.work(), kLeastKickWork));
   workspace.optimise(kMostPasses);
 }
 
 /// Alternates ascent with the plans that it suggests, while the gap keeps falling.
 void relax(Prover& prover, double most_work) {
+  constexpr Index kMostRounds = 12;
+  constexpr Index kSteps = 80;
+  constexpr double kStalled = 0.93;  // of the gap is left after a round
   const double start = prover.work();
-  for (Index round = 0, idle = 0; idle < 2 && round < 12 && !prover.is_done(); ++round) {
+  for (Index round = 0, idle = 0; idle < 2 && round < kMostRounds && !prover.is_done(); ++round) {
     const double before = prover.gap();
-    prover.relax(80, 1);
-    idle = prover.gap() > 0.93 * before ? idle + 1 : 0;
+    prover.relax(kSteps, 1);
+    idle = prover.gap() > kStalled * before ? idle + 1 : 0;
     if (round > 0 && prover.work() - start > most_work) return;
   }
 }
@@ -102,6 +108,7 @@ void MedianSolver::open_workspace(double most_pairs) {
 
 void MedianSolver::search_sample(Index size, double most_pairs, const SampleSearch& improve) {
   constexpr Index kAttempts = 6;
+  constexpr Index kRecenterings = 12;
   std::vector<Index> sure;
   for (Index attempt = 0; attempt < kAttempts; ++attempt) {
     const Sample sample = draw_sample(instance_, plan_, size, sure, random_, *run_);
@@ -124,7 +131,7 @@ void MedianSolver::search_sample(Index size, double most_pairs, const SampleSear
     }
     sure = concat(sure, random_.sample(missed, size / 4));
   }
-  recenter(instance_, plan_, 12, random_, *run_);
+  recenter(instance_, plan_, kRecenterings, random_, *run_);
 }
 
 void MedianSolver::swap(Index swap_size) {
@@ -217,8 +224,10 @@ void MedianSolver::search_large(bool until_the_limit) {
     bound_ = std::max(bound_, found.value_or(0));
     const Tariff tariff(instance_, plan_);
     const double cost = tariff.true_bound(tariff.total(plan_));
-    if (bound_ < 0.4 * cost) bound_by_groups(instance_, plan_, work, random_, *run_, bound_);
-    if (bound_ >= (1 - 2e-7) * cost) return;
+    const Index group_size = 500 + 30 * instance_.k;
+    if (bound_ < kWeakBound * cost)
+      bound_by_groups(instance_, plan_, group_size, work, random_, *run_, bound_);
+    if (bound_ >= (1 - Prover::kClosedGap) * cost) return;
     effort *= 3;
   } while (until_the_limit);
 }
@@ -242,7 +251,7 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
     const double scale = std::min(1.0, instance_.n() * instance_.m() / 5e5);
     for (double effort = 1; !proof.is_done(); effort *= 2) {
       relax(proof, kProofWork);
-      if (!proof.is_done() && proof.gap() > 5e-4)
+      if (!proof.is_done() && proof.gap() > kGapWorthKicks)
         workspace_->perturb(effort * 0.5 * std::min(proof.work(), kProofWork / 4));
       proof.branch(effort * kBranchWork * std::max(scale, 0.1));
       if (!until_the_limit) break;

@@ -87,6 +87,12 @@ void SwapSearch::mark(Index column) {
   if (std::exchange(is_marked_[column], 1) == 0) marked_.push_back(column);
 }
 
+void SwapSearch::mark_around_the_move() {
+  for (const Index row : changed_rows_) {
+    for (Index near = first_resident_[row]; near >= 0; near = next_resident_[near]) mark(near);
+  }
+}
+
 void SwapSearch::apply(Index slot, Index column) {
   history_.push_back({0, open()[slot], slot});
   work_ += 12.0 * (costs_->size(open()[slot]) + costs_->size(column));
@@ -126,9 +132,7 @@ bool SwapSearch::try_column(Index column) {
   if (swap.change >= 0) return false;
   if (has_outliers_ && !try_with_outliers(swap)) return false;
   if (!has_outliers_) apply(swap.slot, column);
-  for (const Index row : changed_rows_) {
-    for (Index near = first_resident_[row]; near >= 0; near = next_resident_[near]) mark(near);
-  }
+  mark_around_the_move();
   return true;
 }
 
@@ -136,6 +140,7 @@ bool SwapSearch::try_column(Index column) {
 /// taking each as it comes. Says whether any was made.
 bool SwapSearch::settle_marked() {
   constexpr Index kChunk = 128;
+  constexpr char kStaleTries = 3;
   bool improved = false;
   std::vector<Swap> swaps;
   while (!marked_.empty() && !run_->out_of_time()) {
@@ -155,11 +160,10 @@ bool SwapSearch::settle_marked() {
                                [](const Swap& swap) { return swap.change >= 0; }),
                 swaps.end());
     std::sort(swaps.begin(), swaps.end());
-    // Once a center has moved, most other swaps for it are stale, and those that are not get
-    // marked.
+    // Once a center has moved, most other swaps for it are stale, so only a few are tried.
     std::vector<char> has_moved(k_);
     for (const Swap& swap : swaps) {
-      if (has_moved[swap.slot] >= 4) continue;
+      if (has_moved[swap.slot] > kStaleTries) continue;
       if (has_moved[swap.slot] > 0) ++has_moved[swap.slot];
       if (!try_column(swap.column)) continue;
       has_moved[swap.slot] = 1;
@@ -191,9 +195,7 @@ void SwapSearch::kick(Random& random) {
   const Index closed = open()[slot];
   locked_slot_ = slot;
   apply(slot, column);
-  for (const Index row : changed_rows_) {
-    for (Index near = first_resident_[row]; near >= 0; near = next_resident_[near]) mark(near);
-  }
+  mark_around_the_move();
   const std::vector<Index> around = marked_;
   const bool repaired = settle_marked();
   locked_slot_ = -1;

@@ -62,6 +62,7 @@ class SwapSearch {
   void undo_to(Index depth);
   void refresh();
   void mark(Index column);
+  void mark_around_the_move();
   bool settle_marked();
   bool exchange(Index size, Index first_column, Cost to_beat);
 

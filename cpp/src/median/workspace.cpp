@@ -46,8 +46,7 @@ void Workspace::build(const Plan& start) {
     costs_->load(random_->sample(iota(instance.m()), kSample), *run_);
   }
   const Index room = capacity();
-  const Index count =
-      room >= instance.m() ? room : std::min(room / 2, static_cast<Index>(4 * instance.k));
+  const Index count = room >= instance.m() ? room : std::min(room / 2, 4 * instance.k);
   const double pairs =
       static_cast<double>(costs_->n_pairs()) / kSample * std::min(room, instance.m());
   require_memory(12 * pairs, "the search for " + std::to_string(instance.k) + " centers",
@@ -173,6 +172,7 @@ void Workspace::settle(double negligible) {
 }
 
 double Workspace::screen(Indices rows) {
+  constexpr Cost kPerCenter = 8;
   if (is_complete() || best_cost_ == 0) return 0;
   std::vector<Swap> swaps = best_swaps(*costs_, SwapSearch(*costs_, best_, *run_), rows, *run_);
   std::sort(swaps.begin(), swaps.end());
@@ -188,7 +188,7 @@ double Workspace::screen(Indices rows) {
   }
   if (best_change == 0) return 0;
   const double before = costs_->tariff().true_bound(best_cost_);
-  const auto is_wanted = [](Cost rank) { return rank < 8; };
+  const auto is_wanted = [](Cost rank) { return rank < kPerCenter; };
   load_best(ranks, std::count_if(ranks.begin(), ranks.end(), is_wanted));
   settle(kRough);
   return before > 0 ? 1 - costs_->tariff().true_bound(best_cost_) / before : 0;
@@ -198,7 +198,7 @@ void Workspace::optimise_roughly() {
   settle(kRough);
   const Index size = std::max<Index>(100 * instance_->k, instance_->n() / 12);
   if (3 * size > instance_->n()) return;
-  for (double gain = 1; gain > 1e-3;) {
+  for (double gain = 1; gain > kRough;) {
     std::vector<Index> rows = random_->sample(iota(instance_->n()), size);
     std::sort(rows.begin(), rows.end());
     gain = screen(rows);

@@ -1,0 +1,106 @@
+"""k-median beyond brute force: beside the textbook integer programme, and under a time limit."""
+
+from itertools import combinations
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.optimize import LinearConstraint, milp
+
+import bwca
+from bwca._lp import median
+from oracles import data_file, plan_cost
+
+
+def textbook_optimum(D, k, weights, n_outliers):
+    """A variable for each site, each outlier and each pair."""
+    n, m = D.shape
+    eye, ones = sparse.eye_array, np.ones
+    rows = sparse.block_array(
+        [
+            [ones((1, m)), None, None],
+            [None, weights[np.newaxis], None],
+            [None, eye(n), sparse.kron(eye(n), ones((1, m)))],
+            [-sparse.kron(ones((n, 1)), eye(m)), None, eye(n * m)],
+        ]
+    )
+    limits = np.r_[k, 0, ones(n), -ones(n * m)], np.r_[k, n_outliers, ones(n), np.zeros(n * m)]
+    return milp(
+        np.r_[np.zeros(m + n), (weights[:, np.newaxis] * D).ravel()],
+        constraints=LinearConstraint(rows, *limits),
+        integrality=np.arange(m + n + n * m) < m + n,
+        bounds=(0, 1),
+        options={"mip_rel_gap": 0},
+    ).fun
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_optimum_of_a_table_with_no_structure(seed):
+    rng = np.random.default_rng(seed)
+    D = rng.integers(1, 100, (40, 25)).astype(float)
+    weights, n_outliers, k = rng.integers(1, 6, 40) * 1.0, seed % 2 * 7, 4 + seed // 2
+    best = textbook_optimum(D, k, weights, n_outliers)
+    for method in ("auto", "exact"):
+        model = bwca.KMedian(k, metric="precomputed", method=method, n_outliers=n_outliers)
+        model.set_params(random_state=0).fit(D, sample_weight=weights)
+        assert model.lower_bound_ <= round(best) <= model.cost_ <= 1.02 * best
+    assert model.optimal_
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_programme_for_a_remainder_finds_its_best_columns(seed):
+    rng = np.random.default_rng(seed)
+    caps, D = rng.integers(0, 9, 8) * 1.0, rng.integers(0, 9, (8, 6)) * 1.0
+    rows, columns = np.nonzero(caps[:, np.newaxis] > D)
+    rest = SimpleNamespace(
+        k=rng.integers(1, 4),
+        n_columns=6,
+        caps=caps,
+        weights=rng.integers(1, 4, 8) * 1.0,
+        outliers=rng.choice([0, 2.5]),
+        rows=rows,
+        columns=columns,
+        costs=D[rows, columns],
+    )
+
+    def cost(plan):
+        paid = np.minimum(caps, D[:, plan].min(axis=1))
+        return plan_cost(paid / rest.weights, rest.weights, 1, rest.outliers)
+
+    best = min(map(cost, combinations(range(6), rest.k)))
+    chosen, bound = median.solve_remainder(rest, np.inf)
+    assert (cost(chosen), bound) == pytest.approx((best, best), abs=1e-6)
+
+
+def test_the_programme_closes_what_branching_leaves(monkeypatch):
+    # Which whole points to leave out is a knapsack, on which the Lagrangian bound is not tight.
+    calls = []
+    solve = median.solve_remainder
+    monkeypatch.setattr(median, "solve_remainder", lambda *args: calls.append(1) or solve(*args))
+    rng = np.random.default_rng(0)
+    weights = rng.integers(20, 60, 70) * 2.0
+    D = 100 + rng.integers(0, 3, (70, 4)) * 1.0
+    model = bwca.KMedian(2, metric="precomputed", method="exact", n_outliers=1001, random_state=0)
+    model.fit(D, sample_weight=weights)
+    assert calls
+    assert model.optimal_
+    assert model.lower_bound_ <= round(textbook_optimum(D, 2, weights, 1001)) == model.cost_
+
+
+@pytest.mark.parametrize("method", ["auto", "exact", "swap"])
+@pytest.mark.parametrize("n", [300, 30_000])
+def test_a_plan_is_returned_however_short_the_time(method, n):
+    X = np.random.default_rng(0).random((n, 2))
+    model = bwca.KMedian(20, method=method, time_limit=1e-6, random_state=0).fit(X)
+    assert len(set(model.center_indices_)) == 20
+    assert model.cost_ == pytest.approx(bwca.evaluate(X, model.cluster_centers_).mean * n)
+    assert not model.optimal_
+
+
+@pytest.mark.parametrize(("name", "k", "optimum"), [("pmed2", 10, 4093), ("pmed6", 5, 7824)])
+def test_published_optima_are_proven(name, k, optimum):
+    graph = bwca.io.read(data_file(f"orlib-pmed/{name}.txt")).data
+    model = bwca.KMedian(k, metric="graph", method="exact", random_state=0).fit(graph)
+    assert model.lower_bound_ <= model.cost_ == optimum
+    assert model.optimal_
