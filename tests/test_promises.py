@@ -145,7 +145,7 @@ def test_points_need_no_square_table(make):
 @each("greedy", "swap")
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_a_mapped_matrix_is_not_copied(make, order, tmp_path):
-    n = 4000
+    n = 6000
     places = 40 * np.random.default_rng(0).random(n, dtype=np.float32)
     np.abs(places - places[:, np.newaxis]).tofile(tmp_path / "matrix")
     D = np.memmap(tmp_path / "matrix", np.float32, "r", shape=(n, n), order=order)

@@ -4,10 +4,14 @@
 #include <cmath>
 #include <utility>
 
+#include "center/pricing.hpp"
+
 namespace bwca::center {
 namespace {
 
 constexpr double kMostTreeEntries = 3e7;
+constexpr double kWorthKeeping = 0.7;  // of multipliers, in a pooled site
+constexpr double kScatter = 0.3;       // noise that spreads new rows over all thin places
 
 }  // namespace
 
@@ -15,7 +19,7 @@ Ascent::Ascent(const Goal& goal, Index k, Meter& meter)
     : goal_(goal),
       meter_(&meter),
       random_(goal.problem->seed + 1),
-      working_(*goal.problem, k, meter) {}
+      working_(*goal.problem, k, Pool::complete, meter) {}
 
 void Ascent::step(Bracket& bracket, double until) {
   if (level_ < bracket.lower || level_ > goal_.just_below(bracket.upper)) {
@@ -103,45 +107,22 @@ void Ascent::relax(Bracket& bracket) {
 
 /// Checks the multipliers against every candidate, and pools those that hold the most.
 double Ascent::price_all_sites(const Cover& cover, const CoverBound& bound) {
-  const Problem& problem = *goal_.problem;
-  std::vector<Index> rows;
   std::vector<Index> points;
+  std::vector<double> duals;
   for (Index i = 0; i < cover.rows.size(); ++i) {
     if (bound.duals[i] == 0) continue;
-    rows.push_back(i);
-    points.push_back(problem.points[working_.rows()[cover.points[i]].point]);
+    points.push_back(working_.rows()[cover.points[i]].point);
+    duals.push_back(bound.duals[i]);
   }
-  const std::vector<double> duals = pick(bound.duals, rows);
-  std::vector<double> held(problem.candidates.size());
-  std::vector<double> fullest(cover.rows.size());
-  std::vector<Index> fullest_site(cover.rows.size(), -1);
-  std::vector<std::pair<Id, Id>> batch;
-  const auto collect = [&](const Pairs& pairs) {
-    for (Index at = 0; at < pairs.count; ++at) {
-      held[pairs.sites[at]] += duals[pairs.points[at]];
-      batch.emplace_back(rows[pairs.points[at]], pairs.sites[at]);
-    }
-  };
-  const auto compare = [&] {
-    for (const auto& [row, site] : batch) {
-      if (held[site] <= fullest[row]) continue;
-      fullest[row] = held[site];
-      fullest_site[row] = site;
-    }
-    batch.clear();
-  };
-  const double reach = goal_.at(level_).radius * (1 + 2 * problem.source->tolerance().relative);
-  meter_->search(*problem.source, points, reach, problem.candidates, collect, compare);
-
-  std::vector<Index> pool;
+  const Problem& problem = *goal_.problem;
+  Pricing pricing =
+      price_sites(problem, points, duals, goal_.at(level_).radius, problem.candidates, *meter_);
   for (Index j = 0; j < cover.columns.size(); ++j) {
-    if (sum_over(cover.columns[j], bound.duals.data()) > 0.7) pool.push_back(cover.sites[j]);
+    if (sum_over(cover.columns[j], bound.duals.data()) > kWorthKeeping)
+      pricing.fullest_sites.push_back(cover.sites[j]);
   }
-  for (const Index row : rows) {
-    if (fullest_site[row] >= 0) pool.push_back(problem.candidates[fullest_site[row]]);
-  }
-  working_.set_pool(std::move(pool));
-  return as_proof(cover, bound.duals, fullest).needed;
+  working_.set_pool(pricing.fullest_sites);
+  return pricing.needed;
 }
 
 /// Adds points that the relaxation's shares cover less than `least`, and says if there were any.
@@ -161,10 +142,9 @@ bool Ascent::add_undercovered(const Cover& cover, double least) {
     for (Index at = 0; at < pairs.count; ++at) covered[pairs.points[at]] += shares[pairs.sites[at]];
   });
   std::vector<std::pair<double, Index>> lacking;
-  static const double noise = 0.3;
   for (Index i = 0; i < length(covered); ++i) {
     if (covered[i] < least && !working_.has(i))
-      lacking.emplace_back(covered[i] + noise * random_.uniform(), i);
+      lacking.emplace_back(covered[i] + kScatter * random_.uniform(), i);
   }
   const Index count = std::min(length(lacking), 2 * working_.quota());
   std::partial_sort(lacking.begin(), lacking.begin() + count, lacking.end());

@@ -13,17 +13,17 @@ double total(const std::vector<double>& values) {
 }
 
 /// At least the most of `duals` that uncovered rows can hold: a fractional knapsack.
-double most_left_out(const Cover& cover, const std::vector<double>& duals) {
+double most_left_out(const std::vector<double>& duals, Span<double> weights, double spare) {
   std::vector<std::pair<double, Index>> by_density;
   for (Index i = 0; i < length(duals); ++i) {
-    if (duals[i] == 0 || cover.weights[i] > cover.spare) continue;
-    by_density.emplace_back(duals[i] * (cover.spare / cover.weights[i]), i);
+    if (duals[i] == 0 || weights[i] > spare) continue;
+    by_density.emplace_back(duals[i] * (spare / weights[i]), i);
   }
   std::sort(by_density.rbegin(), by_density.rend());
   double held = 0;
   double room = 1;
   for (const auto& [density, i] : by_density) {
-    const double part = cover.weights[i] / cover.spare;
+    const double part = weights[i] / spare;
     if (part > room) return held + density * (room + kSumMargin);
     room -= part;
     held += duals[i];
@@ -121,7 +121,9 @@ class Relaxation {
   }
 
   [[nodiscard]] CoverBound bound() const {
-    CoverBound proof = as_proof(*cover_, dual_.latest, fullest_columns(*cover_, dual_.latest));
+    CoverBound proof =
+        as_proof(Span<double>(dual_.latest).slice(0, n_rows_),
+                 fullest_columns(*cover_, dual_.latest), cover_->weights, cover_->spare);
     for (Index j = 0; j < n_columns_; ++j) proof.estimate += primal_.latest[j];
     for (Index i = 0; i < n_rows_; ++i)
       proof.estimate += dual_.latest[i] * std::max(0.0, shortfall(i, primal_.latest));
@@ -175,13 +177,13 @@ class Relaxation {
 
 }  // namespace
 
-CoverBound as_proof(const Cover& cover, Span<double> duals, Span<double> fullest) {
+CoverBound as_proof(Span<double> duals, Span<double> fullest, Span<double> weights, double spare) {
   CoverBound bound;
-  bound.duals.resize(cover.rows.size());
-  for (Index i = 0; i < cover.rows.size(); ++i) {
+  bound.duals.resize(duals.size());
+  for (Index i = 0; i < duals.size(); ++i) {
     if (fullest[i] > 0) bound.duals[i] = duals[i] / fullest[i];
   }
-  bound.needed = total(bound.duals) * (1 - kSumMargin) - most_left_out(cover, bound.duals);
+  bound.needed = total(bound.duals) * (1 - kSumMargin) - most_left_out(bound.duals, weights, spare);
   return bound;
 }
 

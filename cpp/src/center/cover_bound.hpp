@@ -30,7 +30,8 @@ inline double sum_over(Span<Id> list, const double* values) {
 }
 
 /// Makes any multipliers a proof, given for each row the most of them that a column with it holds.
-CoverBound as_proof(const Cover& cover, Span<double> duals, Span<double> fullest);
+/// Rows that weigh at most `spare` together may stay uncovered.
+CoverBound as_proof(Span<double> duals, Span<double> fullest, Span<double> weights, double spare);
 
 /// Improves the cover's `shares` and `duals` towards the optimum of its linear relaxation. Given a
 /// number of columns `k`, it stops as soon as it has refuted that number or clearly cannot.

@@ -14,9 +14,7 @@ std::vector<Index> forced_columns(const Cover& cover) {
     if (cover.rows[i].size() == 1 && cover.weights[i] > cover.spare)
       forced.push_back(cover.rows[i][0]);
   }
-  std::sort(forced.begin(), forced.end());
-  forced.erase(std::unique(forced.begin(), forced.end()), forced.end());
-  return forced;
+  return rising(forced);
 }
 
 /// What is left to cover once these columns are open.
@@ -90,8 +88,8 @@ bool CoverTree::expand(Meter& meter) {
     return true;
   }
 
-  static const int steps = 96;
-  const CoverBound bound = relax_cover(cover, node.k, steps, meter);
+  constexpr Index kSteps = 96;
+  const CoverBound bound = relax_cover(cover, node.k, kSteps, meter);
   if (bound.needed > node.k) return false;
   const Index before = cover.columns.size();
   cover = cover.without({}, wasteful_columns(cover, bound, node.k));

@@ -7,6 +7,9 @@ namespace bwca::center {
 namespace {
 
 constexpr Id kMostPenalty = 1 << 30;
+constexpr double kAveragePenalty = 4;  // where rows may be left out
+constexpr Id kOutlierPenalty = 8;      // times the least
+constexpr Index kColumnsPerStep = 64;
 
 /// Each chosen column sits in a slot, which is empty while it holds -1.
 class SwapSearch {
@@ -89,8 +92,8 @@ class SwapSearch {
   /// Where rows may be left out, a heavy one matters more.
   [[nodiscard]] Id least_penalty(Id row) const {
     if (cover_->spare == 0) return 1;
-    static const double base = 4;
-    return static_cast<Id>(std::ceil(std::clamp(base * cover_->weights[row] / unit_, 1.0, 1e6)));
+    return static_cast<Id>(
+        std::ceil(std::clamp(kAveragePenalty * cover_->weights[row] / unit_, 1.0, 1e6)));
   }
 
   void raise_penalty(Id row) {
@@ -100,8 +103,7 @@ class SwapSearch {
       penalty = std::min(penalty + least, kMostPenalty);
     } else {
       // A row that stays uncovered at a high price is taken for an outlier, and starts afresh.
-      static const int cap = 8;
-      penalty = penalty < cap * least ? penalty + (least + 3) / 4 : least;
+      penalty = penalty < kOutlierPenalty * least ? penalty + (least + 3) / 4 : least;
     }
   }
 
@@ -129,12 +131,10 @@ class SwapSearch {
   }
 
   Swap best_swap(Id row) {
-    static const int ten = 2;
-    static const int most = 64;
-    tenure_ = n_slots_ < 4 ? random_->below(2) : 1 + random_->below(ten);
+    tenure_ = random_->below(2) + (n_slots_ < 4 ? 0 : 1);
     const Id cheapest = cheapest_slot();
     const Span<Id> columns = cover_->rows[row];
-    const Index stride = ceil_div(columns.size(), most);
+    const Index stride = ceil_div(columns.size(), kColumnsPerStep);
     Swap best;
     const auto consider = [&](Index column, Id slot, Index gain) {
       if (gain < best.gain || (slot != cheapest && is_tabu(slots_[slot]))) return;

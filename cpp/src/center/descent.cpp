@@ -3,21 +3,39 @@
 #include <algorithm>
 #include <cmath>
 
-namespace bwca::center {
+#include "center/vicinity.hpp"
 
-Descent::Descent(const Goal& goal, Index k, Meter& meter)
-    : goal_(goal), meter_(&meter), random_(goal.problem->seed), working_(*goal.problem, k, meter) {}
+namespace bwca::center {
+namespace {
+
+constexpr double kLongestStride = 0.1;
+constexpr double kOutlineStride = 0.01;  // the outline's plan is good, and a pool reaches not far
+constexpr double kShortestStride = 1e-4;
+constexpr double kPenaltyKept = 0.9;  // from one cover to the next
+
+}  // namespace
+
+Descent::Descent(const Goal& goal, Index k, const Outline& outline, std::uint64_t seed,
+                 Meter& meter)
+    : goal_(goal),
+      outline_(&outline),
+      meter_(&meter),
+      random_(seed),
+      working_(*goal.problem, k, outline.empty() ? Pool::complete : Pool::as_given, meter),
+      stride_(outline.empty() || goal.counts_centers ? kLongestStride : kOutlineStride) {}
 
 void Descent::step(Bracket& bracket, double until) {
-  if (level_ > goal_.just_below(bracket.upper)) {
+  const bool is_outdone = level_ > goal_.just_below(bracket.upper);
+  if (is_outdone || level_ < bracket.lower || patience_ == 0) {
     const bool is_first = level_ == kInfinity;
-    sites_ = bracket.chosen;
+    if (!is_outdone) stride_ /= 3;
+    if (is_outdone || is_first || !outline_->empty()) sites_ = bracket.chosen;
     aim(bracket);
-    if (is_first) learn_from(goal_.plan(sites_, *meter_));
-  } else if (level_ < bracket.lower || patience_ == 0) {
-    stride_ /= 3;
-    aim(bracket);
-    if (!working_.has_all_sites()) learn_from(goal_.plan(sites_, *meter_));
+    if (!outline_->empty()) {
+      regroup();
+    } else if (is_first || (!is_outdone && !working_.has_all_sites())) {
+      learn_from(evaluate());
+    }
   }
   if (!cover_) pose(bracket);
   const Question question = goal_.at(level_);
@@ -25,9 +43,9 @@ void Descent::step(Bracket& bracket, double until) {
       search_cover(*cover_, question.k, attempt_, patience_, until, random_, *meter_);
   keep_attempt();
   if (!found) return;
-  const Plan plan = goal_.plan(sites_, *meter_);
+  const Plan plan = evaluate();
   bracket.offer(goal_.cost(plan), plan.chosen);
-  if (goal_.cost(plan) <= level_) stride_ = std::min(0.1, stride_ * 1.2);
+  if (goal_.cost(plan) <= level_) stride_ = std::min(kLongestStride, stride_ * 1.2);
   learn_from(plan);
 }
 
@@ -39,16 +57,16 @@ void Descent::aim(const Bracket& bracket) {
   if (goal_.counts_centers) level = std::ceil(level);
   if (level != level_) cover_.reset();
   level_ = level;
-  patience_ = 200 + 20 * goal_.at(level_).k;
-  if (stride_ < 1e-4 && working_.has_all_sites()) {
-    stride_ = 0;
-    patience_ *= 100;
-  }
+  patience_ = 200 + (outline_->empty() ? 20 : 100) * goal_.at(level_).k;
+  if (stride_ >= kShortestStride) return;
+  stride_ = working_.has_all_sites() ? 0 : kOutlineStride;
+  if (working_.has_all_sites()) patience_ *= 100;
 }
 
 void Descent::pose(const Bracket& bracket) {
   const double radius = goal_.at(level_).radius;
-  cover_ = working_.cover(radius, goal_.counts_centers ? radius : bracket.upper);
+  const bool may_rise = !goal_.counts_centers && outline_->empty();
+  cover_ = working_.cover(radius, may_rise ? bracket.upper : radius);
   const auto columns_of_sites = [&] {
     std::vector<Index> columns;
     for (const Index site : sites_) {
@@ -60,11 +78,11 @@ void Descent::pose(const Bracket& bracket) {
   std::vector<char> pinned(cover_->columns.size());
   for (const Index column : columns_of_sites()) pinned[column] = 1;
   cover_->reduce(*meter_, pinned);
+  if (!outline_->empty()) working_.keep_rows_of(*cover_);
   attempt_.columns = columns_of_sites();
   attempt_.penalties.clear();
-  static const double keep = 0.9;
   for (const Index row : cover_->points)
-    attempt_.penalties.push_back(static_cast<Id>(working_.rows()[row].penalty * keep));
+    attempt_.penalties.push_back(static_cast<Id>(working_.rows()[row].penalty * kPenaltyKept));
 }
 
 void Descent::keep_attempt() {
@@ -73,19 +91,32 @@ void Descent::keep_attempt() {
     working_.rows()[cover_->points[i]].penalty = attempt_.penalties[i];
 }
 
+Plan Descent::evaluate() {
+  if (survey_) return survey_->plan(sites_);
+  Plan plan = goal_.plan(sites_, *meter_);
+  if (!outline_->empty() && goal_.problem->source->all_finite())
+    survey_.emplace(goal_, 1.1 * std::max(plan.radius, goal_.at(level_).radius), *meter_);
+  return plan;
+}
+
 void Descent::learn_from(const Plan& plan) {
-  if (!working_.has_all_sites()) choose_pool(plan);
+  if (!working_.has_all_sites() && outline_->empty()) {
+    const Indices candidates = goal_.problem->candidates;
+    const Index count = WorkingSet::pool_limit(length(plan.chosen)) / 16;
+    working_.set_pool(
+        concat(plan.chosen, pick(candidates, random_.draws(candidates.size(), count))));
+  }
   working_.add_missed(plan, goal_.at(level_).radius, random_);
   cover_.reset();
 }
 
-/// Good sites are mostly near the present centers, so most of the pool is drawn from there.
-void Descent::choose_pool(const Plan& plan) {
-  const Problem& problem = *goal_.problem;
-  std::vector<Index> pool = plan.chosen;
-  for (Index i = 0; i < working_.pool_limit() / 8; ++i)
-    pool.push_back(problem.candidates[random_.below(length(problem.candidates))]);
-  working_.set_pool(pool);
+/// Takes the sites and points that matter near the present plan, and keeps them for this level.
+void Descent::regroup() {
+  const Plan plan = evaluate();
+  const double radius = goal_.at(level_).radius;
+  working_.set_pool(sites_near(*goal_.problem, *outline_, plan, radius, random_, *meter_));
+  working_.add(points_at_risk(*outline_, plan, radius, random_, *meter_));
+  learn_from(plan);
 }
 
 }  // namespace bwca::center

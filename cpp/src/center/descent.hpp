@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "center/cover_search.hpp"
+#include "center/outline.hpp"
+#include "center/survey.hpp"
 #include "center/working_set.hpp"
 
 namespace bwca::center {
@@ -11,7 +13,7 @@ namespace bwca::center {
 /// Lowers the upper end of a bracket: asks local search for a cover at ever lower levels.
 class Descent {
  public:
-  Descent(const Goal& goal, Index k, Meter& meter);
+  Descent(const Goal& goal, Index k, const Outline& outline, std::uint64_t seed, Meter& meter);
 
   /// Does one piece of work, which ends soon after the meter reaches `until`.
   void step(Bracket& bracket, double until);
@@ -21,18 +23,21 @@ class Descent {
   void pose(const Bracket& bracket);
   void keep_attempt();
   void learn_from(const Plan& plan);
-  void choose_pool(const Plan& plan);
+  void regroup();
+  Plan evaluate();
 
   Goal goal_;
+  const Outline* outline_;
   Meter* meter_;
   Random random_;
   WorkingSet working_;
   double level_ = kInfinity;
-  double stride_ = 0.1;  // how far below the best cost to aim, as a part of it
-  Index patience_ = 0;   // steps left before aiming less low
+  double stride_;       // how far below the best cost to aim, as a part of it
+  Index patience_ = 0;  // steps left before aiming less low
   std::vector<Index> sites_;
   std::optional<Cover> cover_;
   CoverAttempt attempt_;
+  std::optional<Survey> survey_;
 };
 
 }  // namespace bwca::center

@@ -17,6 +17,7 @@ class Meter {
 
   Meter(Run& run, const std::atomic<bool>& stop) : run_(&run), stop_(&stop) {}
 
+  [[nodiscard]] Run& run() const { return *run_; }
   [[nodiscard]] double spent() const { return spent_; }
 
   void spend(double work) {

@@ -4,30 +4,55 @@
 #include <array>
 #include <utility>
 
+#include "center/start.hpp"
+
 namespace bwca::center {
-namespace {
-
-Index usual_count(const Goal& goal, const Bracket& start) {
-  return goal.counts_centers ? length(start.chosen) : goal.problem->n_new;
-}
-
-}  // namespace
 
 Solver::Solver(const Goal& goal, Bracket start, Run& run)
     : goal_(goal),
       run_(&run),
       bracket_(std::move(start)),
-      descent_(goal, usual_count(goal, bracket_), descent_meter_),
-      ascent_(goal, usual_count(goal, bracket_), ascent_meter_) {}
+      usual_k_(goal.counts_centers ? length(bracket_.chosen) : goal.problem->n_new),
+      outline_(draw_outline()),
+      descent_(goal, usual_k_, outline_, goal.problem->seed, descent_meter_),
+      ascent_(goal, usual_k_, ascent_meter_) {}
+
+Outline Solver::draw_outline() {
+  Outline outline;
+  const Problem& problem = *goal_.problem;
+  Index few = WorkingSet::pool_limit(usual_k_);
+  if (problem.source->all_finite()) few = std::clamp<Index>(150 * usual_k_, 4000, few);
+  if (is_closed() || length(problem.candidates) <= few) return outline;
+  Meter unbudgeted(*run_, stop_);
+  run_->within_time([&] { outline = Outline(*goal_.problem, usual_k_, unbudgeted); });
+  return outline;
+}
+
+/// Which centers go where is settled far more cheaply on the outline.
+void Solver::start_from_outline() {
+  const Index size = std::clamp<Index>(60 * usual_k_, 1500, WorkingSet::pool_limit(usual_k_));
+  const Problem coarse = outline_.coarsen(*goal_.problem, size, *run_);
+  const Goal goal{&coarse, goal_.counts_centers};
+  Solver solver(goal, first_bracket(goal, *run_), *run_);
+  // Under a short time limit, a rough plan is better than none.
+  solver.narrow(std::min(solver.usual_work(), run_->seconds_left() * 3e8));
+  run_->to_the_end([&] {
+    const Plan plan = traverse(goal_, solver.bracket().chosen, *run_);
+    bracket_.offer(goal_.cost(plan), plan.chosen);
+  });
+  blend_.emplace(goal_, usual_k_, outline_, solver.bracket().lower, usual_work() / 2,
+                 ascent_meter_);
+}
 
 double Solver::usual_work() const {
   const double n = (length(goal_.problem->points) + length(goal_.problem->candidates)) / 2.0;
-  return 2e7 + std::min(6e5 * n + 300 * n * n, 3.5e9) + 3e4 * n;
+  return 2e7 + std::min(6e5 * n + 300 * n * n, 3.5e9) + std::min(1e5 * n, 1e10) + 1.2e4 * n;
 }
 
 void Solver::narrow(double work) {
   const double begin = worked_;
   run_->within_time([&] {
+    if (!outline_.empty() && !blend_) start_from_outline();
     while (!is_closed() && worked_ < begin + work) {
       const double clock = run_->elapsed() / (run_->elapsed() + run_->seconds_left());
       run_->report("Improving and bounding", std::max(clock, (worked_ - begin) / work));
@@ -37,12 +62,25 @@ void Solver::narrow(double work) {
   });
 }
 
+void Solver::step_second_thread(Bracket& bracket) {
+  // Exact pricing has the first try, since it ends the search where a few points decide.
+  const bool is_early =
+      ascent_meter_.spent() < std::min(usual_work() / 12, run_->seconds_left() * 1e8);
+  if (blend_ && !blend_->is_done() && !is_early) return blend_->step(bracket);
+  if (!blend_ || !blend_->is_diffuse()) return ascent_.step(bracket, worked_);
+  // The bound will rise no further, so this thread looks for plans too.
+  if (!rival_) rival_.emplace(goal_, usual_k_, outline_, goal_.problem->seed + 3, ascent_meter_);
+  rival_->step(bracket, worked_);
+}
+
 void Solver::run_round(double length) {
   worked_ += length;
   std::array<Bracket, 2> own{bracket_, bracket_};
-  const auto advance = [&](auto& end, const Meter& meter, Bracket& bracket) {
+  const auto ascend = [&](Bracket& bracket) { step_second_thread(bracket); };
+  const auto descend = [&](Bracket& bracket) { descent_.step(bracket, worked_); };
+  const auto advance = [&](const auto& step, const Meter& meter, Bracket& bracket) {
     try {
-      while (meter.spent() < worked_ && !bracket.is_closed(goal_)) end.step(bracket, worked_);
+      while (meter.spent() < worked_ && !bracket.is_closed(goal_)) step(bracket);
     } catch (const Meter::Stopped&) {
       return;  // the other end has the reason
     } catch (...) {
@@ -55,8 +93,8 @@ void Solver::run_round(double length) {
   };
   try {
     run_->parallel_for(2, length / 4, [&](Index end) {
-      if (end == 0) advance(descent_, descent_meter_, own[0]);
-      if (end == 1) advance(ascent_, ascent_meter_, own[1]);
+      if (end == 0) advance(descend, descent_meter_, own[0]);
+      if (end == 1) advance(ascend, ascent_meter_, own[1]);
     });
   } catch (...) {
     merge();

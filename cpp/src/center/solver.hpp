@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <vector>
 
 #include "center/ascent.hpp"
+#include "center/blend.hpp"
 #include "center/descent.hpp"
 
 namespace bwca::center {
@@ -32,6 +34,9 @@ class Solver {
   void refute() { ascent_.refute(bracket_); }
 
  private:
+  Outline draw_outline();
+  void start_from_outline();
+  void step_second_thread(Bracket& bracket);
   void run_round(double length);
 
   Goal goal_;
@@ -40,7 +45,11 @@ class Solver {
   std::atomic<bool> stop_{false};
   Meter descent_meter_{*run_, stop_};
   Meter ascent_meter_{*run_, stop_};
+  Index usual_k_;
+  Outline outline_;
+  std::optional<Blend> blend_;
   Descent descent_;
+  std::optional<Descent> rival_;
   Ascent ascent_;
   double worked_ = 0;
 };

@@ -35,6 +35,8 @@ std::vector<Index> dead_ends(const Problem& problem, Run& run) {
   return opened;
 }
 
+}  // namespace
+
 Plan traverse(const Goal& goal, Indices start, Run& run) {
   const Problem& problem = *goal.problem;
   const double enough = goal.counts_centers ? problem.service.max_distance : -1;
@@ -42,8 +44,6 @@ Plan traverse(const Goal& goal, Indices start, Run& run) {
   greedy.centers.erase(greedy.centers.begin(), greedy.centers.begin() + length(problem.fixed));
   return goal.plan_from(std::move(greedy.centers), std::move(greedy.nearest));
 }
-
-}  // namespace
 
 Bracket first_bracket(const Goal& goal, Run& run) {
   const Problem& problem = *goal.problem;

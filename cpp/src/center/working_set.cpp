@@ -5,21 +5,14 @@
 #include <utility>
 
 #include "bwca/core/memory.hpp"
+#include "center/outline.hpp"
 
 namespace bwca::center {
 
-Index position_in(Indices rising, Index value) {
-  const Index* found = std::lower_bound(rising.begin(), rising.end(), value);
-  return found != rising.end() && *found == value ? found - rising.begin() : -1;
-}
-
-WorkingSet::WorkingSet(const Problem& problem, Index k, Meter& meter)
-    : problem_(&problem),
-      meter_(&meter),
-      k_(k),
-      pool_limit_(std::max<Index>(8000, 20 * k)),
-      row_of_(problem.points.size(), -1) {
-  if (length(problem.candidates) <= 2 * pool_limit_) set_pool(problem.candidates);
+WorkingSet::WorkingSet(const Problem& problem, Index k, Pool kind, Meter& meter)
+    : problem_(&problem), meter_(&meter), k_(k), kind_(kind), row_of_(problem.points.size(), -1) {
+  if (kind == Pool::complete && length(problem.candidates) <= pool_limit(k))
+    set_pool(problem.candidates);
   const Index n = length(problem.points);
   if (has_all_sites() && n <= 64 + 12 * k) add(iota(n));
 }
@@ -30,10 +23,7 @@ double WorkingSet::n_entries() const {
   return entries;
 }
 
-Index WorkingSet::quota() const {
-  static const int part = 8;
-  return 8 + std::max(k_, length(rows_) / part);
-}
+Index WorkingSet::quota() const { return 8 + std::max(k_, length(rows_) / 8); }
 
 std::vector<Index> WorkingSet::source_points(Index first_row) const {
   std::vector<Index> points;
@@ -49,29 +39,12 @@ void WorkingSet::add(Indices points) {
   for (Index i = 0; i < points.size(); ++i) {
     if (has(points[i])) continue;
     row_of_[points[i]] = static_cast<Id>(rows_.size());
-    rows_.push_back({points[i], fixed.distances[i], -1, {}, {}});
+    rows_.push_back({points[i], fixed.distances[i], {}, {}});
   }
-  if (has_all_sites()) return;
-  find_nearest_sites(first);
+  if (has_all_sites() || kind_ == Pool::as_given) return;
+  nearest_sites_ =
+      concat(nearest_sites_, nearest_candidates(*problem_, source_points(first), *meter_));
   set_pool(pool_);
-}
-
-void WorkingSet::find_nearest_sites(Index first_row) {
-  const std::vector<Index> points = source_points(first_row);
-  std::vector<Index> elsewhere;
-  for (Index i = 0; i < length(points); ++i) {
-    double own = kInfinity;
-    if (problem_->source->points_are_sites() && position_in(problem_->candidates, points[i]) >= 0)
-      problem_->source->block({&points[i], 1}, {&points[i], 1}, &own);
-    if (own == 0) rows_[first_row + i].nearest_site = points[i];
-    if (own > 0) elsewhere.push_back(i);
-  }
-  const Nearest nearest =
-      meter_->nearest(*problem_->source, pick(points, elsewhere), problem_->candidates);
-  for (Index i = 0; i < length(elsewhere); ++i) {
-    if (nearest.labels[i] >= 0)
-      rows_[first_row + elsewhere[i]].nearest_site = problem_->candidates[nearest.labels[i]];
-  }
 }
 
 void WorkingSet::add_missed(const Plan& plan, double radius, Random& random) {
@@ -110,25 +83,20 @@ void WorkingSet::add_missed(const Plan& plan, double radius, Random& random) {
   add(added);
 }
 
-void WorkingSet::retain(const std::vector<char>& flags) {
+void WorkingSet::keep_rows_of(Cover& cover) {
+  for (const Row& row : rows_) row_of_[row.point] = -1;
   std::vector<Row> kept;
-  Index n_gathered = 0;
-  for (Index i = 0; i < length(rows_); ++i) {
-    row_of_[rows_[i].point] = flags[i] != 0 ? static_cast<Id>(kept.size()) : -1;
-    if (flags[i] == 0) continue;
+  for (Index& i : cover.points) {
+    row_of_[rows_[i].point] = static_cast<Id>(kept.size());
     kept.push_back(std::move(rows_[i]));
-    n_gathered += static_cast<Index>(i < n_gathered_);
+    i = length(kept) - 1;
   }
   rows_ = std::move(kept);
-  n_gathered_ = n_gathered;
+  n_gathered_ = length(rows_);
 }
 
-void WorkingSet::set_pool(std::vector<Index> sites) {
-  for (const Row& row : rows_) {
-    if (row.nearest_site >= 0) sites.push_back(row.nearest_site);
-  }
-  std::sort(sites.begin(), sites.end());
-  sites.erase(std::unique(sites.begin(), sites.end()), sites.end());
+void WorkingSet::set_pool(Indices given) {
+  std::vector<Index> sites = rising(concat(given, nearest_sites_));
   std::vector<double> shares(sites.size());
   for (Index j = 0; j < length(pool_); ++j) {
     const Index kept = shares_[j] > 0 ? position_in(sites, pool_[j]) : -1;
@@ -160,6 +128,7 @@ void WorkingSet::gather() {
       row.sites.push_back(static_cast<Id>(pairs.sites[at]));
       row.distances.push_back(distance);
     }
+    meter_->spend(8.0 * pairs.count);
   });
   n_gathered_ = length(rows_);
 }

@@ -8,6 +8,11 @@
 
 namespace bwca::center {
 
+enum class Pool : std::uint8_t {
+  as_given,
+  complete,  ///< all candidates, or if they are too many, at least the nearest to each row
+};
+
 /// The few points that decide a problem, with their distances to a pool of sites. What cannot cover
 /// them cannot cover all points, and a cover that misses other points shows which to add.
 class WorkingSet {
@@ -15,19 +20,19 @@ class WorkingSet {
   struct Row {
     Index point;            ///< a position in the problem's points
     double fixed_distance;  ///< to the nearest fixed center
-    Index nearest_site;     ///< which every partial pool holds; -1 if there is none
     std::vector<Id> sites;  ///< positions in the pool
     std::vector<double> distances;
     double dual = 0;
     Id penalty = 0;
   };
 
-  /// Starts with every candidate in the pool unless there are too many for `k` centers.
-  WorkingSet(const Problem& problem, Index k, Meter& meter);
+  /// Up to this many candidates, for `k` centers, the pool holds them all.
+  static Index pool_limit(Index k) { return std::max<Index>(16000, 40 * k); }
+
+  WorkingSet(const Problem& problem, Index k, Pool kind, Meter& meter);
 
   [[nodiscard]] bool has_all_sites() const { return pool_.size() == problem_->candidates.size(); }
   [[nodiscard]] bool has(Index point) const { return row_of_[point] >= 0; }
-  [[nodiscard]] Index pool_limit() const { return pool_limit_; }
   [[nodiscard]] double n_entries() const;
   [[nodiscard]] std::vector<Row>& rows() { return rows_; }
   [[nodiscard]] const std::vector<Index>& pool() const { return pool_; }
@@ -40,10 +45,10 @@ class WorkingSet {
   /// Adds points that a plan leaves beyond `radius`: enough of them to rule the plan out.
   void add_missed(const Plan& plan, double radius, Random& random);
 
-  /// Keeps only the flagged rows.
-  void retain(const std::vector<char>& flags);
+  /// Keeps only the rows of the last cover, which it renumbers.
+  void keep_rows_of(Cover& cover);
 
-  void set_pool(std::vector<Index> sites);
+  void set_pool(Indices given);
 
   /// The cover at a radius of at most `horizon`, up to which distances are kept for later calls.
   Cover cover(double radius, double horizon);
@@ -60,13 +65,13 @@ class WorkingSet {
  private:
   void gather();
   void narrow(double horizon);
-  void find_nearest_sites(Index first_row);
   [[nodiscard]] std::vector<Index> source_points(Index first_row) const;
 
   const Problem* problem_;
   Meter* meter_;
   Index k_;
-  Index pool_limit_;
+  Pool kind_;
+  std::vector<Index> nearest_sites_;
   std::vector<Index> pool_;  // rising
   std::vector<double> shares_;
   std::vector<Row> rows_;
@@ -76,8 +81,5 @@ class WorkingSet {
   double next_radius_ = 0;
   double tight_radius_ = 0;
 };
-
-/// The position of a value in a rising list, or -1.
-Index position_in(Indices rising, Index value);
 
 }  // namespace bwca::center

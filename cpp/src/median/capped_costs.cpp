@@ -71,8 +71,7 @@ void CappedCosts::load(Indices columns, Run& run) {
   for (const Index column : columns) {
     if (!is_loaded(column)) fresh.push_back(column);
   }
-  std::sort(fresh.begin(), fresh.end());
-  fresh.erase(std::unique(fresh.begin(), fresh.end()), fresh.end());
+  fresh = rising(fresh);
   const Index expected = loaded_.empty() ? 0 : n_pairs_ / length(loaded_) * 5 / 4;
   if (!fresh.empty() && length(fresh) > 0.9 * instance_->m()) {
     // A matrix is read much faster whole than with gaps.

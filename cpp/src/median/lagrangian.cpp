@@ -122,8 +122,7 @@ class Ascent {
     for (Index at = 0; at < m; ++at) {
       if (dual_->shares[at] > 1e-4) core_.push_back(at);
     }
-    std::sort(core_.begin(), core_.end());
-    core_.erase(std::unique(core_.begin(), core_.end()), core_.end());
+    core_ = rising(core_);
   }
 
   [[nodiscard]] bool is_blocked(Index row) const {

@@ -59,8 +59,7 @@ Nearest gather(const Instance& whole, std::vector<Index>& rows, std::vector<doub
 }  // namespace
 
 std::vector<Index> distinct_columns(std::vector<Index> columns) {
-  std::sort(columns.begin(), columns.end());
-  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  columns = rising(columns);
   if (!columns.empty() && columns[0] < 0) columns.erase(columns.begin());
   return columns;
 }

@@ -27,6 +27,13 @@ class Random {
   /// In [0, count).
   Index below(Index count) { return static_cast<Index>(uniform() * static_cast<double>(count)); }
 
+  /// `count` independent draws from [0, limit).
+  std::vector<Index> draws(Index limit, Index count) {
+    std::vector<Index> values(count);
+    for (Index& value : values) value = below(limit);
+    return values;
+  }
+
   /// Up to `count` of the values, without repeats, in random order.
   std::vector<Index> sample(std::vector<Index> values, Index count) {
     count = std::min(count, length(values));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <numeric>
@@ -70,6 +71,20 @@ inline std::vector<Index> concat(Indices first, Indices second) {
   std::vector<Index> both(first.begin(), first.end());
   both.insert(both.end(), second.begin(), second.end());
   return both;
+}
+
+/// The distinct values, in order.
+inline std::vector<Index> rising(Indices values) {
+  std::vector<Index> sorted(values.begin(), values.end());
+  std::sort(sorted.begin(), sorted.end());
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  return sorted;
+}
+
+/// The position of a value in a rising list, or -1.
+inline Index position_in(Indices sorted, Index value) {
+  const Index* found = std::lower_bound(sorted.begin(), sorted.end(), value);
+  return found != sorted.end() && *found == value ? found - sorted.begin() : -1;
 }
 
 }  // namespace bwca
