@@ -15,7 +15,7 @@ KCenterOptions center_options(const SitingOptions& siting, const std::string& me
 
 CenterSearch start_proof(const DistanceSource& source, const KCenterOptions& options) {
   const py::gil_scoped_release release;
-  return {source, options, true};
+  return {source, options};
 }
 
 }  // namespace
@@ -40,6 +40,7 @@ void bind_center(py::module_ module) {
       .def(py::init(&start_proof), "source"_a, "options"_a, py::keep_alive<1, 2>())
       .def_static("serving", &CenterSearch::serving, "source"_a, "siting"_a, "max_distance"_a,
                   py::keep_alive<0, 1>(), WithoutGil())
+      .def("narrow", &CenterSearch::narrow, "without_end"_a, WithoutGil())
       .def("remainder", &CenterSearch::remainder, WithoutGil())
       .def("accept", &CenterSearch::accept, "sites"_a, WithoutGil())
       .def("refute", &CenterSearch::refute)

@@ -36,8 +36,17 @@ def check_service(case, model):
 pytestmark = pytest.mark.filterwarnings("ignore:there are fewer distinct locations")
 
 
+@pytest.fixture(params=["search", "HiGHS alone"])
+def methods(request, monkeypatch):
+    """The search closes every gap this small, so HiGHS gets its turn only without it."""
+    if request.param == "search":
+        return ("auto", "exact")
+    monkeypatch.setattr(bwca._core.center.Search, "narrow", lambda *_, **__: None)
+    return ("exact",)
+
+
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_least_radius(kind):
+def test_the_least_radius(kind, methods):
     rng = np.random.default_rng(KINDS.index(kind))
     for _ in range(TRIALS):
         case = random_case(rng, kind)
@@ -47,12 +56,12 @@ def test_the_least_radius(kind):
             best == np.inf
             or np.isinf(case.table[case.weights > 0][:, case.fixed + case.free]).all()
         ):
-            for method in ("auto", "exact"):
+            for method in methods:
                 with pytest.raises(bwca.UnreachableError) as raised:
                     case.fit(bwca.KCenter, k, method=method)
                 assert raised.type is bwca.UnreachableError
             continue
-        for method in ("auto", "exact"):
+        for method in methods:
             model = case.fit(bwca.KCenter, k, method=method)
             check_service(case, model)
             assert model.n_clusters_ == k
@@ -62,7 +71,7 @@ def test_the_least_radius(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_fewest_centers(kind):
+def test_the_fewest_centers(kind, methods):
     rng = np.random.default_rng(10 + KINDS.index(kind))
     for _ in range(TRIALS):
         case = random_case(rng, kind)
@@ -72,7 +81,7 @@ def test_the_fewest_centers(kind):
         counts = range(max(1, len(case.fixed)), len(case.fixed) + len(case.free) + 1)
         fewest = next((k for k in counts if least_radius(case, k) <= radius), None)
         nearest = case.table[case.weights > 0][:, case.fixed + case.free].min()
-        for method in ("auto", "exact"):
+        for method in methods:
             if fewest is None or nearest > radius:
                 with pytest.raises(bwca.UnreachableError):
                     case.fit(bwca.KCenter, None, radius=radius, method=method)

@@ -8,7 +8,43 @@ from bwca._run import RandomState
 
 
 class KCenter(CenterEstimator):
-    """Place centers so that the farthest point is as near as possible."""
+    """Place centers so that the farthest point is as near as possible.
+
+    Every point of positive weight counts alike. Among plans of the same radius, "auto" and "exact"
+    look for one with a low total distance.
+
+    Parameters
+    ----------
+    n_clusters : int or None, default=8
+        The number of centers, fixed ones included. None with a `radius`.
+    method : {"auto", "exact", "greedy", "resilient"}, default="auto"
+        "auto" gives a near-optimal plan and a lower bound in a fixed amount of work, and "exact"
+        goes on until the plan is proven optimal. "greedy" is farthest-first alone. "resilient" is
+        an approximation that returns clusters exactly where they are stable under perturbation.
+    radius : float, optional
+        Asks instead for the fewest centers that have everyone within this distance.
+    metric, direction, n_outliers, unreachable, fixed_centers, time_limit
+        As in `KMedian`, like `random_state`, `n_jobs` and `verbose`.
+
+    Attributes
+    ----------
+    cost_ : float
+        The largest distance of a served point or, given a `radius`, the number of centers.
+        `lower_bound_`, `gap_` and `optimal_` refer to it.
+    radius_ : float
+        That largest distance, in either case.
+    farthest_point_ : int
+        The first point that is so far.
+    radii_ : ndarray or None
+        For "greedy", the radius after each center.
+
+    The other attributes are those of `KMedian`.
+
+    Examples
+    --------
+    >>> KCenter(2).fit([[0], [1], [2], [10], [12], [14]]).radius_
+    2.0
+    """
 
     def __init__(
         self,

@@ -36,7 +36,9 @@ CenterClustering resilient_plan(const DistanceSource& source, const KCenterOptio
 CenterClustering k_center(const DistanceSource& source, const KCenterOptions& options) {
   if (options.method == CenterMethod::greedy) return greedy(source, options);
   if (options.method != CenterMethod::automatic) return resilient_plan(source, options);
-  return CenterSearch(source, options, false).result();
+  CenterSearch search(source, options);
+  search.narrow(options.time_limit.has_value());
+  return search.result();
 }
 
 }  // namespace bwca

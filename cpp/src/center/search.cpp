@@ -34,18 +34,16 @@ CenterSearch::CenterSearch(CenterSearch&&) noexcept = default;
 CenterSearch& CenterSearch::operator=(CenterSearch&&) noexcept = default;
 CenterSearch::~CenterSearch() = default;
 
-CenterSearch::CenterSearch(const DistanceSource& source, const KCenterOptions& options,
-                           bool for_proof)
-    : CenterSearch(std::make_unique<State>(source, options)) {
-  const bool until_time_is_up = options.time_limit && !for_proof;
-  state_->solver.narrow(until_time_is_up ? kInfinity : state_->solver.usual_work());
-}
+CenterSearch::CenterSearch(const DistanceSource& source, const KCenterOptions& options)
+    : CenterSearch(std::make_unique<State>(source, options)) {}
 
 CenterSearch CenterSearch::serving(const DistanceSource& source, const SitingOptions& options,
                                    double max_distance) {
-  auto state = std::make_unique<State>(source, options, max_distance);
-  state->solver.narrow(state->solver.usual_work());
-  return CenterSearch(std::move(state));
+  return CenterSearch(std::make_unique<State>(source, options, max_distance));
+}
+
+void CenterSearch::narrow(bool without_end) {
+  state_->solver.narrow(without_end ? kInfinity : state_->solver.usual_work());
 }
 
 std::optional<CenterRemainder> CenterSearch::remainder() {

@@ -41,6 +41,28 @@ double less_moves(double bound, const Instance& whole, Span<double> moves) {
 
 }  // namespace
 
+std::vector<Cost> levelled(const CappedCosts& costs, std::vector<Cost> prices) {
+  const auto gain_of = [&](Index column) {
+    Cost gain = 0;
+    costs.for_each(column,
+                   [&](Index row, Cost cost) { gain += std::max<Cost>(0, prices[row] - cost); });
+    return gain;
+  };
+  std::vector<std::pair<Cost, Index>> best;
+  for (const Index column : costs.loaded()) best.emplace_back(gain_of(column), column);
+  std::sort(best.rbegin(), best.rend());
+  best.resize(std::min(length(best), costs.instance().k));
+  for (const auto& [first_gain, column] : best) {
+    const Cost gain = gain_of(column);
+    if (gain <= best.back().first) continue;
+    const double cut = 1 - static_cast<double>(best.back().first) / gain;
+    costs.for_each(column, [&](Index row, Cost cost) {
+      if (prices[row] > cost) prices[row] -= static_cast<Cost>(cut * (prices[row] - cost));
+    });
+  }
+  return prices;
+}
+
 std::optional<double> bound_from_sample(const Instance& whole, const Plan& plan,
                                         const SamplePrices& guide, double pass_work, double work,
                                         Random& random, Run& run) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "median/capped_costs.hpp"
 #include "median/sampling.hpp"
 #include "median/tariff.hpp"
 
@@ -26,5 +27,9 @@ std::optional<double> bound_from_sample(const Instance& whole, const Plan& plan,
 /// Otherwise there is one group, as large as the work allows. `bound` rises as groups are done.
 void bound_by_groups(const Instance& whole, const Plan& plan, Index group_size, double work,
                      Random& random, Run& run, double& bound);
+
+/// Lowers prices, at no loss of bound, until no column gains more than the k-th best. Otherwise the
+/// many sites that stand near the best column of a sample would all count among the best k.
+std::vector<Cost> levelled(const CappedCosts& costs, std::vector<Cost> prices);
 
 }  // namespace bwca

@@ -203,7 +203,8 @@ std::optional<SamplePrices> MedianSolver::solve_sample(double most_pairs) {
     Prover prover(workspace, random_, *run_);
     relax(prover, 400 * most_pairs);
     if (!prover.prices().empty())
-      guide = {sample, prover.prices(), workspace.costs().tariff().log2_scale()};
+      guide = {sample, levelled(workspace.costs(), prover.prices()),
+               workspace.costs().tariff().log2_scale()};
     workspace.perturb(0.3 * prover.work());
   });
   return guide;

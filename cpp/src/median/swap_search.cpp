@@ -141,6 +141,8 @@ bool SwapSearch::try_column(Index column) {
 bool SwapSearch::settle_marked() {
   constexpr Index kChunk = 128;
   constexpr char kStaleTries = 3;
+  constexpr double kMostWastedWork = 2e8;  // on swaps whose price, with outliers, proves too good
+  double wasted = 0;
   bool improved = false;
   std::vector<Swap> swaps;
   while (!marked_.empty() && !run_->out_of_time()) {
@@ -165,7 +167,12 @@ bool SwapSearch::settle_marked() {
     for (const Swap& swap : swaps) {
       if (has_moved[swap.slot] > kStaleTries) continue;
       if (has_moved[swap.slot] > 0) ++has_moved[swap.slot];
-      if (!try_column(swap.column)) continue;
+      const double before = work_;
+      if (!try_column(swap.column)) {
+        wasted += has_outliers_ ? work_ - before : 0;
+        if (wasted > kMostWastedWork) break;
+        continue;
+      }
       has_moved[swap.slot] = 1;
       improved = true;
       run_->poll();

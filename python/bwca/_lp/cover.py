@@ -14,7 +14,8 @@ _LEEWAY = 1e-6
 
 
 def close_gap(search: _core.center.Search) -> _core.center.Search:
-    """Decide one remainder after another, until none is left or time is up."""
+    """Narrow the gap, then decide one remainder after another until none is left or time is up."""
+    search.narrow(without_end=False)
     while (rest := search.remainder()) is not None:
         try:
             columns = solve_cover(rest, search.seconds_left)

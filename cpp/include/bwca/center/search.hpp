@@ -25,8 +25,8 @@ struct CenterRemainder {
 /// The source must outlive it.
 class CenterSearch {
  public:
-  /// With `for_proof`, a time limit is left for later steps.
-  CenterSearch(const DistanceSource& source, const KCenterOptions& options, bool for_proof);
+  /// Starts from the classic approximations.
+  CenterSearch(const DistanceSource& source, const KCenterOptions& options);
 
   /// Looks only for some plan that serves all but the outliers within `max_distance`.
   static CenterSearch serving(const DistanceSource& source, const SitingOptions& options,
@@ -35,6 +35,10 @@ class CenterSearch {
   CenterSearch(CenterSearch&&) noexcept;
   CenterSearch& operator=(CenterSearch&&) noexcept;
   ~CenterSearch();
+
+  /// Improves the plan and the bound for the usual amount of work, or else until they meet or time
+  /// is up.
+  void narrow(bool without_end);
 
   /// Nothing once the gap is closed or time is up.
   std::optional<CenterRemainder> remainder();
