@@ -34,9 +34,13 @@ Plan Goal::plan_from(std::vector<Index> chosen, Nearest nearest) const {
   return {std::move(chosen), std::move(nearest), *std::max_element(served.begin(), served.end())};
 }
 
+Index Goal::count_of(Indices chosen) const {
+  return std::max<Index>(chosen.size(), problem->fixed.empty() ? 1 : 0);
+}
+
 double Goal::cost(const Plan& plan) const {
   if (!problem->service.reaches(plan.radius)) return kInfinity;
-  return counts_centers ? static_cast<double>(plan.chosen.size()) : plan.radius;
+  return counts_centers ? static_cast<double>(count_of(plan.chosen)) : plan.radius;
 }
 
 void Bracket::offer(double cost, const std::vector<Index>& sites) {

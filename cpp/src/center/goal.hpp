@@ -34,6 +34,9 @@ struct Goal {
   [[nodiscard]] Plan plan(std::vector<Index> chosen, Meter& meter) const;
   [[nodiscard]] Plan plan_from(std::vector<Index> chosen, Nearest nearest) const;
   [[nodiscard]] double cost(const Plan& plan) const;
+
+  /// How many centers to open: a plan has one even if every point may be an outlier.
+  [[nodiscard]] Index count_of(Indices chosen) const;
 };
 
 /// What is known of the least cost.

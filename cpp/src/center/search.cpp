@@ -78,7 +78,7 @@ CenterClustering CenterSearch::result() {
   Run& run = state_->run;
   Problem problem = state_->problem;
   const std::vector<Index> found = chosen();
-  if (counts_centers) problem.n_new = length(found);
+  if (counts_centers) problem.n_new = state_->goal.count_of(found);
   const double radius = state_->goal.at(bracket.upper).radius;
 
   std::optional<Clustering> plan;

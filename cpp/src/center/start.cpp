@@ -51,7 +51,7 @@ Bracket first_bracket(const Goal& goal, Run& run) {
   const Plan greedy = traverse(goal, {}, run);
   Bracket bracket{0, goal.cost(greedy), greedy.chosen};
   if (goal.counts_centers) {
-    bracket.lower = problem.fixed.empty() ? 1 : 0;
+    bracket.lower = goal.count_of({});
     return bracket;
   }
   if (problem.n_new == 0 || problem.n_new == length(problem.candidates)) {
