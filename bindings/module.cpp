@@ -6,5 +6,6 @@ PYBIND11_MODULE(_core, module) {
   bind_sources(module);
   bind_siting(module);
   bind_center(module.def_submodule("center"));
+  bind_linkage(module.def_submodule("linkage"));
   bind_median(module.def_submodule("median"));
 }

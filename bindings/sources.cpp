@@ -1,5 +1,6 @@
 #include <map>
 
+#include "bwca/distance/condensed.hpp"
 #include "bwca/distance/graph.hpp"
 #include "bwca/distance/matrix.hpp"
 #include "bwca/distance/points.hpp"
@@ -50,6 +51,10 @@ SourcePointer matrix_source(const py::array& matrix, bool from_center, const Run
   return make_source<MatrixSource>(matrix, direction_of(from_center), run);
 }
 
+SourcePointer condensed_source(const py::array& column, const RunOptions& run) {
+  return make_source<CondensedSource>(column, run);
+}
+
 SourcePointer graph_source(Index n_nodes, const Array<Index>& tails, const Array<Index>& heads,
                            const Array<double>& lengths, bool from_center,
                            const Array<Index>& no_through) {
@@ -70,6 +75,7 @@ void bind_sources(py::module_& module) {
              py::keep_alive<0, 1>(), py::keep_alive<0, 3>());
   module.def("matrix_source", &matrix_source, "matrix"_a, "from_center"_a, "run"_a,
              py::keep_alive<0, 1>());
+  module.def("condensed_source", &condensed_source, "column"_a, "run"_a, py::keep_alive<0, 1>());
   module.def("graph_source", &graph_source, "n_nodes"_a, "tails"_a, "heads"_a, "lengths"_a,
              "from_center"_a, "no_through"_a);
 }

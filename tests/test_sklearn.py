@@ -24,6 +24,8 @@ _REPEATS = {"check_sample_weight_equivalence_on_dense_data": "ties and seeds fol
         bwca.KMedian(3, method="swap"),
         bwca.KMedian(3, method="resilient"),
         bwca.MaxCover(3),
+        bwca.AlphaLinkage(3),
+        bwca.AlphaLinkage(3, method="ward", objective="means"),
     ],
     expected_failed_checks=lambda _: _REPEATS,
     xfail_strict=False,

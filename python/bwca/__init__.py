@@ -4,33 +4,55 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bwca import io
+    from bwca import datasets, io, plot
     from bwca._errors import PointError, UnreachableError
     from bwca._evaluate import Evaluation, evaluate
+    from bwca._hierarchy.estimator import AlphaLinkage
+    from bwca._hierarchy.linkage import linkage
+    from bwca._hierarchy.prune import Pruning, prune
+    from bwca._hierarchy.sample_size import linkage_sample_size
+    from bwca._hierarchy.tune import tune_linkage
+    from bwca._hierarchy.tuning import Tuning
     from bwca._kcenter import KCenter
     from bwca._kmedian import KMedian, MaxCover
 
 __version__ = "0.1.0"
 __all__ = [
+    "AlphaLinkage",
     "Evaluation",
     "KCenter",
     "KMedian",
     "MaxCover",
     "PointError",
+    "Pruning",
+    "Tuning",
     "UnreachableError",
+    "datasets",
     "evaluate",
     "io",
+    "linkage",
+    "linkage_sample_size",
+    "plot",
+    "prune",
+    "tune_linkage",
 ]
 
 # Names load on first use, because importing scikit-learn takes most of a second.
 _HOMES = {
+    "AlphaLinkage": "_hierarchy.estimator",
     "Evaluation": "_evaluate",
     "KCenter": "_kcenter",
     "KMedian": "_kmedian",
     "MaxCover": "_kmedian",
     "PointError": "_errors",
+    "Pruning": "_hierarchy.prune",
+    "Tuning": "_hierarchy.tuning",
     "UnreachableError": "_errors",
     "evaluate": "_evaluate",
+    "linkage": "_hierarchy.linkage",
+    "linkage_sample_size": "_hierarchy.sample_size",
+    "prune": "_hierarchy.prune",
+    "tune_linkage": "_hierarchy.tune",
 }
 
 

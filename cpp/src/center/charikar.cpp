@@ -53,8 +53,8 @@ class DensestBalls {
       if (fixed_.distances[i] <= wide) unserved[i] = 0;
     }
     // Weights only fall, so a stale one is an upper bound.
-    std::vector<std::pair<double, Index>> heap;
-    for (Index j = 0; j < length(problem_->candidates); ++j) heap.emplace_back(kInfinity, j);
+    std::vector<std::pair<double, Index>> heap(problem_->candidates.size());
+    for (Index j = 0; j < length(heap); ++j) heap[j] = {kInfinity, j};
     std::make_heap(heap.begin(), heap.end());
     std::vector<Index> chosen;
     while (length(chosen) < problem_->n_new && !heap.empty()) {

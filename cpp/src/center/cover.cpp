@@ -32,7 +32,7 @@ class Supersets {
     }
     Index work = 20 + items.size();
     for (const Id rival : rivals) {
-      std::uint64_t missing = gone[rival];
+      std::uint64_t missing = gone[rival] != 0 ? 1 : 0;
       for (unsigned w = 0; w < kWords; ++w) missing |= sketches_[list][w] & ~sketches_[rival][w];
       work += 2;
       if (missing != 0 || rival == list) continue;

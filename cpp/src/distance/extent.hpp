@@ -4,6 +4,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "bwca/core/random.hpp"
 #include "bwca/core/run.hpp"
 #include "bwca/distance/matrix_view.hpp"
 #include "distance/kernels.hpp"
@@ -44,6 +45,22 @@ Extent extent_of(MatrixView<T> matrix, Run& run) {
     merge(whole, part);
   });
   return whole;
+}
+
+/// The size of a rounding error in this matrix. It follows the median entry, because a few huge
+/// values that stand for "far" must not excuse a real negative.
+template <class T>
+double rounding_of(const MatrixView<T>& matrix) {
+  Random random(0);
+  std::vector<double> sample{0};
+  for (int draw = 0; draw < 255; ++draw) {
+    const Index row = random.below(matrix.rows);
+    const double value = matrix(row, random.below(matrix.cols));
+    if (value > 0 && value < kInfinity) sample.push_back(value);
+  }
+  const auto middle = sample.begin() + length(sample) * 5 / 8;
+  std::nth_element(sample.begin(), middle, sample.end());
+  return 128 * std::numeric_limits<T>::epsilon() * *middle;
 }
 
 /// The rows that hold a value which `is_bad`.

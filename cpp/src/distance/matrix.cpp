@@ -4,28 +4,11 @@
 #include <cmath>
 
 #include "bwca/core/errors.hpp"
-#include "bwca/core/random.hpp"
 #include "distance/extent.hpp"
 #include "distance/pair_buffer.hpp"
 
 namespace bwca {
 namespace {
-
-/// The size of a rounding error in this matrix. It follows the median entry, because a few huge
-/// values that stand for "far" must not excuse a real negative.
-template <class T>
-double rounding_of(const MatrixView<T>& matrix) {
-  Random random(0);
-  std::vector<double> sample{0};
-  for (int draw = 0; draw < 255; ++draw) {
-    const Index row = random.below(matrix.rows);
-    const double value = matrix(row, random.below(matrix.cols));
-    if (value > 0 && value < kInfinity) sample.push_back(value);
-  }
-  const auto middle = sample.begin() + length(sample) * 5 / 8;
-  std::nth_element(sample.begin(), middle, sample.end());
-  return 128 * std::numeric_limits<T>::epsilon() * *middle;
-}
 
 template <class T>
 bool is_symmetric_matrix(const MatrixView<T>& matrix) {

@@ -68,7 +68,7 @@ std::vector<Index> Instance::columns_of(Indices sites) const {
   return pick(column_at, sites);
 }
 
-Plan Instance::serve(std::vector<Index> open, Run& run) const {
+Plan Instance::serve(const std::vector<Index>& open, Run& run) const {
   Plan plan{{}, Nearest(n())};
   plan.nearest.distances = ceilings;
   extend(*this, plan, open, run);

@@ -50,7 +50,7 @@ struct Instance {
   /// The position of each site among the candidates, or -1.
   [[nodiscard]] std::vector<Index> columns_of(Indices sites) const;
 
-  [[nodiscard]] Plan serve(std::vector<Index> open, Run& run) const;
+  [[nodiscard]] Plan serve(const std::vector<Index>& open, Run& run) const;
 
   /// The position of the candidate nearest to each of some points, or -1 if none reaches it.
   [[nodiscard]] std::vector<Index> nearest_candidates(Indices rows, Run& run) const;

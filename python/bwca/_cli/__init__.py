@@ -14,13 +14,15 @@ from bwca._cli._cluster import cluster
 from bwca._cli._evaluate import evaluate
 from bwca._cli._messages import one_line
 from bwca._cli._options import with_option_groups
+from bwca._cli._tree import tree
+from bwca._cli._tune import tune
 
 _FAILED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for _command in (cluster, evaluate):
+for _command in (cluster, evaluate, tree, tune):
     app.command()(with_option_groups(_command))
 
 

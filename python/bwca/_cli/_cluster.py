@@ -77,12 +77,12 @@ def cluster(goal: Goal, given: Input, output: Output, jobs: Jobs = None) -> None
     from bwca._cli._plan import Plan
     from bwca._cli._plan_report import report_plan
     from bwca._cli._problem import load_problem
-    from bwca._cli._writing import check_target
+    from bwca._cli._writing import check_targets
 
     objective = _objective(goal)
     parameters = _objective_parameters(goal, objective)
     problem = load_problem(given, {"--fixed": goal.fixed, "--candidates": goal.candidates})
-    check_target(output.out, problem.paths)
+    check_targets({"--out": output.out}, problem.paths)
     fixed, candidates = problem.sites.get("--fixed"), problem.sites.get("--candidates")
     k = _count_centers(goal, objective, len(fixed or ()), problem.dataset.n_clusters)
     if objective != "cover":

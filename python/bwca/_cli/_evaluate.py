@@ -26,10 +26,10 @@ def evaluate(
         print_lines,
         report,
     )
-    from bwca._cli._writing import check_target
+    from bwca._cli._writing import check_targets
 
     problem = load_problem(given, {"--centers": centers})
-    check_target(output.out, problem.paths)
+    check_targets({"--out": output.out}, problem.paths)
     sites = problem.sites["--centers"]
     with problem.in_users_terms():
         result = problem.evaluate(

@@ -1,8 +1,9 @@
 """The library's messages, reworded for someone who typed flags and not Python."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,6 +12,12 @@ if TYPE_CHECKING:
 _FLAGS = {
     "n_clusters": "-k",
     "n_outliers": "--outliers",
+    "n_instances": "--instances",
+    "n_points": "--points",
+    "n_classes": "--classes",
+    "n_held_out": "--held-out",
+    "held_out": "--held-out",
+    "max_trees": "--max-trees",
     "n_jobs": "--jobs",
     "random_state": "--seed",
     "sample_weight": "--weight",
@@ -22,7 +29,7 @@ _FLAGS = {
     "target": "--to",
 }
 _PARAMETER = re.compile(r"\b(" + "|".join(name for name in _FLAGS if "_" in name) + r")\b(=?)")
-_SETTING = re.compile(r"""\b(method|metric|direction|unreachable)=["'](\w+)["']""")
+_SETTING = re.compile(r"""\b(method|metric|direction|unreachable|objective)=["'](\w+)["']""")
 _READER_OPTION = re.compile(r"`(\w+)=(True|False)?`")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -58,3 +65,15 @@ def in_users_terms(noun: str, ids: "Ids") -> Iterator[None]:
         raise ValueError(f"{with_flags(error.reason)}: {points}") from None
     except (ValueError, TypeError, MemoryError) as error:
         raise ValueError(with_flags(str(error)) or "out of memory") from None
+
+
+@contextmanager
+def in_instances_terms(paths: Sequence[Path]) -> Iterator[None]:
+    """Reword the tuner's errors with flags, and with the file of the instance at fault."""
+    try:
+        yield
+    except (ValueError, TypeError, MemoryError) as error:
+        message = with_flags(str(error)) or "out of memory"
+        if paths and (found := re.match(r"instance (\d+)", message)):
+            message = f"{paths[int(found[1])]}{message[found.end() :]}"
+        raise ValueError(message) from None

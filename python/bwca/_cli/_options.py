@@ -61,16 +61,17 @@ _pairs = panel("Networks and long cost tables")
 _text = panel("When a file does not show its layout")
 _output = panel("Output")
 
+Json = Annotated[bool, _output("Print JSON instead of the summary.", "--json")]
+Plot = Annotated[
+    Path | None, _output("Draw a picture (.png, .svg or .pdf).", metavar="FILE", readable=False)
+]
+Labels = Annotated[str | None, _input("Each point's known class.", metavar=SPEC)]
 
-@dataclass(frozen=True)
-class Input:
-    path: Annotated[
-        Path,
-        typer.Argument(
-            metavar="FILE",
-            help="A table (CSV, TSV, Parquet, .npy), or a TSPLIB, TNTP or OR-Library file.",
-        ),
-    ]
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """How to read a file."""
+
     metric: Annotated[
         str | None,
         _input(
@@ -84,15 +85,6 @@ class Input:
         _input("The coordinates, by name or position from 1; A:B is a range.", metavar="A,B,..."),
     ] = None
     id: Annotated[str | None, _input("The column of ids.", metavar="COLUMN")] = None
-    weight: Annotated[
-        str | None, _input("Each point's weight, such as its population.", metavar=SPEC)
-    ] = None
-    direction: Annotated[
-        Direction, _input("Whether points travel to a center, or are served from it.")
-    ] = Direction.TO_CENTER
-    unreachable: Annotated[
-        Unreachable, _input("What to do about points that cannot be served.")
-    ] = Unreachable.ERROR
     source: Annotated[str | None, _pairs("Where a link starts.", "--from", metavar="COLUMN")] = None
     target: Annotated[str | None, _pairs("Where a link ends.", "--to", metavar="COLUMN")] = None
     point: Annotated[str | None, _pairs("The points of a long table.", metavar="COLUMN")] = None
@@ -118,13 +110,39 @@ class Input:
     ] = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Source(Layout):
+    path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="A table (CSV, TSV, Parquet, .npy), or a TSPLIB, TNTP or OR-Library file.",
+        ),
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Input(Source):
+    """A file of points to be served from centers."""
+
+    weight: Annotated[
+        str | None, _input("Each point's weight, such as its population.", metavar=SPEC)
+    ] = None
+    direction: Annotated[
+        Direction, _input("Whether points travel to a center, or are served from it.")
+    ] = Direction.TO_CENTER
+    unreachable: Annotated[
+        Unreachable, _input("What to do about points that cannot be served.")
+    ] = Unreachable.ERROR
+
+
 @dataclass(frozen=True)
 class Output:
-    json: Annotated[bool, _output("Print JSON instead of the summary.", "--json")] = False
+    json: Json = False
     out: Annotated[
         Path | None,
         _output(
-            "Write each point's cluster, center and distance (.csv, .tsv, .gz or .parquet).",
+            "Write each point's cluster (.csv, .tsv, .gz or .parquet).",
             metavar="FILE",
             readable=False,
         ),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import bwca
 from bwca._cli._messages import in_users_terms
-from bwca._cli._options import Input
+from bwca._cli._options import Input, Source
 from bwca._cli._side_files import SideFiles, Sites, Spec
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._file import ReadError
@@ -29,6 +29,7 @@ class Problem:
     sites: dict[str, Sites]  # By the flag that gave them.
     paths: list[Path]  # Of every file that was read; the input is first.
     notes: list[str]
+    classes: NDArray[Any] | None = None
 
     @property
     def dataset(self) -> Dataset:
@@ -61,9 +62,11 @@ class Problem:
         )
 
 
-def load_problem(given: Input, site_flags: dict[str, str | None]) -> Problem:
+def load_problem(
+    given: Input, site_flags: dict[str, str | None], labels: str | None = None
+) -> Problem:
     """`site_flags` maps flags such as "--fixed" to their values."""
-    flags = {"--weight": given.weight, **site_flags}
+    flags = {"--weight": given.weight, "--labels": labels, **site_flags}
     specs = {flag: Spec.parse(flag, text) for flag, text in flags.items() if text is not None}
     reading = _read_input(given, {f: str(s.column) for f, s in specs.items() if s.path is None})
     dataset = reading.dataset
@@ -85,8 +88,19 @@ def load_problem(given: Input, site_flags: dict[str, str | None]) -> Problem:
     sites = {flag: side_files.sites(specs[flag]) for flag in site_flags if flag in specs}
     notes += [f"{flag}: {count(len(s), 'site')} from {s.origin}." for flag, s in sites.items()]
     paths = [given.path, *(spec.path for spec in specs.values() if spec.path)]
-    problem = Problem(reading, direction, point_ids, site_ids, weights, sites, paths, notes)
+    classes = side_files.classes(specs["--labels"]) if "--labels" in specs else None
+    problem = Problem(
+        reading, direction, point_ids, site_ids, weights, sites, paths, notes, classes
+    )
     return _largest_component(problem) if given.largest_component else problem
+
+
+def load_points(source: Source, labels: str | None) -> Problem:
+    """For subcommands that group the points and place no centers among other sites."""
+    problem = load_problem(Input(**vars(source)), {}, labels)
+    if not np.array_equal(problem.point_ids, problem.site_ids):
+        raise ValueError(f"the rows and the columns of {source.path} must be the same points")
+    return problem
 
 
 def _read_input(given: Input, own_columns: dict[str, str]) -> Reading:
@@ -134,4 +148,5 @@ def _largest_component(problem: Problem) -> Problem:
         weights=weights,
         sites=sites,
         notes=notes,
+        classes=None if problem.classes is None else problem.classes[kept],
     )

@@ -66,11 +66,19 @@ def report(
     if output.out is not None:
         write_table(output.out, _labelled_table(assignment, is_parquet(output.out)))
     if output.json:
-        print(json.dumps(_plain(record() | _record(assignment)), allow_nan=False))
+        print_json(record() | _record(assignment))
         return
-    print_lines([f"{problem.paths[0]}: {problem.dataset.description}.", *problem.notes, ""])
+    print_heading(problem)
     _print_centers(assignment)
     summarise()
+
+
+def print_json(record: dict[str, Any]) -> None:
+    print(json.dumps(_plain(record), allow_nan=False))
+
+
+def print_heading(problem: Problem) -> None:
+    print_lines([f"{problem.paths[0]}: {problem.dataset.description}.", *problem.notes, ""])
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -96,7 +104,7 @@ def print_evaluations(
         rows.append(row(f"within {figure(within)}", lambda p: share(p.share_within or 0), "0%"))
     if any(plan is None or len(plan.unserved) for plan in columns.values()):
         rows.append(row(f"{problem.noun}s not reached", lambda p: f"{len(p.unserved):,}", "all"))
-    _print_table(rows, n_left=1)
+    print_table(rows, n_left=1)
 
 
 def evaluation_record(evaluation: "bwca.Evaluation", ids: Ids) -> dict[str, Any]:
@@ -107,21 +115,26 @@ def evaluation_record(evaluation: "bwca.Evaluation", ids: Ids) -> dict[str, Any]
     return record
 
 
-def _record(assignment: Assignment) -> dict[str, Any]:
-    problem, centers = assignment.problem, assignment.centers
-    record = {
+def input_record(problem: Problem) -> dict[str, Any]:
+    return {
         "metric": problem.dataset.metric,
-        "direction": problem.direction,
         "columns": problem.dataset.columns,
         "notes": problem.notes,
         "n_points": len(problem.point_ids),
+        "ids": problem.point_ids,
+    }
+
+
+def _record(assignment: Assignment) -> dict[str, Any]:
+    problem, centers = assignment.problem, assignment.centers
+    record = input_record(problem) | {
+        "direction": problem.direction,
         "n_clusters": len(centers),
         "center_ids": centers.ids,
         "center_indices": centers.indices,
         "cluster_centers": centers.coordinates,
         "loads": assignment.loads,
         "unserved_ids": problem.point_ids[assignment.unserved],
-        "ids": problem.point_ids,
         "labels": assignment.labels,
         "distances": assignment.distances,
     }
@@ -134,6 +147,8 @@ def _plain(value: Any) -> Any:
     """Strict JSON has no NumPy types, and null in place of infinity."""
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
         value = np.where(np.isfinite(value), value, np.array(None))
     if isinstance(value, np.ndarray | np.generic):
@@ -162,7 +177,7 @@ def _print_centers(assignment: Assignment) -> None:
             columns.append([name, *(figure(axis[c], digits=7) for c in shown)])
     columns.append(["load", *(figure(assignment.loads[c]) for c in shown)])
     columns.append(["farthest", *(figure(farthest[c]) for c in shown)])
-    _print_table(list(zip(*columns, strict=True)), n_left)
+    print_table(list(zip(*columns, strict=True)), n_left)
     if k > len(shown):
         print(f"{k - len(shown):,} more centers are in --json and --out.\n")
 
@@ -179,7 +194,7 @@ def _place_names(problem: Problem, centers: Sites) -> list[str] | None:
     return [names[index] if index >= 0 else "" for index in centers.indices]
 
 
-def _print_table(rows: Sequence[Sequence[str]], n_left: int) -> None:
+def print_table(rows: Sequence[Sequence[str]], n_left: int) -> None:
     """Cells are never wrapped or cut, so that an id can be copied or searched for."""
     rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
@@ -192,12 +207,12 @@ def _print_table(rows: Sequence[Sequence[str]], n_left: int) -> None:
     print()
 
 
-def _labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
+def input_columns(problem: Problem, typed: bool) -> list[Column]:
     """A table of points keeps all its columns; other input gives an id and a weight.
 
     Cells stay as they were spelled, unless the output is `typed` and they were read as numbers.
     """
-    problem, table = assignment.problem, assignment.problem.reading.table
+    table = problem.reading.table
     columns = []
     if table is not None and problem.dataset.columns and table.file.kind != "npy":
         for c in table.columns:
@@ -211,10 +226,14 @@ def _labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
         columns.insert(0, Column.of(name, problem.point_ids))
     if len(columns) == 1 and problem.weights is not None:
         columns.append(Column.of("weight", problem.weights))
+    return columns
+
+
+def _labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
     served = assignment.labels >= 0
     center_ids = np.array([*map(str, assignment.centers.ids), ""], object)
     return [
-        *columns,
+        *input_columns(assignment.problem, typed),
         Column.of("cluster", assignment.labels),
         Column.of("center", center_ids[assignment.labels]),
         Column("distance", np.where(served, assignment.distances, np.array(None)), "DOUBLE"),

@@ -1,8 +1,9 @@
-"""Weights and lists of sites, from a column of the input or from FILE[:COLUMN]."""
+"""Weights, labels and lists of sites, from a column of the input or from FILE[:COLUMN]."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from bwca.io._dataset import Dataset, Reading
 from bwca.io._delimited import read_table
 from bwca.io._file import File
 from bwca.io._ids import Ids, filled_ids, is_id_name, locate, one_value_each
+from bwca.io._numbers import is_number
 from bwca.io._points import coordinates, geographic_columns, guess_ids
 from bwca.io._table import Floats, Indices, Table
 from bwca.io._wording import count, fold, named, quote
@@ -111,6 +113,34 @@ class SideFiles:
         if len(absent):  # Most junctions of a road network have nobody living at them.
             self.notes.append(f"Weight 0 for {count(len(absent), 'node')} not in {spec.path}.")
         return weights, f"{spec.path}, {table.titles([column])}"
+
+    def classes(self, spec: Spec) -> NDArray[Any]:
+        """Each point's class. Numbers count by their value, and other text by its spelling."""
+        table = self.reading.table if spec.path is None else self._read(spec)
+        if table is None or (spec.path is None and table.n_rows != len(self.point_ids)):
+            raise ValueError(f"{spec.flag}: there is no file {spec.column}")
+        column = None if spec.column is None else table.find(spec.column)
+        owners = np.arange(table.n_rows)
+        if spec.path is not None and len(table.columns) > 1:
+            id_column = self._id_column(table, self.point_ids, besides=column)
+            owners = self._locate(table, id_column, self.point_ids)
+            others = [c for c in table.columns if c != id_column]
+            if column is None and len(others) > 1:
+                choices = table.titles(others)
+                raise table.file.error(f"say which of {choices} to use, as --labels FILE:COLUMN")
+            column = others[0] if column is None else column
+        if not np.array_equal(np.sort(owners), np.arange(len(self.point_ids))):
+            raise table.file.error(f"it must label each of the {len(self.point_ids):,} points once")
+        column = column or 0
+        classes: NDArray[Any] = filled_ids(table, column).astype(str)
+        names = np.unique(classes)
+        if all(map(is_number, names)):
+            classes = table.numbers([column])[:, 0]
+        elif len(np.unique(np.char.lower(names))) < len(names):
+            self.notes.append("Labels that differ only in letter case are different classes.")
+        origin = table.titles([column]) if spec.path is None else spec.path
+        self.notes.append(f"Labels from {origin}: {len(np.unique(classes)):,} distinct.")
+        return classes[np.argsort(owners)]
 
     def sites(self, spec: Spec) -> Sites:
         if spec.path is None:

@@ -1,4 +1,4 @@
-"""The table that `--out` writes."""
+"""The files that subcommands write: tables and pictures."""
 
 import csv
 import gzip
@@ -6,14 +6,16 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from bwca.io._numbers import is_number
+from bwca.io._wording import listing
 
 _STDOUT = 1
 _DELIMITERS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t"}
@@ -36,35 +38,61 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() == ".parquet"
 
 
-def check_target(path: Path | None, inputs: Iterable[Path]) -> None:
-    """Refuse a bad `--out` before the work, not after it."""
-    if path is None:
-        return
-    if path.is_dir():
-        raise ValueError(f"--out {path} is a folder")
-    if not is_parquet(path) and _text_suffix(path) not in _DELIMITERS:
-        raise ValueError(f"--out writes .csv, .tsv, .csv.gz, .tsv.gz or .parquet, not {path.name}")
-    if path.exists() and any(map(path.samefile, inputs)):
-        raise ValueError(f"--out {path} would overwrite an input")
-    if path.is_file() and os.path.samestat(path.stat(), os.fstat(_STDOUT)):
-        raise ValueError(f"--out {path} is also where the summary goes")
-    folder = path.resolve().parent
-    if not _is_stream(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ValueError(f"--out: {folder} is not a folder that can be written to")
-    if path.exists() and not os.access(path, os.W_OK):
-        raise ValueError(f"--out {path} is read-only")
+def check_targets(targets: dict[str, Path | None], inputs: Iterable[Path]) -> None:
+    """Refuse a bad `--out`, `--plot` or other such flag before the work, not after it."""
+    given = {flag: path for flag, path in targets.items() if path is not None}
+    if len({path.resolve() for path in given.values()}) < len(given):
+        raise ValueError(f"{listing(given)} must name different files")
+    for flag, path in given.items():
+        if path.is_dir():
+            raise ValueError(f"{flag} {path} is a folder")
+        _check_kind(flag, path)
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise ValueError(f"{flag} {path} would overwrite an input")
+        if path.is_file() and os.path.samestat(path.stat(), os.fstat(_STDOUT)):
+            raise ValueError(f"{flag} {path} is also where the summary goes")
+        folder = path.resolve().parent
+        if not _is_stream(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise ValueError(f"{flag}: {folder} is not a folder that can be written to")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise ValueError(f"{flag} {path} is read-only")
+
+
+def _check_kind(flag: str, path: Path) -> None:
+    if flag == "--plot":
+        if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise ValueError(f"--plot writes .png, .svg or .pdf, not {path.name}")
+        try:
+            import_module("bwca.plot")
+        except ModuleNotFoundError as error:
+            raise ValueError(str(error)) from None
+    elif not is_parquet(path) and _text_suffix(path) not in _DELIMITERS:
+        raise ValueError(f"{flag} writes .csv, .tsv, .csv.gz, .tsv.gz or .parquet, not {path.name}")
 
 
 def write_table(path: Path, columns: Sequence[Column]) -> None:
-    """The file appears whole or not at all."""
     write = _write_parquet if is_parquet(path) else _write_text
+    _write_whole(path, lambda draft: write(draft, columns))
+
+
+def write_picture(path: Path, draw: Callable[..., object]) -> None:
+    """`draw` takes the axes as `ax`."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((9, 5), layout="constrained")
+    draw(ax=figure.subplots())
+    _write_whole(path, lambda draft: figure.savefig(draft, dpi=150))
+
+
+def _write_whole(path: Path, write: Callable[[Path], None]) -> None:
+    """The file appears whole or not at all."""
     if _is_stream(path):
-        write(path, columns)
+        write(path)
         return
     target = path.resolve()
     with tempfile.TemporaryDirectory(prefix=".bwca-", dir=target.parent) as folder:
         draft = Path(folder, path.name)
-        write(draft, columns)
+        write(draft)
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

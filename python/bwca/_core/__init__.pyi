@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import center as center
+from . import linkage as linkage
 from . import median as median
 
 class RunOptions:
@@ -63,6 +64,7 @@ def point_source(
     points: NDArray[np.floating], metric: str, extra_sites: NDArray[np.float64], run: RunOptions
 ) -> Source: ...
 def matrix_source(matrix: NDArray[np.floating], from_center: bool, run: RunOptions) -> Source: ...
+def condensed_source(column: NDArray[np.floating], run: RunOptions) -> Source: ...
 def graph_source(
     n_nodes: int,
     tails: NDArray[np.integer],

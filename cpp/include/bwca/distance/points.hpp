@@ -39,6 +39,9 @@ class CoordinateSource : public DistanceSource {
   [[nodiscard]] std::unique_ptr<Frontier> frontier(Indices points, Run& run) const final;
   [[nodiscard]] std::vector<Index> local_order(Indices sites) const final;
 
+  /// For the library's own algorithms that move points, such as into centroids.
+  [[nodiscard]] const Coordinates& coordinates() const { return *coordinates_; }
+
  protected:
   explicit CoordinateSource(std::unique_ptr<const Coordinates> coordinates);
 

@@ -1,0 +1,121 @@
+#include <pybind11/native_enum.h>
+
+#include "bwca/linkage/tune.hpp"
+#include "common.hpp"
+
+namespace bwca::bindings {
+namespace {
+
+py::array_t<double> all_distances(const DistanceSource& source, const RunOptions& options) {
+  using Table = std::vector<double>;
+  auto table = std::make_unique<Table>();
+  const Index n = source.n_points();
+  {
+    const py::gil_scoped_release release;
+    Run run(options);
+    *table = distance_table(source, iota(n), iota(n), run);
+  }
+  const py::capsule owner(table.get(), [](void* held) { delete static_cast<Table*>(held); });
+  return py::array_t<double>({n, n}, table.release()->data(), owner);
+}
+
+py::array_t<double> linkage_matrix(const DistanceSource& source, LinkageMethod method,
+                                   std::optional<double> alpha, const RunOptions& run) {
+  py::array_t<double> matrix({source.n_points() - 1, Index{4}});
+  double* out = matrix.mutable_data();
+  {
+    const py::gil_scoped_release release;
+    for (const Merge& merge : linkage(source, {run, method, alpha}).merges) {
+      *out++ = merge.left;
+      *out++ = merge.right;
+      *out++ = merge.height;
+      *out++ = merge.size;
+    }
+  }
+  return matrix;
+}
+
+Pruning prune_children(const Array<Index>& children, const DistanceSource* source,
+                       const Array<Index>& labels, Index k, PruneObjective objective, double power,
+                       const RunOptions& run) {
+  Dendrogram tree;
+  for (Index i = 0; i < children.shape(0); ++i)
+    tree.merges.push_back({children.at(i, 0), children.at(i, 1)});
+  const Indices classes(labels.data(), labels.size());
+  const PruneOptions options{run, k, objective, power};
+  const py::gil_scoped_release release;
+  return source != nullptr ? prune(tree, *source, options) : prune(tree, classes, options);
+}
+
+Tuning tune(const std::vector<LinkageInstance>& instances,
+            const std::vector<LinkageInstance>& held_out, const std::vector<LinkageMethod>& methods,
+            PruneObjective pruning, double power, PruneObjective loss, double tolerance,
+            Index max_trees, const RunOptions& run) {
+  return tune_linkage(instances,
+                      {run, methods, pruning, power, loss, held_out, tolerance, max_trees});
+}
+
+void bind_tuning(py::module_& module) {
+  py::class_<LinkageInstance>(module, "Instance")
+      .def(py::init([](const DistanceSource& source, const Array<Index>& labels, Index k) {
+             return LinkageInstance{&source, to_vector(labels), k};
+           }),
+           "source"_a, "labels"_a, "k"_a, py::keep_alive<1, 2>());
+  py::class_<LossCurve>(module, "LossCurve")
+      .def_property_readonly("breakpoints", array_of(&LossCurve::breakpoints))
+      .def_property_readonly("losses", array_of(&LossCurve::losses))
+      .def_readonly("exact", &LossCurve::exact)
+      .def_readonly("n_trees", &LossCurve::n_trees);
+  py::class_<Estimate>(module, "Estimate")
+      .def_readonly("mean", &Estimate::mean)
+      .def_readonly("low", &Estimate::low)
+      .def_readonly("high", &Estimate::high);
+  py::class_<Tuning>(module, "Tuning")
+      .def_readonly("method", &Tuning::method)
+      .def_readonly("alpha", &Tuning::alpha)
+      .def_readonly("low", &Tuning::low)
+      .def_readonly("high", &Tuning::high)
+      .def_readonly("loss", &Tuning::loss)
+      .def_readonly("curves", &Tuning::curves)
+      .def_readonly("held_out", &Tuning::held_out)
+      .def_readonly("baselines", &Tuning::baselines)
+      .def_readonly("gains", &Tuning::gains);
+  module.def("tune", &tune, "instances"_a, "held_out"_a, "methods"_a, "pruning"_a, "power"_a,
+             "loss"_a, "tolerance"_a, "max_trees"_a, "run"_a, WithoutGil());
+}
+
+}  // namespace
+
+void bind_linkage(py::module_ module) {
+  py::native_enum<LinkageMethod>(module, "Method", "enum.Enum")
+      .value("single", LinkageMethod::single)
+      .value("complete", LinkageMethod::complete)
+      .value("average", LinkageMethod::average)
+      .value("weighted", LinkageMethod::weighted)
+      .value("ward", LinkageMethod::ward)
+      .value("minmax_mix", LinkageMethod::minmax_mix)
+      .value("minmax_power", LinkageMethod::minmax_power)
+      .value("power_mean", LinkageMethod::power_mean)
+      .finalize();
+  py::native_enum<PruneObjective>(module, "Objective", "enum.Enum")
+      .value("center", PruneObjective::center)
+      .value("median", PruneObjective::median)
+      .value("means", PruneObjective::means)
+      .value("phi", PruneObjective::phi)
+      .value("hamming", PruneObjective::hamming)
+      .value("majority", PruneObjective::majority)
+      .finalize();
+  py::class_<Pruning>(module, "Pruning")
+      .def_property_readonly("labels", array_of(&Pruning::labels))
+      .def_property_readonly("nodes", array_of(&Pruning::nodes))
+      .def_property_readonly("centers", array_of(&Pruning::centers))
+      .def_property_readonly("centroids", array_of(&Pruning::centroids))
+      .def_property_readonly("costs", array_of(&Pruning::costs));
+  module.def("all_distances", &all_distances, "source"_a, "run"_a);
+  module.def("linkage", &linkage_matrix, "source"_a, "method"_a, "alpha"_a, "run"_a);
+  module.def("prune", &prune_children, "children"_a, "source"_a, "labels"_a, "k"_a, "objective"_a,
+             "power"_a, "run"_a);
+  bind_tuning(module);
+}
+
+}  // namespace bwca::bindings

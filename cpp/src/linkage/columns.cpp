@@ -1,0 +1,156 @@
+#include "linkage/columns.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "bwca/core/errors.hpp"
+#include "bwca/core/memory.hpp"
+
+namespace bwca::hierarchy {
+namespace {
+
+class PointColumns final : public Columns {
+ public:
+  explicit PointColumns(const Coordinates& coordinates)
+      : coordinates_(&coordinates), panels_(coordinates, {}) {}
+
+  void arrange(Indices points) override {
+    panels_ = Panels(*coordinates_, {});  // frees the old copy first
+    panels_ = Panels(*coordinates_, points);
+  }
+
+  void read(Index column, Index first, Index count, const double* /*sizes*/,
+            double* row) const override {
+    panels_.read(column, first, count, row);
+    coordinates_->finish(row + first, round_up(count, kLanes));
+  }
+
+  [[nodiscard]] double pair_work() const override { return panels_.pair_work(); }
+
+ private:
+  const Coordinates* coordinates_;
+  Panels panels_;
+};
+
+/// Reads the upper triangle only, since the lower one may differ from it by rounding.
+class SourceColumns final : public Columns {
+ public:
+  explicit SourceColumns(const DistanceSource& source) : source_(&source) {}
+
+  void arrange(Indices points) override { points_.assign(points.begin(), points.end()); }
+
+  void read(Index column, Index first, Index count, const double* sizes,
+            double* row) const override {
+    const Index last = std::min(first + count, length(points_));
+    for (; first < last; first += kBatch) {
+      read_batch(points_[column], first, std::min(first + kBatch, last), sizes, row);
+    }
+  }
+
+  [[nodiscard]] double pair_work() const override { return std::max(2.0, source_->pair_work()); }
+
+ private:
+  static constexpr Index kBatch = 1024;
+
+  void read_batch(Index point, Index first, Index last, const double* sizes, double* row) const {
+    std::array<Index, kBatch> wanted;
+    std::array<Index, kBatch> others;
+    std::array<double, kBatch> found;
+    Index count = 0;
+    for (Index column = first; column < last; ++column) {
+      wanted[count] = column;
+      others[count] = points_[column];
+      count += static_cast<Index>(sizes[column] == 1);
+    }
+    for (Index begin = 0, end = 0; begin < count; begin = end) {
+      const bool before = others[begin] < point;
+      while (end < count && (others[end] < point) == before) ++end;
+      const Indices some(&others[begin], end - begin);
+      const Indices one(&point, 1);
+      source_->block(before ? some : one, before ? one : some, &found[begin]);
+    }
+    for (Index i = 0; i < count; ++i) row[wanted[i]] = found[i];
+    if (source_->all_finite()) return;
+    for (Index i = 0; i < count; ++i) {
+      if (found[i] == kInfinity) throw PointError("a distance is infinite", {point, others[i]});
+    }
+  }
+
+  const DistanceSource* source_;
+  std::vector<Index> points_;
+};
+
+/// A diagonal of ones marks similarities, which would give a tree that is upside down.
+void require_zero_diagonal(const DistanceSource& source) {
+  const std::vector<Index> points = iota(source.n_points());
+  std::vector<double> row(points.size());
+  source.block({points.data(), 1}, points, row.data());
+  const double rounding = 1e-2 * *std::max_element(row.begin(), row.end());
+  for (const Index& point : points) {
+    source.block({&point, 1}, {&point, 1}, row.data());
+    if (row[0] > std::max(rounding, 1e-6)) {
+      throw PointError("a point is at distance " + show(row[0]) + " from itself, not 0", {point});
+    }
+  }
+}
+
+}  // namespace
+
+Panels::Panels(const Coordinates& coordinates, Indices points)
+    : dims_(coordinates.dims), norm_(coordinates.norm) {
+  const Index size = round_up(points.size(), kPanelWidth) * dims_;
+  require_memory(8.0 * size, "a working copy of the points", "use fewer points or dimensions");
+  values_ = Buffer<double>(size);
+  for (Index first = 0; first < points.size(); first += kPanelWidth) {
+    const Indices some = points.slice(first, kPanelWidth);
+    if (some.size() < kPanelWidth) std::fill_n(&at(first, 0), kPanelWidth * dims_, 0);
+    coordinates.load(some, &at(first, 0), 1, kPanelWidth);
+  }
+}
+
+void Panels::center(Index n) {
+  // A median is one of the coordinates, so whole numbers stay whole, and no outlier can move it.
+  std::array<double, 9> sample{};
+  for (Index axis = 0; axis < dims_; ++axis) {
+    for (Index i = 0; i < length(sample); ++i) sample[i] = at(i * n / length(sample), axis);
+    std::nth_element(sample.begin(), sample.begin() + 4, sample.end());
+    for (Index column = 0; column < n; ++column) at(column, axis) -= sample[4];
+  }
+}
+
+void Panels::read(Index column, Index first, Index count, double* row) const {
+  thread_local std::vector<double> position;
+  position.resize(dims_);
+  double* query = position.data();
+  for (Index axis = 0; axis < dims_; ++axis) query[axis] = at(column, axis);
+  const auto measure = kernels().column;
+  for (Index begin = first; begin < first + count; begin += kPanelWidth) {
+    measure(norm_, &values_[begin * dims_], kPanelWidth, dims_, query, row + begin);
+  }
+}
+
+const Coordinates* coordinates_of(const DistanceSource& source) {
+  const auto* points = dynamic_cast<const CoordinateSource*>(&source);
+  return points != nullptr ? &points->coordinates() : nullptr;
+}
+
+std::unique_ptr<Columns> columns_of(const DistanceSource& source) {
+  if (const auto* points = coordinates_of(source)) return std::make_unique<PointColumns>(*points);
+  return std::make_unique<SourceColumns>(source);
+}
+
+void require_symmetric(const DistanceSource& source) {
+  if (source.n_points() < 1) throw std::invalid_argument("there are no points");
+  if (!source.points_are_sites()) {
+    throw std::invalid_argument("the distance matrix must be square, not " +
+                                std::to_string(source.n_points()) + " by " +
+                                std::to_string(source.n_sites()));
+  }
+  if (!source.is_symmetric()) {
+    throw std::invalid_argument(
+        "the distances are not symmetric; make them so first, for instance with (D + D.T) / 2");
+  }
+  if (coordinates_of(source) == nullptr) require_zero_diagonal(source);
+}
+
+}  // namespace bwca::hierarchy

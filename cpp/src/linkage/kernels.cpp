@@ -1,0 +1,193 @@
+// Highway compiles this file once for each instruction set, by including it again.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "linkage/kernels.cpp"
+// clang-format off
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+#include <hwy/contrib/math/math-inl.h>
+// clang-format on
+
+#include <algorithm>
+#include <cmath>
+
+#include "linkage/kernels.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace bwca::hierarchy::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<double, kLanes> kTag;
+constexpr auto kStep = static_cast<Index>(hn::MaxLanes(kTag));
+using Doubles = hn::Vec<decltype(kTag)>;
+
+constexpr double kTiny = std::numeric_limits<double>::min();
+constexpr double kLeastExponent = -705;  // Highway's Exp is accurate down to here
+
+HWY_INLINE Doubles load(const double* values) { return hn::LoadU(kTag, values); }
+HWY_INLINE Doubles all(double value) { return hn::Set(kTag, value); }
+
+template <class Function>
+HWY_INLINE void fill(Index count, double* out, const Function& at) {
+  for (Index i = 0; i < count; i += kStep) hn::StoreU(at(i), kTag, out + i);
+}
+
+void least(const double* a, const double* b, Index count, double* out) {
+  fill(count, out, [=](Index i) HWY_ATTR { return hn::Min(load(a + i), load(b + i)); });
+}
+
+void greatest(const double* a, const double* b, Index count, double* out) {
+  fill(count, out, [=](Index i) HWY_ATTR { return hn::Max(load(a + i), load(b + i)); });
+}
+
+/// In this form the mean of equal values is that value.
+void mean(const double* a, const double* b, double weight, Index count, double* out) {
+  fill(count, out, [=](Index i) HWY_ATTR {
+    return hn::MulAdd(all(weight), hn::Sub(load(b + i), load(a + i)), load(a + i));
+  });
+}
+
+/// The smaller over the larger, raised to kTiny.
+HWY_INLINE Doubles ratio(Doubles a, Doubles b) {
+  return hn::Max(hn::Div(hn::Min(a, b), hn::Max(hn::Max(a, b), all(kTiny))), all(kTiny));
+}
+
+void power_mean(const double* a, const double* b, double weight, double exponent, Index count,
+                double* out) {
+  // One function to a loop: the processor cannot overlap iterations that hold all four.
+  constexpr Index kBlock = 256;
+  double work[kBlock];
+  const double steepness = std::max(std::abs(exponent), 1e-100);  // 0 is this limit
+  const bool rising = exponent > 0;
+  for (Index done = 0; done < count; done += kBlock, a += kBlock, b += kBlock, out += kBlock) {
+    const Index size = std::min(kBlock, count - done);
+    fill(size, work,
+         [&](Index i) HWY_ATTR { return hn::Log(kTag, ratio(load(a + i), load(b + i))); });
+    fill(size, work, [&](Index i) HWY_ATTR {
+      const Doubles log_power = hn::Max(hn::Mul(load(work + i), all(steepness)), all(-40));
+      const auto has_zero = hn::Eq(hn::Min(load(a + i), load(b + i)), hn::Zero(kTag));
+      return hn::IfThenElse(has_zero, all(-1), hn::Expm1(kTag, log_power));
+    });
+    fill(size, work, [&](Index i) HWY_ATTR {
+      // The weight of the value with the smaller power.
+      const Doubles lesser =
+          hn::IfThenElse(hn::Lt(load(b + i), load(a + i)), all(rising ? weight : 1 - weight),
+                         all(rising ? 1 - weight : weight));
+      return hn::Log1p(kTag, hn::Mul(lesser, load(work + i)));
+    });
+    fill(size, out, [&](Index i) HWY_ATTR {
+      const Doubles low = hn::Min(load(a + i), load(b + i));
+      const Doubles high = hn::Max(load(a + i), load(b + i));
+      const Doubles shift =
+          hn::Max(hn::Mul(load(work + i), all(1 / steepness)), all(kLeastExponent));
+      return hn::Mul(rising ? high : low, hn::Exp(kTag, rising ? shift : hn::Neg(shift)));
+    });
+  }
+}
+
+void norm(const double* a, const double* b, double power, Index count, double* out) {
+  const auto stretch = [=](const auto& factor) HWY_ATTR {
+    fill(count, out, [&](Index i) HWY_ATTR {
+      return hn::Mul(hn::Max(load(a + i), load(b + i)), factor(ratio(load(a + i), load(b + i))));
+    });
+  };
+  if (power == 1) {
+    fill(count, out, [=](Index i) HWY_ATTR { return hn::Add(load(a + i), load(b + i)); });
+  } else if (power == kInfinity) {
+    greatest(a, b, count, out);
+  } else if (power == 2) {
+    stretch([](Doubles r) HWY_ATTR { return hn::Sqrt(hn::MulAdd(r, r, all(1))); });
+  } else {
+    stretch([=](Doubles r) HWY_ATTR {
+      const Doubles log_power = hn::Max(hn::Mul(hn::Log(kTag, r), all(power)), all(-50));
+      return hn::Exp(kTag, hn::Mul(hn::Log1p(kTag, hn::Exp(kTag, log_power)), all(1 / power)));
+    });
+  }
+}
+
+/// Squares are taken relative to the larger value, so that they neither overflow nor vanish.
+void ward(const double* a, const double* b, double size_a, double size_b, double height,
+          const double* sizes, Index count, double* out) {
+  fill(count, out, [=](Index i) HWY_ATTR {
+    const Doubles size = load(sizes + i);
+    const Doubles unit = hn::Max(hn::Max(load(a + i), load(b + i)), all(std::max(height, kTiny)));
+    const Doubles inverse = hn::Div(all(1), unit);
+    const auto square = [&](Doubles x)
+                            HWY_ATTR { return hn::Mul(hn::Mul(x, inverse), hn::Mul(x, inverse)); };
+    Doubles total = hn::Mul(hn::Add(size, all(size_a)), square(load(a + i)));
+    total = hn::MulAdd(hn::Add(size, all(size_b)), square(load(b + i)), total);
+    total = hn::ZeroIfNegative(hn::NegMulAdd(size, square(all(height)), total));
+    return hn::Mul(unit, hn::Sqrt(hn::Div(total, hn::Add(size, all(size_a + size_b)))));
+  });
+}
+
+void weigh(double* squares, double size, const double* sizes, Index count) {
+  fill(count, squares, [=](Index i) HWY_ATTR {
+    const Doubles other = load(sizes + i);
+    return hn::Mul(load(squares + i),
+                   hn::Div(hn::Mul(other, all(size)), hn::Add(other, all(size))));
+  });
+}
+
+HWY_INLINE auto is_held(const double* sizes) { return hn::Gt(load(sizes), hn::Zero(kTag)); }
+
+double lowest(const double* values, const double* sizes, Index count) {
+  Doubles found = all(kInfinity);
+  for (Index i = 0; i < count; i += kStep) {
+    found = hn::Min(found, hn::IfThenElse(is_held(sizes + i), load(values + i), all(kInfinity)));
+  }
+  return hn::GetLane(hn::MinOfLanes(kTag, found));
+}
+
+Index next_within(const double* values, const double* sizes, Index from, Index count,
+                  double limit) {
+  for (Index i = from / kStep * kStep; i < count; i += kStep) {
+    const auto within = hn::Le(load(values + i), all(limit));
+    if (hn::AllFalse(kTag, within)) continue;
+    const auto passed = hn::FirstN(kTag, std::max<Index>(from - i, 0));
+    const auto lane =
+        hn::FindFirstTrue(kTag, hn::AndNot(passed, hn::And(within, is_held(sizes + i))));
+    if (lane >= 0) return i + lane;
+  }
+  return count;
+}
+
+Index undercutting(GapRow gaps, Gap own, GapRow theirs, Index count, Index* out) {
+  Index found = 0;
+  for (Index i = 0; i < count; i += kStep) {
+    const Doubles least = load(gaps.least + i);
+    const Doubles most = load(gaps.most + i);
+    auto keep = hn::Or(hn::Le(least, load(theirs.least + i)), hn::Le(most, load(theirs.most + i)));
+    keep = hn::And(keep, hn::Or(hn::Le(least, all(own.least)), hn::Le(most, all(own.most))));
+    keep = hn::And(keep, hn::Lt(most, all(kInfinity)));
+    if (hn::AllFalse(kTag, keep)) continue;
+    std::uint8_t bits[8];
+    hn::StoreMaskBits(kTag, keep, bits);
+    for (unsigned lanes = bits[0]; lanes != 0; lanes &= lanes - 1) {
+      out[found++] = i + static_cast<Index>(hwy::Num0BitsBelowLS1Bit_Nonzero32(lanes));
+    }
+  }
+  return found;
+}
+
+RowKernels make_row_kernels() {
+  return {least, greatest, mean, power_mean, norm, ward, weigh, lowest, next_within, undercutting};
+}
+
+}  // namespace
+}  // namespace bwca::hierarchy::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bwca::hierarchy {
+
+HWY_EXPORT(make_row_kernels);
+
+const RowKernels& row_kernels() {
+  static const RowKernels table = HWY_DYNAMIC_DISPATCH(make_row_kernels)();
+  return table;
+}
+
+}  // namespace bwca::hierarchy
+#endif

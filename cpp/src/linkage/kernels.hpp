@@ -1,0 +1,60 @@
+#pragma once
+
+#include "distance/kernels.hpp"
+
+namespace bwca::hierarchy {
+
+/// The least and the greatest distance between two clusters.
+struct Gap {
+  double least;
+  double most;
+};
+
+struct GapRow {
+  double* least;
+  double* most;
+
+  Gap operator[](Index column) const { return {least[column], most[column]}; }
+  void set(Index column, Gap gap) const {
+    least[column] = gap.least;
+    most[column] = gap.most;
+  }
+};
+
+/// Vector code over rows of values. Every `count` is a multiple of kLanes, and `out` may be an
+/// input. A column whose size is 0 holds no cluster.
+struct RowKernels {
+  void (*least)(const double* a, const double* b, Index count, double* out);
+  void (*greatest)(const double* a, const double* b, Index count, double* out);
+
+  /// The mean in which b has the given weight.
+  void (*mean)(const double* a, const double* b, double weight, Index count, double* out);
+
+  /// The same for the power mean of a finite exponent. No power is formed, so none overflows.
+  void (*power_mean)(const double* a, const double* b, double weight, double exponent, Index count,
+                     double* out);
+
+  /// (a^power + b^power)^(1 / power), for a power from 1 to infinity.
+  void (*norm)(const double* a, const double* b, double power, Index count, double* out);
+
+  /// Ward's values for the union of two clusters that are `height` apart.
+  void (*ward)(const double* a, const double* b, double size_a, double size_b, double height,
+               const double* sizes, Index count, double* out);
+
+  /// Turns squared distances between centroids into rises in the sum of squares.
+  void (*weigh)(double* squares, double size, const double* sizes, Index count);
+
+  double (*lowest)(const double* values, const double* sizes, Index count);
+
+  /// The first column from `from` on whose value is at most `limit`, or else `count`.
+  Index (*next_within)(const double* values, const double* sizes, Index from, Index count,
+                       double limit);
+
+  /// Lists the columns whose gap is finite, and at one end or the other no larger than `own` and
+  /// than the column's own gap. Returns how many there are.
+  Index (*undercutting)(GapRow gaps, Gap own, GapRow theirs, Index count, Index* out);
+};
+
+const RowKernels& row_kernels();
+
+}  // namespace bwca::hierarchy

@@ -1,0 +1,201 @@
+#include <algorithm>
+#include <utility>
+
+#include "bwca/core/memory.hpp"
+#include "linkage/chain.hpp"
+#include "linkage/kernels.hpp"
+#include "linkage/pages.hpp"
+
+namespace bwca::hierarchy {
+namespace {
+
+/// Only merged clusters, and the points at the end of the chain, have a row of values. A point's
+/// row is read when it is first needed. A merge writes one row and no column: older rows fetch the
+/// new cluster's value when they are next used, by which time most new clusters are gone again.
+class RowChain final : public Chain {
+ public:
+  RowChain(const DistanceSource& source, Rule rule, Run& run)
+      : Chain(source.n_points(), rule, run),
+        columns_(columns_of(source)),
+        planes_(rule.is_minmax() ? 3 : 1),
+        stride_(width()),
+        rows_(names_.size()),
+        arena_(allocate()) {
+    columns_->arrange(names_);
+  }
+
+ private:
+  /// The min-max families keep two more planes after the values.
+  enum Plane : std::uint8_t { kValues, kLeast, kMost };
+
+  struct Row {
+    double* data = nullptr;
+    Index seen = 0;  ///< the number of merges that it reflects
+  };
+
+  struct Merged {
+    Index column;
+    Index born;  ///< the number of merges up to its own
+    const double* data;
+  };
+
+  /// With h clusters left, at most min(h, n - h) are merged ones, and rows are at most 4 h / 3
+  /// long. Most inputs touch a small part of this.
+  [[nodiscard]] Buffer<double> allocate() const {
+    const auto n = static_cast<double>(width());
+    const double size = planes_ * (n * n / 3 + (kRecent + kPanelWidth + 2) * n);
+    require_memory(8 * size, "this linkage of " + std::to_string(names_.size()) + " points",
+                   "use method \"ward\" or \"single\" on points, which need no matrix");
+    return large_buffer(static_cast<Index>(size));
+  }
+
+  [[nodiscard]] double* plane(Index column, Plane which) const {
+    return rows_[column].data + which * stride_;
+  }
+
+  void read_point(Index column) {
+    if (spare_.empty()) {
+      spare_.push_back(&arena_[n_slots_++ * planes_ * stride_]);
+      std::fill_n(spare_.back(), stride_, 0);  // columns that are skipped must hold numbers
+    }
+    rows_[column] = {spare_.back(), 0};
+    spare_.pop_back();
+    double* values = plane(column, kValues);
+
+    for_parts(width(), columns_->pair_work(), *run_, [&](Index first, Index count) {
+      columns_->read(column, first, count, sizes_.data(), values);
+      for (Index copy = 1; copy < planes_; ++copy) {
+        std::copy_n(values + first, count, values + copy * stride_ + first);
+      }
+    });
+  }
+
+  void catch_up(Index column) {
+    Row& row = rows_[column];
+    if (row.seen == n_merges_) return;
+    const auto news = std::partition_point(merged_.begin(), merged_.end(),
+                                           [&](const Merged& m) { return m.born <= row.seen; });
+    for_parts(merged_.end() - news, 4.0 * planes_, *run_, [&](Index first, Index count) {
+      for (Index offset = 0; offset < planes_ * stride_; offset += stride_) {
+        for (auto other = news + first; other < news + first + count; ++other) {
+          row.data[offset + other->column] = other->data[offset + column];
+        }
+      }
+    });
+    row.seen = n_merges_;
+  }
+
+  const double* values_from(Index column) override {
+    if (rows_[column].data == nullptr) read_point(column);
+    catch_up(column);
+    return plane(column, kValues);
+  }
+
+  [[nodiscard]] bool is_nearer(Index column, const double* values, Index a,
+                               Index b) const override {
+    if (!rule_.is_minmax()) return Chain::is_nearer(column, values, a, b);
+    const double* least = plane(column, kLeast);
+    const double* most = plane(column, kMost);
+    return rule_.compare({least[b], most[b]}, {least[a], most[a]}) < 0;
+  }
+
+  /// Turns part of the larger cluster's row into that of the union.
+  void combine(Index larger, Index smaller, double height, Index first, Index count) const {
+    const RowKernels& kernel = row_kernels();
+    double* a = plane(larger, kValues) + first;
+    const double* b = plane(smaller, kValues) + first;
+    const double share = sizes_[smaller] / (sizes_[smaller] + sizes_[larger]);
+    switch (rule_.method) {
+      case LinkageMethod::complete:
+        return kernel.greatest(a, b, count, a);
+      case LinkageMethod::average:
+        return kernel.mean(a, b, share, count, a);
+      case LinkageMethod::weighted:
+        return kernel.mean(a, b, 0.5, count, a);
+      case LinkageMethod::power_mean:
+        return kernel.power_mean(a, b, share, rule_.alpha, count, a);
+      case LinkageMethod::ward:
+        return kernel.ward(a, b, sizes_[larger], sizes_[smaller], height, &sizes_[first], count, a);
+      default:
+        double* least = plane(larger, kLeast) + first;
+        double* most = plane(larger, kMost) + first;
+        kernel.least(least, plane(smaller, kLeast) + first, count, least);
+        kernel.greatest(most, plane(smaller, kMost) + first, count, most);
+        rule_.evaluate(least, most, count, a);
+    }
+  }
+
+  double join(Index low, Index high, double value) override {
+    values_from(low);
+    values_from(high);
+    const Index larger = sizes_[low] > sizes_[high] ? low : high;
+    const Index smaller = low + high - larger;
+    const bool has_powers =
+        rule_.method == LinkageMethod::power_mean || rule_.method == LinkageMethod::minmax_power;
+    for_parts(width(), has_powers ? 3 : 0.2 * planes_, *run_,
+              [&](Index first, Index count) { combine(larger, smaller, value, first, count); });
+
+    for (const Index column : {low, high}) {
+      if (sizes_[column] == 1) continue;
+      const auto found = std::find_if(merged_.rbegin(), merged_.rend(),
+                                      [&](const Merged& m) { return m.column == column; });
+      merged_.erase(std::next(found).base());
+    }
+    spare_.push_back(rows_[smaller].data);
+    rows_[high] = {rows_[larger].data, ++n_merges_};
+    rows_[low] = {};
+    merged_.push_back({high, n_merges_, rows_[high].data});
+    return value;
+  }
+
+  void set_aside(Index column) override {
+    if (sizes_[column] > 1 || rows_[column].data == nullptr) return;
+    spare_.push_back(rows_[column].data);
+    rows_[column] = {};
+  }
+
+  /// Rows shrink in place, lowest address first.
+  void close_up(Indices kept) override {
+    columns_->arrange(names_);
+    rows_ = pick(rows_, kept);
+    std::vector<Row*> stored;
+    for (Row& row : rows_) {
+      if (row.data != nullptr) stored.push_back(&row);
+    }
+    std::sort(stored.begin(), stored.end(), [](Row* a, Row* b) { return a->data < b->data; });
+    double* out = arena_.data();
+    for (Row* row : stored) {
+      run_->poll();
+      const double* old = std::exchange(row->data, out);
+      for (Index copy = 0; copy < planes_; ++copy, old += stride_, out += width()) {
+        for (Index i = 0; i < kept.size(); ++i) out[i] = old[kept[i]];
+        std::fill(out + kept.size(), out + width(), 0);
+      }
+    }
+    for (Merged& cluster : merged_) {
+      cluster.column = std::lower_bound(kept.begin(), kept.end(), cluster.column) - kept.begin();
+      cluster.data = rows_[cluster.column].data;
+    }
+    stride_ = width();
+    n_slots_ = length(stored);
+    spare_.clear();
+  }
+
+  std::unique_ptr<Columns> columns_;
+  Index planes_;
+  Index stride_;
+  std::vector<Row> rows_;  ///< by column
+  Buffer<double> arena_;
+  Index n_slots_ = 0;
+  std::vector<double*> spare_;
+  std::vector<Merged> merged_;  ///< oldest first
+  Index n_merges_ = 0;
+};
+
+}  // namespace
+
+std::vector<NamedMerge> merge_by_rows(const DistanceSource& source, Rule rule, Run& run) {
+  return RowChain(source, rule, run).merge_all();
+}
+
+}  // namespace bwca::hierarchy

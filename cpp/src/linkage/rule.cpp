@@ -1,0 +1,111 @@
+#include "linkage/rule.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bwca/core/errors.hpp"
+#include "linkage/kernels.hpp"
+
+namespace bwca::hierarchy {
+namespace {
+
+constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+
+double log_ratio(double high, double low) { return std::log1p((high - low) / low); }
+
+/// One gap inside another, as the logarithms of the three ratios between their four ends.
+struct Nesting {
+  Nesting(Gap outer, Gap inner)
+      : below(log_ratio(inner.least, outer.least)),
+        within(log_ratio(inner.most, inner.least)),
+        above(log_ratio(outer.most, inner.most)) {}
+
+  double below;
+  double within;
+  double above;
+};
+
+/// The logarithm of how much more the outer gap's upper end adds to the sum of powers than its
+/// lower end takes away, for a positive exponent. A negative one mirrors the nesting.
+double excess(double exponent, double below, double within, double above) {
+  return exponent * (within + above) +
+         std::log(std::expm1(-exponent * above) / std::expm1(-exponent * below));
+}
+
+/// The root of `excess` where above < below. It rises and is concave, so Newton's steps from the
+/// left never overshoot.
+double root_of_excess(double below, double within, double above) {
+  double x = below < kInfinity ? std::log(below / above) / (within + (below + above) / 2)
+                               : 1e-3 / (within + above);
+  for (int round = 0; round < 100; ++round) {
+    const double upper = std::expm1(-x * above);
+    const double lower = std::expm1(-x * below);
+    const double slope = within - above / upper + (lower > -1 ? below * (1 + lower) / lower : 0);
+    const double step = -(x * (within + above) + std::log(upper / lower)) / slope;
+    if (!(step > 0)) break;
+    x += step;
+    if (step < 1e-8 * x) break;  // the error squares with each step
+  }
+  return x;
+}
+
+int sign_beyond(double value, double noise) {
+  return static_cast<int>(value > noise) - static_cast<int>(value < -noise);
+}
+
+/// The sign of the outer gap's value minus the inner one's.
+int compare_nested(const Rule& rule, Gap outer, Gap inner) {
+  if (rule.method == LinkageMethod::minmax_mix) {
+    return sign_beyond(rule.crossing(outer, inner) - rule.alpha, 4 * kEpsilon * rule.alpha);
+  }
+  const auto [below, within, above] = Nesting(outer, inner);
+  const double exponent = std::max(std::abs(rule.alpha), 1e-100);
+  return sign_beyond(rule.alpha > 0 ? excess(exponent, below, within, above)
+                                    : -excess(exponent, above, within, below),
+                     32 * kEpsilon);
+}
+
+}  // namespace
+
+Rule Rule::checked(LinkageMethod method, std::optional<double> alpha) {
+  if (!takes_alpha(method)) {
+    if (!alpha) return {method};
+    throw std::invalid_argument("alpha is only for minmax_mix, minmax_power and power_mean");
+  }
+  if (!alpha) throw std::invalid_argument("minmax_mix, minmax_power and power_mean need an alpha");
+  if (std::isnan(*alpha)) throw std::invalid_argument("alpha is NaN");
+  const bool mixes = method == LinkageMethod::minmax_mix;
+  if (mixes && (*alpha < 0 || *alpha > 1)) {
+    throw std::invalid_argument("minmax_mix takes an alpha from 0 to 1, not " + show(*alpha));
+  }
+  if (*alpha == (mixes ? 1 : -kInfinity)) return {LinkageMethod::single};
+  if (*alpha == (mixes ? 0 : kInfinity)) return {LinkageMethod::complete};
+  if (method == LinkageMethod::power_mean && *alpha == 1) return {LinkageMethod::average};
+  return {method, std::clamp(*alpha, -1e100, 1e100)};
+}
+
+void Rule::evaluate(const double* least, const double* most, Index count, double* out) const {
+  if (method == LinkageMethod::minmax_mix) {
+    row_kernels().mean(least, most, 1 - alpha, count, out);
+  } else {
+    row_kernels().power_mean(least, most, 0.5, alpha, count, out);
+  }
+}
+
+int Rule::compare(Gap a, Gap b) const {
+  if (const auto sign = compare_ends(a, b)) return *sign;
+  return a.most > b.most ? compare_nested(*this, a, b) : -compare_nested(*this, b, a);
+}
+
+double Rule::crossing(Gap outer, Gap inner) const {
+  if (method == LinkageMethod::minmax_mix) {
+    const double above = outer.most - inner.most;
+    return above / (above + (inner.least - outer.least));
+  }
+  const auto [below, within, above] = Nesting(outer, inner);
+  if (above == below) return 0;
+  return above < below ? root_of_excess(below, within, above)
+                       : -root_of_excess(above, within, below);
+}
+
+}  // namespace bwca::hierarchy

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "bwca/linkage/linkage.hpp"
+#include "linkage/kernels.hpp"
+
+namespace bwca::hierarchy {
+
+/// Computed values that agree to this relative difference are taken to be equal.
+inline constexpr double kRounding = 0x1p-45;
+
+/// A method with its alpha.
+struct Rule {
+  LinkageMethod method;
+  double alpha = 0;
+
+  /// Checks alpha, and turns a family's limit into the classic method that it equals.
+  static Rule checked(LinkageMethod method, std::optional<double> alpha);
+
+  [[nodiscard]] bool is_minmax() const {
+    return method == LinkageMethod::minmax_mix || method == LinkageMethod::minmax_power;
+  }
+
+  /// The largest value that rounding may have put on the wrong side of `value`.
+  [[nodiscard]] double blurred(double value) const {
+    if (is_minmax()) return value * (1 + 1e-11) + std::numeric_limits<double>::min();
+    return method == LinkageMethod::complete ? value : value * (1 + kRounding);
+  }
+
+  // The rest is for the two min-max families.
+
+  /// The values of a padded count of gaps.
+  void evaluate(const double* least, const double* most, Index count, double* out) const;
+
+  /// The sign of a's value minus b's. It works from the differences of the distances, so it holds
+  /// even where the two values round to one number.
+  [[nodiscard]] int compare(Gap a, Gap b) const;
+
+  /// The same sign if no other alpha on this side of 0 changes it, or else nothing.
+  [[nodiscard]] std::optional<int> compare_ends(Gap a, Gap b) const {
+    const int by_least = static_cast<int>(a.least > b.least) - static_cast<int>(a.least < b.least);
+    // A zero distance makes the value 0 at these exponents, whatever the greatest distance.
+    if (alpha <= 0 && (a.least == 0 || b.least == 0)) return by_least;
+    const int by_most = static_cast<int>(a.most > b.most) - static_cast<int>(a.most < b.most);
+    if (by_least * by_most < 0) return std::nullopt;
+    return by_least != 0 ? by_least : by_most;
+  }
+
+  /// The one alpha at which the values are equal, where `inner` lies strictly inside `outer`.
+  [[nodiscard]] double crossing(Gap outer, Gap inner) const;
+};
+
+}  // namespace bwca::hierarchy

@@ -1,0 +1,231 @@
+#include "bwca/linkage/tune.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "bwca/core/errors.hpp"
+#include "linkage/chain.hpp"
+#include "linkage/curves.hpp"
+#include "linkage/search.hpp"
+
+namespace bwca {
+namespace hierarchy {
+namespace {
+
+constexpr Index kFolds = 10;
+
+using CurvesByMethod = std::map<LinkageMethod, std::vector<LossCurve>>;
+
+Task checked_task(const LinkageInstance& instance, const TuneOptions& options, bool is_labelled) {
+  if (instance.source == nullptr) throw std::invalid_argument("it has no source");
+  require_objective_fits(options.pruning, *instance.source);
+  Task task{instance.source,
+            Classes(instance.labels),
+            instance.k,
+            {options.pruning, options.power},
+            options.loss};
+  if (task.n() < 2) throw std::invalid_argument("it has fewer than 2 points");
+  if (length(instance.labels) != (is_labelled ? task.n() : 0)) {
+    throw std::invalid_argument("it has " + std::to_string(task.n()) + " points and " +
+                                std::to_string(instance.labels.size()) + " labels");
+  }
+  if (task.k == 0 && !is_labelled) throw std::invalid_argument("without labels, give n_clusters");
+  if (task.k == 0) task.k = task.classes.count;
+  require_cluster_count(task.k, task.n());
+  static_cast<void>(task.classes.n_matched(options.pruning));
+  return task;
+}
+
+std::vector<Task> checked_tasks(const std::vector<LinkageInstance>& instances,
+                                const std::string& name, const TuneOptions& options,
+                                bool is_labelled) {
+  std::vector<Task> tasks;
+  for (const LinkageInstance& instance : instances) {
+    try {
+      tasks.push_back(checked_task(instance, options, is_labelled));
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(name + " " + std::to_string(tasks.size()) + ": " + error.what());
+    }
+  }
+  return tasks;
+}
+
+void check(const TuneOptions& options, bool is_labelled) {
+  if (!needs_labels(options.loss)) throw std::invalid_argument("loss must be hamming or majority");
+  if (needs_labels(options.pruning) && !is_labelled) {
+    throw std::invalid_argument("pruning by labels needs labels");
+  }
+  if (!(options.tolerance >= 1e-12 && options.tolerance <= 0.1)) {
+    throw std::invalid_argument("tolerance must be from 1e-12 to 0.1, not " +
+                                show(options.tolerance));
+  }
+  if (options.max_trees < 1) throw std::invalid_argument("max_trees must be at least 1");
+}
+
+/// The 97.5th percentile of Student's t: a table, then the series in 1 / freedom.
+double t_quantile(Index freedom) {
+  constexpr std::array kFirst{12.7062, 4.30265, 3.18245, 2.77645, 2.57058, 2.44691};
+  if (freedom <= length(kFirst)) return kFirst[freedom - 1];
+  const double x = 1.0 / freedom;
+  return 1.959964 + x * (2.372271 + x * (2.822499 + x * (2.555850 + x * 1.589534)));
+}
+
+Estimate estimate_of(const std::vector<double>& values) {
+  const Index count = length(values);
+  const Eigen::Map<const Eigen::ArrayXd> all(values.data(), count);
+  const double mean = all.mean();
+  if (count == 1) return {mean};
+  const double error = (all - mean).matrix().stableNorm() / std::sqrt(count * (count - 1.0));
+  return {mean, mean - t_quantile(count - 1) * error, mean + t_quantile(count - 1) * error};
+}
+
+/// The best piece of some curve.
+struct Choice {
+  LinkageMethod method;
+  double low;
+  double high;
+  double loss = kInfinity;
+
+  /// The piece is measured in squeezed alpha where it can be infinite.
+  [[nodiscard]] double width() const {
+    return method == LinkageMethod::minmax_mix ? high - low : squeeze(high) - squeeze(low);
+  }
+
+  [[nodiscard]] double alpha_at(double fraction) const {
+    if (method == LinkageMethod::minmax_mix) return low + fraction * width();
+    const double alpha = stretch(squeeze(low) + fraction * width());
+    if (alpha > low && alpha < high) return alpha;
+    // Squeezing cannot tell such ends apart.
+    return std::isinf(high) ? 2 * low : std::isinf(low) ? 2 * high : low + fraction * (high - low);
+  }
+};
+
+/// The widest of the pieces of least loss.
+Choice best_piece(LinkageMethod method, const LossCurve& curve) {
+  const bool mixes = method == LinkageMethod::minmax_mix;
+  const double least = *std::min_element(curve.losses.begin(), curve.losses.end());
+  Choice best{method, 0, 0};
+  for (Index i = 0, last = length(curve.breakpoints); i <= last; ++i) {
+    if (!is_same_loss(curve.losses[i], least)) continue;
+    const Choice piece{method,
+                       i > 0   ? curve.breakpoints[i - 1]
+                       : mixes ? 0
+                               : -kInfinity,
+                       i < last ? curve.breakpoints[i]
+                       : mixes  ? 1
+                                : kInfinity,
+                       curve.losses[i]};
+    if (best.loss == kInfinity || piece.width() > best.width()) best = piece;
+  }
+  return best;
+}
+
+Choice choose(const std::vector<LinkageMethod>& methods, const CurvesByMethod& curves,
+              Indices tasks) {
+  std::optional<Choice> best;
+  for (const LinkageMethod method : methods) {
+    const Choice choice = best_piece(method, mean_curve(curves.at(method), tasks));
+    if (!best || (choice.loss < best->loss && !is_same_loss(choice.loss, best->loss)))
+      best = choice;
+  }
+  return *best;
+}
+
+/// The middle of the piece, unless it is a round number at which tied merges give another loss.
+double alpha_inside(const Choice& choice, const std::vector<Task>& tasks, Run& run) {
+  const double middle = choice.alpha_at(0.5);
+  const double loss =
+      estimate_of(losses_under(tasks, Rule::checked(choice.method, middle), run)).mean;
+  return loss <= choice.loss * (1 + 1e-9) ? middle : choice.alpha_at(std::sqrt(0.26));
+}
+
+/// Each task's loss under the choice that the other folds make.
+std::vector<double> cross_validate(const std::vector<LinkageMethod>& methods,
+                                   const CurvesByMethod& curves, Index n_tasks, Run& run) {
+  const Index folds = std::min(kFolds, n_tasks);
+  std::vector<double> losses(n_tasks);
+  for (Index fold = 0; fold < folds; ++fold) {
+    run.report("Cross-validating", 1.0 * fold / folds);
+    std::vector<Index> others;
+    for (Index i = 0; i < n_tasks; ++i) {
+      if (i % folds != fold) others.push_back(i);
+    }
+    const Choice choice = choose(methods, curves, others);
+    for (Index i = fold; i < n_tasks; i += folds) {
+      losses[i] = curves.at(choice.method)[i].at(choice.alpha_at(0.5));
+    }
+  }
+  return losses;
+}
+
+bool all_allow_ward(const std::vector<Task>& tasks) {
+  return std::all_of(tasks.begin(), tasks.end(),
+                     [](const Task& task) { return allows_ward(*task.source); });
+}
+
+/// `tuned` holds the held-out loss of each task, or nothing.
+void compare_with_classics(const std::vector<Task>& tasks, const std::vector<double>& tuned,
+                           Tuning& tuning, Run& run) {
+  if (!tuned.empty()) tuning.held_out = estimate_of(tuned);
+  for (const auto method : {LinkageMethod::single, LinkageMethod::average, LinkageMethod::complete,
+                            LinkageMethod::ward}) {
+    if (method == LinkageMethod::ward && !all_allow_ward(tasks)) continue;
+    std::vector<double> losses = losses_under(tasks, {method}, run);
+    tuning.baselines[method] = estimate_of(losses);
+    if (tuned.empty()) continue;
+    std::transform(losses.begin(), losses.end(), tuned.begin(), losses.begin(), std::minus<>());
+    tuning.gains[method] = estimate_of(losses);
+  }
+}
+
+Tuning tune(const std::vector<LinkageInstance>& instances, const TuneOptions& options) {
+  if (instances.empty()) throw std::invalid_argument("there are no instances");
+  const bool is_labelled = !instances[0].labels.empty();
+  check(options, is_labelled);
+  const auto tasks = checked_tasks(instances, "instance", options, is_labelled);
+  const auto held_out = checked_tasks(options.held_out, "held-out instance", options, is_labelled);
+  std::vector<LinkageMethod> methods = options.methods;
+  if (methods.size() > 1 && !(all_allow_ward(tasks) && all_allow_ward(held_out))) {
+    methods.erase(std::remove(methods.begin(), methods.end(), LinkageMethod::ward), methods.end());
+  }
+  if (methods.empty()) throw std::invalid_argument("there is no method to tune");
+
+  Run run(options);
+  Tuning tuning;
+  CurvesByMethod curves;
+  const std::vector<Index> all = iota(length(tasks));
+  for (const LinkageMethod method : methods) {
+    curves[method] = trace_curves(tasks, method, options, run);
+    tuning.curves[method] = mean_curve(curves[method], all);
+  }
+  const Choice choice = choose(methods, curves, all);
+  tuning.method = choice.method;
+  tuning.low = choice.low;
+  tuning.high = choice.high;
+  tuning.loss = choice.loss;
+  if (takes_alpha(choice.method)) tuning.alpha = alpha_inside(choice, tasks, run);
+
+  std::vector<double> tuned;
+  if (!held_out.empty()) {
+    tuned = losses_under(held_out, Rule::checked(tuning.method, tuning.alpha), run);
+  } else if (tasks.size() > 1) {
+    tuned = cross_validate(methods, curves, length(tasks), run);
+  }
+  compare_with_classics(held_out.empty() ? tasks : held_out, tuned, tuning, run);
+  return tuning;
+}
+
+}  // namespace
+}  // namespace hierarchy
+
+double LossCurve::at(double alpha) const {
+  return losses[std::upper_bound(breakpoints.begin(), breakpoints.end(), alpha) -
+                breakpoints.begin()];
+}
+
+Tuning tune_linkage(const std::vector<LinkageInstance>& instances, const TuneOptions& options) {
+  return hierarchy::tune(instances, options);
+}
+
+}  // namespace bwca

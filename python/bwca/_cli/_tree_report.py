@@ -1,0 +1,99 @@
+"""What `bwca tree` prints and writes."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import bwca
+from bwca._cli._figures import figure
+from bwca._cli._options import Output
+from bwca._cli._problem import Problem
+from bwca._cli._report import input_columns, input_record, print_heading, print_json, print_table
+from bwca._cli._writing import Column, is_parquet, write_picture, write_table
+from bwca.io._ids import Ids
+from bwca.io._wording import count
+
+_MERGES_SHOWN = 10
+_CLUSTERS_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class TreeReport:
+    problem: Problem
+    method: str
+    alpha: float | None
+    Z: NDArray[np.float64]
+    objective: str
+    pruning: "bwca.Pruning | None"
+
+    def give(self, output: Output, merges: Path | None, plot: Path | None) -> None:
+        if output.out is not None:
+            write_table(output.out, self._labelled_table(is_parquet(output.out)))
+        if merges is not None:
+            write_table(merges, self._merge_table())
+        if plot is not None:
+            labels = None if self.pruning is None else self.pruning.labels
+            names = self.problem.point_ids.tolist()
+            write_picture(plot, partial(bwca.plot.dendrogram, self.Z, labels, names=names))
+        if output.json:
+            print_json(self._record())
+            return
+        print_heading(self.problem)
+        setting = "" if self.alpha is None else f" at alpha {self.alpha}"
+        print(f"The last merges of {self.method} linkage{setting}:")
+        self._print_merges()
+        if self.pruning is not None:
+            self._print_clusters(self.pruning)
+
+    @property
+    def _center_ids(self) -> Ids | None:
+        if self.pruning is None or self.pruning.center_indices is None:
+            return None
+        return self.problem.point_ids[self.pruning.center_indices]
+
+    def _merge_table(self) -> list[Column]:
+        return [
+            Column.of(name, values if name == "height" else values.astype(np.int64))
+            for name, values in zip(("left", "right", "height", "size"), self.Z.T, strict=True)
+        ]
+
+    def _labelled_table(self, typed: bool) -> list[Column]:
+        assert self.pruning is not None
+        columns = [*input_columns(self.problem, typed), Column.of("cluster", self.pruning.labels)]
+        if (centers := self._center_ids) is not None:
+            columns.append(Column.of("center", centers[self.pruning.labels]))
+        return columns
+
+    def _record(self) -> dict[str, Any]:
+        record = {"method": self.method, "alpha": self.alpha, "linkage_matrix": self.Z}
+        if self.pruning is not None:
+            record |= {"objective": self.objective, "n_clusters": len(self.pruning.nodes)}
+            record |= vars(self.pruning) | {"center_ids": self._center_ids}
+        return input_record(self.problem) | record
+
+    def _print_merges(self) -> None:
+        sizes = np.append(np.ones(len(self.Z) + 1), self.Z[:, 3])
+        rows = [["clusters after", "height", "sizes joined"]]
+        for n_left, (a, b, height, _) in enumerate(self.Z[::-1][:_MERGES_SHOWN], 1):
+            rows.append(
+                [str(n_left), figure(height), f"{sizes[int(a)]:,.0f} + {sizes[int(b)]:,.0f}"]
+            )
+        print_table(rows, n_left=1)
+
+    def _print_clusters(self, pruning: "bwca.Pruning") -> None:
+        sizes, centers = np.bincount(pruning.labels), self._center_ids
+        shown = range(min(len(sizes), _CLUSTERS_SHOWN))
+        columns = [["cluster", *map(str, shown)], ["points", *(f"{sizes[c]:,}" for c in shown)]]
+        if centers is not None:
+            columns.insert(1, ["center", *(str(centers[c]) for c in shown)])
+        print_table(list(zip(*columns, strict=True)), n_left=len(columns) - 1)
+        if len(sizes) > len(shown):
+            print(f"{len(sizes) - len(shown):,} more clusters are in --json and --out.\n")
+        print(
+            f"The best cut of this tree into {count(len(sizes), 'cluster')} has a "
+            f"{self.objective} cost of {figure(pruning.cost)}."
+        )

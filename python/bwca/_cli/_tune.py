@@ -1,0 +1,156 @@
+"""`bwca tune`."""
+
+import sys
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import bwca
+from bwca._cli._messages import in_instances_terms
+from bwca._cli._options import Jobs, Json, Labels, Layout, Plot, Source, panel
+
+if TYPE_CHECKING:
+    from bwca._cli._problem import Problem
+
+_HELD_OUT_SAMPLES = 100
+
+_goal = panel("Goal")
+_sample = panel("Instances from one table")
+
+
+@dataclass(frozen=True)
+class Aim:
+    method: Annotated[
+        str,
+        _goal(
+            "minmax_mix, minmax_power, power_mean, or auto for the best of those and the classic "
+            "methods.",
+            metavar="NAME",
+        ),
+    ] = "minmax_mix"
+    k: Annotated[
+        int | None,
+        _goal("Clusters in an instance; by default its classes.", "-k", "--clusters", metavar="N"),
+    ] = None
+    pruning: Annotated[
+        str, _goal("How trees are cut: median, center, means, phi or labels.", metavar="NAME")
+    ] = "median"
+    power: Annotated[float, _goal("For median and phi.", metavar="P")] = 1
+    loss: Annotated[str, _goal("hamming or majority.", metavar="NAME")] = "hamming"
+    held_out: Annotated[
+        int | None,
+        _goal(
+            "Instances that only score the choice: the last N files (by default all are "
+            f"cross-validated), or N more samples ({_HELD_OUT_SAMPLES} by default).",
+            metavar="N",
+        ),
+    ] = None
+    tolerance: Annotated[
+        float, _goal("How closely power_mean places a breakpoint.", metavar="T")
+    ] = 1e-6
+    max_trees: Annotated[
+        int, _goal("The work limit of power_mean on each instance.", metavar="N")
+    ] = 4000
+
+
+@dataclass(frozen=True)
+class Sampling:
+    instances: Annotated[int | None, _sample("How many to draw; 100 by default.", metavar="N")] = (
+        None
+    )
+    points: Annotated[int | None, _sample("Points in each; 200 by default.", metavar="N")] = None
+    classes: Annotated[int | None, _sample("Classes in each; 5 by default.", metavar="N")] = None
+    seed: Annotated[int, _sample("The same seed draws the same instances.", metavar="N")] = 0
+
+    @property
+    def sizes(self) -> dict[str, Any]:
+        """Those that were given, as arguments of `sample_instances`."""
+        sizes = {"n_instances": self.instances, "n_points": self.points, "n_classes": self.classes}
+        return {name: size for name, size in sizes.items() if size is not None}
+
+
+def tune(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="One file for each instance, or one labelled table to sample."
+        ),
+    ],
+    aim: Aim,
+    sampling: Sampling,
+    layout: Layout,
+    labels: Labels = None,
+    json: Json = False,
+    plot: Plot = None,
+    jobs: Jobs = None,
+) -> None:
+    """Learn from examples which linkage clusters them best."""
+    from bwca._cli._report import print_json, print_lines
+    from bwca._cli._tune_report import print_tuning, tuning_record
+    from bwca._cli._writing import check_targets, write_picture
+
+    if labels is None and aim.k is None:
+        raise ValueError("give the classes with --labels, or -k to tune on the clustering cost")
+    is_sampled = len(paths) == 1 and labels is not None
+    if sampling.sizes and not is_sampled:
+        raise ValueError("--instances, --points and --classes are for one table with --labels")
+    problems = _load_all(paths, layout, labels)
+    check_targets({"--plot": plot}, [path for problem in problems for path in problem.paths])
+
+    first, held_out = problems[0], aim.held_out
+    instances = [problem.dataset.data for problem in problems]
+    labelings: Any = None if labels is None else [problem.classes for problem in problems]
+    notes = [f"{paths[0]}: {first.dataset.description}.", *first.notes]
+    notes += [
+        f"{p.paths[0]}: {note}" for p in problems[1:] for note in p.notes if note not in notes
+    ]
+    with in_instances_terms([] if is_sampled else paths):
+        if is_sampled:
+            held_out = _HELD_OUT_SAMPLES if held_out is None else held_out
+            instances, labelings = bwca.datasets.sample_instances(
+                instances[0],
+                labelings[0],
+                n_held_out=held_out,
+                metric=first.dataset.metric,
+                random_state=sampling.seed,
+                **sampling.sizes,
+            )
+        tuning = bwca.tune_linkage(
+            instances,
+            labelings,
+            aim.method,
+            metric=first.dataset.metric,
+            n_clusters=aim.k,
+            pruning=aim.pruning,
+            power=aim.power,
+            loss=aim.loss,
+            held_out=held_out,
+            tolerance=aim.tolerance,
+            max_trees=aim.max_trees,
+            n_jobs=jobs,
+            verbose=sys.stderr.isatty(),
+        )
+    if plot is not None:
+        write_picture(plot, partial(bwca.plot.loss_curve, tuning))
+    counts = {"n_trained": len(instances) - (held_out or 0), "n_held_out": held_out or 0}
+    if json:
+        print_json(tuning_record(tuning) | counts | {"notes": notes})
+    else:
+        print_lines([*notes, ""])
+        print_tuning(tuning, is_share=labels is not None, **counts)
+
+
+def _load_all(paths: list[Path], layout: Layout, labels: str | None) -> "list[Problem]":
+    from bwca._cli._problem import load_points
+
+    problems = [load_points(Source(path=path, **vars(layout)), labels) for path in paths]
+    first = problems[0]
+    for problem in problems[1:]:
+        if len(problem.paths) > 1:
+            raise ValueError("with several files, --labels must name a column of each")
+        if problem.dataset.metric != first.dataset.metric:
+            raise ValueError(f"{first.paths[0]} and {problem.paths[0]} have different metrics")
+    return problems

@@ -1,0 +1,1 @@
+"""Linkage, pruning and tuning."""

@@ -1,0 +1,107 @@
+"""The scikit-learn estimator over linkage and pruning."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import validate_data
+
+from bwca import _checks
+from bwca._hierarchy.inputs import LABEL_OBJECTIVES, OBJECTIVES, Metric, children_of, source_of
+from bwca._hierarchy.linkage import build_tree
+from bwca._hierarchy.prune import prune_tree
+from bwca._run import running
+from bwca._sources import as_table
+
+_DEFAULT_ALPHAS = {"minmax_mix": 0.5, "minmax_power": 1.0, "power_mean": 1.0}
+
+
+class AlphaLinkage(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Hierarchical clustering: build a tree with `linkage`, and cut it with `prune`.
+
+    Parameters
+    ----------
+    n_clusters : int
+    method, metric
+        As in `linkage`.
+    alpha : float, optional
+        For the three families. By default 0.5 for "minmax_mix" and 1 for the other two.
+    objective, power
+        As in `prune`. "hamming" and "majority" need the classes, as `y` in `fit`.
+    n_jobs, verbose
+        The number of threads, and whether to show progress.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_points,)
+    linkage_matrix_ : ndarray of shape (n_points − 1, 4)
+        The whole tree, for SciPy's `dendrogram` or for `prune`.
+    children_ : ndarray of shape (n_points − 1, 2)
+        Its first two columns, as in `AgglomerativeClustering`.
+    cost_, costs_
+        The objective's value, and its least value for 1, 2, ..., `n_clusters` clusters.
+    center_indices_ : ndarray of shape (n_clusters,)
+        Each cluster's best member, or None under "hamming" and "majority".
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        Where there are centers and X holds points: those members, or under "means" the centroids.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        method: str = "minmax_mix",
+        alpha: float | None = None,
+        metric: Metric = "euclidean",
+        objective: str = "median",
+        power: float = 1,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.method = method
+        self.alpha = alpha
+        self.metric = metric
+        self.objective = objective
+        self.power = power
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: ArrayLike | None = None) -> "AlphaLinkage":
+        """Cluster the points, or the matrix or graph if `metric` says so."""
+        k = _checks.count("n_clusters", self.n_clusters)
+        objective = _checks.choice("objective", self.objective, OBJECTIVES)
+        alpha = _DEFAULT_ALPHAS.get(str(self.method)) if self.alpha is None else self.alpha
+        data = X if self.metric == "graph" else as_table(X)
+        with running(self.n_jobs, verbose=self.verbose) as run:
+            source = source_of(data, self.metric, run)
+            Z = build_tree(source, self.method, alpha, run)
+            pruning = prune_tree(Z, k, source, y, objective, self.power, run)
+        validate_data(self, X, skip_check_array=True)
+        self.linkage_matrix_ = Z
+        self.children_ = children_of(Z)
+        self.n_clusters_ = k
+        self.labels_ = pruning.labels
+        self.cost_ = pruning.cost
+        self.costs_ = pruning.costs
+        self.center_indices_ = pruning.center_indices
+        self.__dict__.pop("cluster_centers_", None)
+        if pruning.centroids is not None:
+            self.cluster_centers_: NDArray[Any] = pruning.centroids
+        elif pruning.center_indices is not None and self._takes_points():
+            self.cluster_centers_ = data[pruning.center_indices]
+        return self
+
+    def fit_predict(self, X: Any, y: ArrayLike | None = None) -> NDArray[Any]:
+        """Fit, and return `labels_`. Unlike other clusterers, this one may need `y`."""
+        return self.fit(X, y).labels_
+
+    def _takes_points(self) -> bool:
+        return self.metric not in ("precomputed", "graph")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = not self._takes_points()
+        tags.input_tags.sparse = self.metric == "graph"
+        tags.target_tags.required = self.objective in LABEL_OBJECTIVES
+        return tags

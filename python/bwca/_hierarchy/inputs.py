@@ -1,0 +1,96 @@
+"""The arguments that linkage, pruning and tuning share, as the core takes them."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from bwca import _checks, _core, _memory
+from bwca._sources import METRICS, as_table, pose
+
+Metric = str | Callable[[Any, Any], float]
+
+METHODS = dict(_core.linkage.Method.__members__)
+OBJECTIVES = dict(_core.linkage.Objective.__members__)
+FAMILIES = ("minmax_mix", "minmax_power", "power_mean")
+LABEL_OBJECTIVES = ("hamming", "majority")
+NO_LABELS = np.empty(0, np.int64)
+
+
+def method_named(name: str) -> _core.linkage.Method:
+    return METHODS[_checks.choice("method", name, METHODS)]
+
+
+def real(name: str, value: object) -> float:
+    """Any number, infinite ones included. The core checks its range."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise ValueError(f"{name} must be a number, not {value!r}")
+    return float(value)
+
+
+def source_of(X: Any, metric: Metric, run: _core.RunOptions) -> _core.Source:
+    """The distances among points, or those in a condensed vector, a square matrix or a graph."""
+    if metric == "graph":
+        # Rows and columns are read in any order, which would repeat every shortest-path search.
+        X = _core.linkage.all_distances(pose(X, "graph", "to_center", run).source, run)
+        return _core.matrix_source(X, False, run)
+    if not sparse.issparse(X) and np.ndim(X) == 1:
+        return _condensed_source(np.asanyarray(X), run)
+    if isinstance(metric, str) and metric in METRICS:
+        return pose(X, metric, "to_center", run).source
+    return _condensed_source(_scipy_distances(as_table(X), metric), run)
+
+
+def _condensed_source(distances: NDArray[Any], run: _core.RunOptions) -> _core.Source:
+    if len(distances) == 0:
+        raise ValueError("there are no distances; at least 2 points are needed")
+    column = as_table(distances[:, np.newaxis], "the condensed vector")
+    if not column.flags.c_contiguous:
+        _memory.require(column.nbytes, "a contiguous copy of the distances", "pass them contiguous")
+    return _core.condensed_source(np.ascontiguousarray(column), run)
+
+
+def _scipy_distances(points: NDArray[np.floating], metric: Any) -> NDArray[np.float64]:
+    from scipy.spatial.distance import pdist
+
+    n = len(points)
+    _memory.require(4 * n * n, f"the distances among {n} points", "use one of bwca's own metrics")
+    try:
+        distances: NDArray[np.float64] = pdist(points, metric)
+    except (TypeError, ValueError) as error:
+        if callable(metric) or "metric" not in str(error).lower():
+            raise
+        raise ValueError(
+            f"metric must be one of {', '.join(map(repr, METRICS))}, "
+            f"or one that SciPy's pdist takes, not {metric!r}"
+        ) from None
+    return distances
+
+
+def classes_of(labels: ArrayLike) -> NDArray[np.int64]:
+    """Labels of any one type, as 0, 1, 2, ..."""
+    array = np.asarray(labels)
+    if array.ndim != 1 or len(array) == 0:
+        raise ValueError(f"labels must be a flat list with one per point, not shape {array.shape}")
+    missing = array != array
+    if array.dtype == object:
+        missing |= np.equal(array, np.array(None))
+    if missing.any():
+        raise ValueError(f"the label of row {np.argmax(missing)} is missing")
+    return np.unique(array, return_inverse=True)[1].astype(np.int64, copy=False)
+
+
+def children_of(Z: ArrayLike) -> NDArray[np.int64]:
+    """The first two columns of a linkage matrix. The core checks that they form a tree."""
+    matrix = np.asarray(Z, dtype=np.float64)
+    if matrix.ndim != 2 or matrix.shape[1] != 4:
+        raise ValueError(f"Z must be a linkage matrix of 4 columns, but has shape {matrix.shape}")
+    children = matrix[:, :2]
+    is_node = (children == np.floor(children)) & (np.abs(children) <= 2 * len(matrix))
+    if not is_node.all():
+        row = np.argmin(is_node.all(axis=1))
+        raise ValueError(f"row {row} of the linkage matrix does not start with two node numbers")
+    return children.astype(np.int64)

@@ -1,0 +1,82 @@
+"""Building a tree."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bwca import _core
+from bwca._hierarchy.inputs import Metric, method_named, real, source_of
+from bwca._run import running
+
+
+def linkage(
+    y: Any,
+    method: str = "single",
+    metric: Metric = "euclidean",
+    optimal_ordering: bool = False,
+    *,
+    alpha: float | None = None,
+    n_jobs: int | None = None,
+    verbose: bool | int = False,
+) -> NDArray[np.float64]:
+    """Merge the two closest clusters until one is left, and return SciPy's linkage matrix.
+
+    A cluster is named by its highest point. Of equally close pairs, the one with the lowest
+    (smaller name, larger name) merges first.
+
+    Parameters
+    ----------
+    y
+        Points as rows; a flat vector of condensed distances, as `pdist` returns; or a symmetric
+        matrix or graph, if `metric` says so.
+    method
+        "single", "complete", "average", "weighted" or "ward", as in SciPy, or a family that takes
+        an `alpha`. With m and M the least and greatest distance d between two clusters:
+
+        - "minmax_mix": α m + (1 − α) M, from complete (0) to single linkage (1).
+        - "minmax_power": ((m^α + M^α) / 2)^(1/α), from single (−inf) to complete linkage (inf).
+        - "power_mean": (the mean of d^α)^(1/α), from single (−inf) through average (1) to
+          complete linkage (inf).
+    metric
+        A metric of the estimators, "precomputed" and "graph" included, or anything else that
+        `pdist` takes. A condensed vector needs none.
+    optimal_ordering
+        Flip the merges so that neighbouring leaves are close, with SciPy's slow routine.
+    n_jobs, verbose
+        The number of threads, and whether to show progress.
+
+    Returns
+    -------
+    ndarray of shape (n − 1, 4)
+        For each merge by rising height: its two nodes, its height and its number of points.
+    """
+    with running(n_jobs, verbose=verbose) as run:
+        source = source_of(y, metric, run)
+        if metric not in ("precomputed", "graph") and _looks_like_distances(y):
+            message = 'y is taken as points; for a matrix of distances pass metric="precomputed"'
+            warnings.warn(message, stacklevel=2)
+        Z = build_tree(source, method, alpha, run)
+        if not optimal_ordering or len(Z) < 2:
+            return Z
+        from scipy.cluster.hierarchy import optimal_leaf_ordering
+        from scipy.spatial.distance import squareform
+
+        distances = squareform(_core.linkage.all_distances(source, run), checks=False)
+    return np.asarray(optimal_leaf_ordering(Z, distances), np.float64)
+
+
+def build_tree(
+    source: _core.Source, method: str, alpha: float | None, run: _core.RunOptions
+) -> NDArray[np.float64]:
+    alpha = None if alpha is None else real("alpha", alpha)
+    return _core.linkage.linkage(source, method_named(method), alpha, run)
+
+
+def _looks_like_distances(y: Any) -> bool:
+    shape = np.shape(y)
+    if len(shape) != 2 or shape[0] != shape[1]:
+        return False
+    y = np.asarray(y, dtype=np.float64)
+    return bool(y[0].any() and not y.diagonal().any() and (y[0] == y[:, 0]).all())

@@ -1,0 +1,146 @@
+"""Instances to tune a linkage on."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bwca import _checks, _memory
+from bwca._hierarchy.inputs import FAMILIES, classes_of, real
+from bwca._hierarchy.linkage import linkage
+from bwca._run import RandomState, _seed
+from bwca._sources import as_table
+
+__all__ = ["make_narrow_alpha", "sample_instances"]
+
+# The distances of `make_narrow_alpha`. All lie from 1 to 2, so they form a metric.
+_WITHIN_GROUP = (1.0, 1.05)
+_NEAR, _FAR = 1.2, 1.6
+_BETWEEN_CLASSES = 2.0
+
+
+def sample_instances(
+    X: Any,
+    y: ArrayLike,
+    n_instances: int = 100,
+    *,
+    n_classes: int | None = None,
+    n_points: int = 200,
+    n_held_out: int = 0,
+    metric: str = "euclidean",
+    random_state: RandomState = None,
+) -> tuple[list[NDArray[np.floating]], list[NDArray[Any]]]:
+    """Draw small clustering problems from one labelled table, for `tune_linkage`.
+
+    Each takes some classes at random, and then points of those classes without replacement: one of
+    each, and the rest at random, so that large classes stay large. Instances overlap, so a
+    held-out loss is honest only with `n_held_out`.
+
+    Parameters
+    ----------
+    X, y
+        The points and their classes. With `metric="precomputed"`, X is a square matrix.
+    n_classes
+        The classes in each instance: by default 5, or all if there are fewer.
+    n_points
+        The points in each instance, or all that its classes have.
+    n_held_out
+        This many more instances come last, for `tune_linkage(held_out=)`. They are drawn from one
+        half of each class, and the others from the other half.
+
+    Returns
+    -------
+    instances, labelings
+        Two lists of arrays.
+    """
+    data, labels, classes = as_table(X), np.asarray(y), classes_of(y)
+    is_matrix = metric == "precomputed"
+    if len(data) != len(classes) or (is_matrix and data.shape[1] != len(classes)):
+        raise ValueError(f"X has shape {data.shape}, but there are {len(classes)} labels")
+    members = np.split(np.argsort(classes, kind="stable"), np.cumsum(np.bincount(classes))[:-1])
+    k = min(5, len(members)) if n_classes is None else _checks.count("n_classes", n_classes)
+    if k > len(members):
+        raise ValueError(f"n_classes is {k}, but the labels have only {len(members)}")
+    size = min(_checks.count("n_points", n_points, least=k), len(data))
+    counts = _checks.count("n_instances", n_instances), _checks.count("n_held_out", n_held_out, 0)
+    n_bytes = sum(counts) * size * (size if is_matrix else data.shape[1]) * data.itemsize
+    _memory.require(n_bytes, f"{sum(counts)} instances", "draw fewer or smaller ones")
+
+    rng = np.random.default_rng(_seed(random_state))
+    pools = [members, []]
+    if n_held_out:
+        if lone := [str(labels[rows[0]]) for rows in members if len(rows) == 1]:
+            raise ValueError(f"class {lone[0]!r} has one point, so none of it can be held out")
+        halves = [np.array_split(rng.permutation(rows), 2) for rows in members]
+        pools = [list(pool) for pool in zip(*halves, strict=True)]
+    samples = [
+        _draw_rows([pool[c] for c in rng.choice(len(pool), k, replace=False)], size, rng)
+        for pool, count in zip(pools, counts, strict=True)
+        for _ in range(count)
+    ]
+    instances = [data[np.ix_(rows, rows)] if is_matrix else data[rows] for rows in samples]
+    return instances, [labels[rows] for rows in samples]
+
+
+def _draw_rows(
+    groups: list[NDArray[np.intp]], size: int, rng: np.random.Generator
+) -> NDArray[np.intp]:
+    firsts = [rng.integers(len(group)) for group in groups]
+    others = np.concatenate([np.delete(g, i) for g, i in zip(groups, firsts, strict=True)])
+    drawn = rng.choice(others, min(size - len(groups), len(others)), replace=False)
+    return np.sort(np.append(drawn, [g[i] for g, i in zip(groups, firsts, strict=True)]))
+
+
+def make_narrow_alpha(
+    low: float,
+    high: float,
+    method: str = "minmax_mix",
+    *,
+    n_points: int = 100,
+    random_state: RandomState = None,
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """An instance whose four classes the family finds only for α between `low` and `high`.
+
+    It has two distant parts, each of two classes and a small group that they compete for. The
+    group is near to half of one class and far from its other half, so their merge value moves with
+    α. The other class stands at the fixed distance that this value has at `low` in one part and at
+    `high` in the other. Outside the interval one group joins the wrong class, which misplaces a
+    tenth of the points.
+
+    Parameters
+    ----------
+    n_points
+        A multiple of 10.
+
+    Returns
+    -------
+    distances, labels
+        A metric, for `metric="precomputed"`, and each point's class.
+    """
+    _checks.choice("method", method, FAMILIES)
+    if not real("low", low) < real("high", high):
+        raise ValueError(f"low must be below high, but they are {low} and {high}")
+    n = _checks.count("n_points", n_points)
+    if n % 10 != 0:
+        raise ValueError(f"n_points must be a multiple of 10, not {n}")
+    _memory.require(32 * n * n, f"the distances among {n} points", "use fewer points")
+
+    # Each part has five equal blocks: two for each class, and the group.
+    between = np.full((10, 10), _BETWEEN_CLASSES)
+    for group, alpha in ((4, low), (9, high)):
+        # The height at which a point joins a pair that is _NEAR and _FAR from it.
+        rival = linkage([1, _NEAR, _FAR], method, alpha=alpha)[-1, 2]
+        between[group, group - 4 : group] = _NEAR, _FAR, rival, rival
+        between[group - 4 : group, group] = _NEAR, _FAR, rival, rival
+    groups = np.array([0, 0, 1, 1, 4, 2, 2, 3, 3, 5])
+    # A rising α lowers the values of minmax_mix, and raises those of the other two families.
+    class_of_group = np.array([0, 1, 2, 3, 0, 3] if method == "minmax_mix" else [0, 1, 2, 3, 1, 2])
+
+    rng = np.random.default_rng(_seed(random_state))
+    blocks = rng.permutation(n) % 10
+    together = groups[blocks][:, np.newaxis] == groups[blocks]
+    distances = np.where(
+        together, rng.uniform(*_WITHIN_GROUP, (n, n)), between[np.ix_(blocks, blocks)]
+    )
+    distances = np.triu(distances, 1)
+    return distances + distances.T, class_of_group[groups[blocks]]

@@ -1,0 +1,93 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bwca
+
+TOWNS = "tree towns.csv --columns x,y"
+POINTS = np.c_[[0, 1, 2, 10, 11, 12], np.zeros(6)]
+
+
+def test_the_tree_and_its_cut_are_the_librarys(shell):
+    found = shell.json(f"{TOWNS} --method power_mean --alpha -2 -k 2 --objective center")
+    assert found["linkage_matrix"] == bwca.linkage(POINTS, "power_mean", alpha=-2).tolist()
+    assert found["labels"] == [0, 0, 0, 1, 1, 1]
+    assert (found["center_ids"], found["costs"]) == (["02", "12"], [10, 1])
+    assert "labels" not in shell.json(TOWNS)
+
+
+def test_the_files_that_tree_writes(shell):
+    summary = shell.summary(f"{TOWNS} -k 2 --out out.csv --merges z.parquet --plot tree.png")
+    assert "into 2 clusters has a median cost of 4." in summary
+    table = pd.read_csv("out.csv", dtype=str)
+    assert list(table) == ["id", "x", "y", "people", "open", "cluster", "center"]
+    assert table["center"].tolist() == ["02"] * 3 + ["12"] * 3
+    merges = bwca.io.read("z.parquet", columns=["left", "right", "height", "size"])
+    np.testing.assert_array_equal(merges.data, bwca.linkage(POINTS, "average"))
+    assert Path("tree.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,kind\n13,b\n12,b\n11,a\n03,a\n02,a\n01,a\n",
+        "kind\na\na\na\na\nb\nb\n",
+        "1\n1.0\n1\n1\n2\n2\n",
+    ],
+)
+def test_labels_from_a_file(shell, text):
+    shell.save(kinds=text)
+    assert shell.json(f"{TOWNS} -k 2 --labels kinds.csv")["cost"] == pytest.approx(1 / 6)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (f"{TOWNS} --out out.csv", "needs a number of clusters"),
+        (f"{TOWNS} -k 7", "-k"),
+        (f"{TOWNS} --method minmax_mix", "need an alpha"),
+        (f"{TOWNS} -k 2 --objective hamming", "--labels goes with"),
+        (f"{TOWNS} -k 2 --labels short.csv", "each of the 6 points once"),
+        (f"{TOWNS} -k 2 --out a.csv --merges a.csv", "different files"),
+        (f"{TOWNS} --merges towns.csv", "overwrite an input"),
+        (f"{TOWNS} --plot tree.gif", ".png, .svg or .pdf"),
+        ("tree matrix.csv --metric precomputed", "not symmetric"),
+        ("tune towns.csv --columns x,y", "--labels"),
+        ("tune towns.csv --columns x,y --labels open", "class 'yes' has one point"),
+        ("tune towns.csv towns.csv --columns x,y -k 7", "towns.csv: -k"),
+        ("tune towns.csv towns.csv --columns x,y -k 2 --points 4", "for one table"),
+    ],
+)
+def test_refusals_name_the_cause(shell, line, cause):
+    shell.save(short="id,kind\n01,a\n02,b\n")
+    assert cause in shell.refusal(line)
+
+
+def test_tuning_on_files_finds_a_planted_interval_and_prints_an_alpha_inside(shell):
+    for seed in range(3):
+        D, y = bwca.datasets.make_narrow_alpha(0.30001, 0.30002, n_points=20, random_state=seed)
+        names = [f"p{i}" for i in range(20)]
+        pd.DataFrame(D, names, names).assign(kind=y).to_csv(f"{seed}.csv")
+    line = "tune 0.csv 1.csv 2.csv --metric precomputed --labels kind"
+    found = shell.json(f"{line} --held-out 1")
+    assert found["interval"] == pytest.approx([0.30001, 0.30002], abs=1e-9)
+    assert found["held_out"] == {"mean": 0, "low": None, "high": None}
+    summary = shell.summary(f"{line} --plot curve.svg")
+    assert 0.30001 < float(re.search(r"--alpha (\S+)", summary)[1]) < 0.30002
+    assert "<svg" in Path("curve.svg").read_text()
+
+
+def test_tuning_on_one_table_holds_out_other_rows(shell):
+    rng = np.random.default_rng(0)
+    y = rng.integers(4, size=200)
+    X = rng.standard_normal((200, 2)) + y[:, np.newaxis]
+    pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "class": y}).to_csv("all.csv", index=False)
+    found = shell.json("tune all.csv --labels class --instances 6 --held-out 4 --points 30")
+    drawn = bwca.datasets.sample_instances(X, y, 6, n_points=30, n_held_out=4, random_state=0)
+    tuning = bwca.tune_linkage(*drawn, held_out=4)
+    assert (found["alpha"], found["held_out"]["mean"]) == (tuning.alpha, tuning.held_out.mean)
+    trained, held_out = (np.concatenate(part)[:, 0] for part in (drawn[0][:6], drawn[0][6:]))
+    assert not set(trained) & set(held_out)
