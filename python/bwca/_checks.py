@@ -17,7 +17,7 @@ def choice(name: str, value: object, allowed: Collection[str]) -> str:
 def count(name: str, value: object, least: int = 1) -> int:
     if (
         isinstance(value, bool)
-        or not isinstance(value, Integral)
+        or not isinstance(value, (int, Integral))  # the first is much faster to test
         or not least <= int(value) < 2**62
     ):
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")

@@ -3,7 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
 from numbers import Integral
 
 import numpy as np
@@ -69,19 +70,25 @@ def _progress_bar() -> Iterator[Callable[[str, float], None]]:
             bar.stop()
 
 
-@contextmanager
 def running(
     n_jobs: int | None,
     random_state: RandomState = 0,
     time_limit: float | None = None,
     verbose: bool | int = False,
-) -> Iterator[_core.RunOptions]:
+) -> AbstractContextManager[_core.RunOptions]:
     """Options for calls into the core, which may show progress until the block ends."""
     if time_limit is not None:
         time_limit = _checks.number("time_limit", time_limit)
-    seed, threads = _seed(random_state), _threads(n_jobs)
-    if not verbose:
-        yield _core.RunOptions(seed, threads, time_limit, None)
-        return
+    settings = _seed(random_state), _threads(n_jobs), time_limit
+    return _with_progress(*settings) if verbose else nullcontext(_quiet(*settings))
+
+
+@lru_cache(maxsize=16)
+def _quiet(seed: int, threads: int, time_limit: float | None) -> _core.RunOptions:
+    return _core.RunOptions(seed, threads, time_limit, None)
+
+
+@contextmanager
+def _with_progress(seed: int, threads: int, time_limit: float | None) -> Iterator[_core.RunOptions]:
     with _progress_bar() as show:
         yield _core.RunOptions(seed, threads, time_limit, show)

@@ -20,6 +20,7 @@ POINT_METRICS = (
 )
 METRICS = (*POINT_METRICS, "precomputed", "graph")
 DIRECTIONS = ("to_center", "from_center")
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Posed:
 
 def as_table(X: Any, name: str = "X") -> NDArray[np.floating]:
     """A 2-D array of float32 or float64, which is X itself if X is one."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size and X.flags.aligned:
+        return X
     if sparse.issparse(X):
         raise TypeError(
             f'{name} is sparse, which only metric="graph" takes; pass a dense array otherwise'
@@ -74,7 +77,7 @@ def as_table(X: Any, name: str = "X") -> NDArray[np.floating]:
         raise ValueError(
             f"{name} has 0 {what}(s) (shape={array.shape}) while a minimum of 1 is required."
         )
-    if array.dtype not in (np.float32, np.float64) or not array.flags.aligned:
+    if array.dtype not in _FLOATS or not array.flags.aligned:
         _memory.require(8 * array.size, f"{name} as float64", "pass float32")
         try:
             return array.astype(np.float64)
@@ -93,6 +96,15 @@ def _name_the_bad_cell(array: NDArray[Any], name: str) -> None:
             raise kind(f"{name} has no number at row {row}, column {column}: {error}") from None
 
 
+def as_points(X: Any) -> NDArray[np.floating]:
+    points = as_table(X)
+    if points.shape[1] > 16 and points.strides[1] != points.itemsize:
+        # Long rows are read many times, so they are worth making contiguous.
+        _memory.require(points.nbytes, "a row-major copy of X", "pass X in C order")
+        return np.ascontiguousarray(points)
+    return points
+
+
 def _pose_points(
     X: Any,
     metric: str,
@@ -100,12 +112,8 @@ def _pose_points(
     candidates: ArrayLike | None,
     run: _core.RunOptions,
 ) -> Posed:
-    points = as_table(X)
+    points = as_points(X)
     n, width = points.shape
-    if width > 16 and points.strides[1] != points.itemsize:
-        # Long rows are read many times, so they are worth making contiguous.
-        _memory.require(points.nbytes, "a row-major copy of X", "pass X in C order")
-        points = np.ascontiguousarray(points)
 
     def rows(name: str, given: ArrayLike | None) -> NDArray[np.floating]:
         if given is None or np.size(given) == 0:

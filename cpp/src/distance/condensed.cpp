@@ -71,9 +71,13 @@ void CondensedSource<T>::block(Indices points, Indices sites, double* out) const
   };
   if (points.size() == 1) std::swap(points, sites);
   for (const Index site : sites) {
+    Index i = 0;
+    const Index row = condensed_offset(n_, site, 0);
+    for (; i < points.size() && points[i] > site; ++i)
+      *out++ = std::max<double>(0, values[row + points[i]]);
     // Down a column every value is on a line of its own: ask for them well ahead.
     constexpr Index kAhead = 48;
-    for (Index i = 0; i < points.size(); ++i) {
+    for (; i < points.size(); ++i) {
       if (i + kAhead < points.size() && points[i + kAhead] < site) {
         __builtin_prefetch(values + condensed_offset(n_, points[i + kAhead], site));
       }

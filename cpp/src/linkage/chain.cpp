@@ -35,15 +35,16 @@ bool Chain::is_nearer(Index column, const double* values, Index a, Index b) cons
 Index Chain::nearest(Index column, const double* values) {
   const RowKernels& kernel = row_kernels();
   const double size = std::exchange(sizes_[column], 0);
-  const double lowest = kernel.lowest(values, sizes_.data(), width());
-  const double limit = rule_.blurred(lowest);
+  const Lowest lowest = kernel.lowest(values, sizes_.data(), width());
+  sizes_[column] = size;
+  const double limit = rule_.blurred(lowest.value);
   if (!(limit < kInfinity)) throw std::invalid_argument("a merge height overflows");
+  if (lowest.runner_up > limit || limit == lowest.value) return lowest.column;
   const auto next = [&](Index from) {
     return kernel.next_within(values, sizes_.data(), from, width(), limit);
   };
   Index best = next(0);
-  sizes_[column] = size;
-  if (limit == lowest) return best;
+  if (best == column) best = next(best + 1);
   for (Index other = next(best + 1); other < width(); other = next(other + 1)) {
     if (other != column && is_nearer(column, values, best, other)) best = other;
   }

@@ -80,6 +80,46 @@ class SourceColumns final : public Columns {
   std::vector<Index> points_;
 };
 
+/// For a few points, whose distances are cheapest to read all at once.
+class TableColumns final : public Columns {
+ public:
+  static constexpr Index kMostPoints = 2 * kPanelWidth;
+
+  explicit TableColumns(const DistanceSource& source) : points_(iota(source.n_points())) {
+    const Indices all = points_;
+    for (Index i = 0; i < all.size(); ++i) {
+      table_[i][i] = 0;
+      if (i + 1 == all.size()) break;
+      source.block(all.slice(i, 1), all.slice(i + 1, kMostPoints), &table_[i][i + 1]);
+      for (Index j = i + 1; j < all.size(); ++j) table_[j][i] = table_[i][j];
+    }
+  }
+
+  void arrange(Indices points) override {
+    is_in_order_ &= std::equal(points.begin(), points.end(), points_.begin(), points_.end());
+    points_.assign(points.begin(), points.end());
+  }
+
+  void read(Index column, Index first, Index count, const double* /*sizes*/,
+            double* row) const override {
+    const double* values = table_[points_[column]].data();
+    const Index last = std::min(first + count, length(points_));
+    if (is_in_order_) {
+      std::copy(values + first, values + last, row + first);
+    } else {
+      for (Index i = first; i < last; ++i) row[i] = values[points_[i]];
+    }
+  }
+
+  [[nodiscard]] double pair_work() const override { return 0.2; }
+
+ private:
+  std::vector<Index> points_;
+  bool is_in_order_ = true;
+  // Rows are padded so that a column spreads over the cache.
+  std::array<std::array<double, kMostPoints + kLanes>, kMostPoints> table_;
+};
+
 /// A diagonal of ones marks similarities, which would give a tree that is upside down.
 void require_zero_diagonal(const DistanceSource& source) {
   const std::vector<Index> points = iota(source.n_points());
@@ -136,6 +176,8 @@ const Coordinates* coordinates_of(const DistanceSource& source) {
 
 std::unique_ptr<Columns> columns_of(const DistanceSource& source) {
   if (const auto* points = coordinates_of(source)) return std::make_unique<PointColumns>(*points);
+  if (source.n_points() <= TableColumns::kMostPoints && source.all_finite())
+    return std::make_unique<TableColumns>(source);
   return std::make_unique<SourceColumns>(source);
 }
 

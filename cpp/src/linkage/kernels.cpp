@@ -132,12 +132,39 @@ void weigh(double* squares, double size, const double* sizes, Index count) {
 
 HWY_INLINE auto is_held(const double* sizes) { return hn::Gt(load(sizes), hn::Zero(kTag)); }
 
-double lowest(const double* values, const double* sizes, Index count) {
-  Doubles found = all(kInfinity);
-  for (Index i = 0; i < count; i += kStep) {
-    found = hn::Min(found, hn::IfThenElse(is_held(sizes + i), load(values + i), all(kInfinity)));
+HWY_INLINE Doubles least_lane(Doubles values) { return hn::MinOfLanes(kTag, values); }
+
+Lowest lowest(const double* values, const double* sizes, Index count) {
+  const Doubles none = all(kInfinity);
+  Doubles first = none;
+  Doubles second = none;
+  Doubles here = hn::Iota(kTag, 0);
+  Doubles place = here;
+  for (Index i = 0; i < count; i += kStep, here = hn::Add(here, all(kStep))) {
+    const Doubles value = hn::IfThenElse(is_held(sizes + i), load(values + i), none);
+    place = hn::IfThenElse(hn::Lt(value, first), here, place);
+    second = hn::Min(second, hn::Max(first, value));
+    first = hn::Min(first, value);
   }
-  return hn::GetLane(hn::MinOfLanes(kTag, found));
+  const Doubles value = least_lane(first);
+  const auto is_lowest = hn::Eq(first, value);
+  const auto lane = hn::FindFirstTrue(kTag, is_lowest);
+  if (lane < 0 || hn::CountTrue(kTag, is_lowest) > 1) {
+    const Doubles column = least_lane(hn::IfThenElse(hn::Gt(first, value), none, place));
+    return {hn::GetLane(value), static_cast<Index>(hn::GetLane(column)), hn::GetLane(value)};
+  }
+  // The caller waits for the column, and one lane is quicker to fetch than to reduce.
+  double lanes[kLanes];
+  hn::StoreU(place, kTag, lanes);
+  return {hn::GetLane(value), static_cast<Index>(lanes[lane]),
+          hn::GetLane(least_lane(hn::IfThenElse(is_lowest, second, first)))};
+}
+
+Index count_below(const double* values, Index count, double limit) {
+  std::size_t found = 0;
+  for (Index i = 0; i < count; i += kStep)
+    found += hn::CountTrue(kTag, hn::Lt(load(values + i), all(limit)));
+  return static_cast<Index>(found);
 }
 
 Index next_within(const double* values, const double* sizes, Index from, Index count,
@@ -172,7 +199,8 @@ Index undercutting(GapRow gaps, Gap own, GapRow theirs, Index count, Index* out)
 }
 
 RowKernels make_row_kernels() {
-  return {least, greatest, mean, power_mean, norm, ward, weigh, lowest, next_within, undercutting};
+  return {least, greatest, mean,        power_mean,  norm,        ward,
+          weigh, lowest,   count_below, next_within, undercutting};
 }
 
 }  // namespace

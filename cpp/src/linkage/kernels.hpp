@@ -21,6 +21,13 @@ struct GapRow {
   }
 };
 
+/// The two lowest values of a row, and the first column that has the lowest.
+struct Lowest {
+  double value;
+  Index column;
+  double runner_up;
+};
+
 /// Vector code over rows of values. Every `count` is a multiple of kLanes, and `out` may be an
 /// input. A column whose size is 0 holds no cluster.
 struct RowKernels {
@@ -44,7 +51,9 @@ struct RowKernels {
   /// Turns squared distances between centroids into rises in the sum of squares.
   void (*weigh)(double* squares, double size, const double* sizes, Index count);
 
-  double (*lowest)(const double* values, const double* sizes, Index count);
+  Lowest (*lowest)(const double* values, const double* sizes, Index count);
+
+  Index (*count_below)(const double* values, Index count, double limit);
 
   /// The first column from `from` on whose value is at most `limit`, or else `count`.
   Index (*next_within)(const double* values, const double* sizes, Index from, Index count,

@@ -10,8 +10,30 @@ namespace bwca {
 namespace hierarchy {
 namespace {
 
+/// The positions of the merges, by rising height.
+std::vector<Index> by_height(const std::vector<NamedMerge>& merges) {
+  constexpr Index kFew = 128;
+  const Index count = length(merges);
+  std::vector<double> heights(count);
+  for (Index i = 0; i < count; ++i) heights[i] = merges[i].height;
+  std::vector<Index> order = iota(count);
+  if (count > kFew) {
+    std::sort(order.begin(), order.end(),
+              [&](Index a, Index b) { return heights[a] < heights[b]; });
+    return order;
+  }
+  // Counting has no branches to mispredict, which would be much of a small tree's time.
+  heights.resize(round_up(count, kLanes), kInfinity);
+  std::vector<Index> n_equal(count);
+  for (Index i = 0; i < count; ++i) {
+    const Index place = row_kernels().count_below(heights.data(), length(heights), heights[i]);
+    order[place + n_equal[place]++] = i;
+  }
+  return order;
+}
+
 /// Gives one height to merges whose computed heights differ only by rounding.
-void level_ties(std::vector<NamedMerge>& merges) {
+void level_ties(std::vector<NamedMerge>& merges, Indices order) {
   const Index count = length(merges);
   std::vector<char> is_merged(count + 1);  // by name
   std::vector<char> is_computed(count);
@@ -19,12 +41,9 @@ void level_ties(std::vector<NamedMerge>& merges) {
     is_computed[i] = static_cast<char>(is_merged[merges[i].low] | is_merged[merges[i].high]);
     is_merged[merges[i].high] = 1;
   }
-  std::vector<Index> order = iota(count);
-  std::sort(order.begin(), order.end(),
-            [&](Index a, Index b) { return merges[a].height < merges[b].height; });
-  for (auto first = order.begin(); first != order.end();) {
+  for (const auto* first = order.begin(); first != order.end();) {
     const double height = merges[*first].height;
-    const auto end = std::find_if(
+    const auto* const end = std::find_if(
         first, order.end(), [&](Index i) { return merges[i].height > height * (1 + kRounding); });
     if (std::any_of(first, end, [&](Index i) { return is_computed[i]; })) {
       std::for_each(first, end, [&](Index i) { merges[i].height = height; });
@@ -33,30 +52,48 @@ void level_ties(std::vector<NamedMerge>& merges) {
   }
 }
 
+/// Refines an order by height into the greedy one. Rounding may put a merge below its child, which
+/// it must follow.
+void settle_ties(std::vector<NamedMerge>& merges, std::vector<Index>& order) {
+  using Rank = std::tuple<double, Index, Index, Index>;  // height, names and position
+  std::vector<Rank> latest(merges.size() + 1);           // by name
+  std::vector<Rank> ranks(merges.size());
+  for (Index i = 0; i < length(merges); ++i) {
+    const auto [height, low, high] = merges[i];
+    ranks[i] = latest[high] = std::max({Rank{height, low, high, i}, latest[low], latest[high]});
+    std::get<3>(ranks[i]) = i;
+    merges[i].height = std::get<0>(ranks[i]);
+  }
+  std::sort(order.begin(), order.end(), [&](Index a, Index b) { return ranks[a] < ranks[b]; });
+}
+
 /// Puts merges that are listed children first into the greedy order, and numbers their nodes.
-Dendrogram number_nodes(const std::vector<NamedMerge>& merges) {
+Dendrogram number_nodes(std::vector<NamedMerge> merges, bool are_rounded) {
   const Index n = length(merges) + 1;
-  // Height, names and position. Rounding may put a merge below its child, which it must follow.
-  using Rank = std::tuple<double, Index, Index, Index>;
-  std::vector<Rank> latest(n);  // by name
-  std::vector<Rank> ranks(n - 1);
+  std::vector<Index> order = by_height(merges);
+  bool is_doubtful = false;
+  std::vector<double> heights(n);  // by name
   for (Index i = 0; i < n - 1; ++i) {
     const auto [height, low, high] = merges[i];
     if (height == kInfinity) throw std::invalid_argument("a merge height overflows");
-    ranks[i] = latest[high] = std::max({Rank{height, low, high, i}, latest[low], latest[high]});
-    std::get<3>(ranks[i]) = i;
+    is_doubtful |= height < std::max(heights[low], heights[high]);
+    is_doubtful |=
+        i > 0 && merges[order[i]].height <= merges[order[i - 1]].height * (1 + kRounding);
+    heights[high] = height;
   }
-  std::sort(ranks.begin(), ranks.end());
+  if (is_doubtful && are_rounded) level_ties(merges, order);
+  if (is_doubtful) settle_ties(merges, order);
 
   Dendrogram tree;
   tree.merges.reserve(n - 1);
   std::vector<Index> nodes = iota(n);
   std::vector<Index> sizes(n, 1);
-  for (const Rank& rank : ranks) {
-    const NamedMerge& merge = merges[std::get<3>(rank)];
-    const auto [left, right] = std::minmax(nodes[merge.low], nodes[merge.high]);
-    tree.merges.push_back({left, right, std::get<0>(rank), sizes[merge.high] += sizes[merge.low]});
-    nodes[merge.high] = n + length(tree.merges) - 1;
+  for (const Index i : order) {
+    const auto [height, low, high] = merges[i];
+    const Index left = std::min(nodes[low], nodes[high]);
+    tree.merges.push_back(
+        {left, nodes[low] + nodes[high] - left, height, sizes[high] += sizes[low]});
+    nodes[high] = n + length(tree.merges) - 1;
   }
   return tree;
 }
@@ -69,7 +106,8 @@ bool allows_ward(const DistanceSource& source) {
 }
 
 Dendrogram build_tree(const DistanceSource& source, Rule rule, Run& run) {
-  if (rule.method == LinkageMethod::single) return number_nodes(merge_by_spanning(source, run));
+  if (rule.method == LinkageMethod::single)
+    return number_nodes(merge_by_spanning(source, run), false);
   const bool is_ward = rule.method == LinkageMethod::ward;
   if (is_ward && !allows_ward(source)) {
     throw std::invalid_argument("ward needs the euclidean metric");
@@ -77,8 +115,7 @@ Dendrogram build_tree(const DistanceSource& source, Rule rule, Run& run) {
   const Coordinates* points = coordinates_of(source);
   std::vector<NamedMerge> merges = is_ward && points != nullptr ? merge_by_centroids(*points, run)
                                                                 : merge_by_rows(source, rule, run);
-  if (rule.method != LinkageMethod::complete) level_ties(merges);
-  return number_nodes(merges);
+  return number_nodes(std::move(merges), rule.method != LinkageMethod::complete);
 }
 
 }  // namespace hierarchy

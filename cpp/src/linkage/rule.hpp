@@ -7,8 +7,9 @@
 
 namespace bwca::hierarchy {
 
-/// Computed values that agree to this relative difference are taken to be equal.
-inline constexpr double kRounding = 0x1p-45;
+/// Computed values that agree to this relative difference are taken to be equal. It is far above
+/// their rounding, so that noise seldom decides on which side of it a difference falls.
+inline constexpr double kRounding = 0x1p-40;
 
 /// A method with its alpha.
 struct Rule {

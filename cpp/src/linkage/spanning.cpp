@@ -36,10 +36,10 @@ Walk walk_by_prim(Columns& columns, Index n, Run& run) {
       gaps.resize(sizes.size());
       columns.arrange(outside);
     }
-    const double gap = kernel.lowest(gaps.data(), sizes.data(), length(sizes));
-    last = kernel.next_within(gaps.data(), sizes.data(), 0, length(sizes), gap);
+    const Lowest gap = kernel.lowest(gaps.data(), sizes.data(), length(sizes));
+    last = gap.column;
     walk.points.push_back(outside[last]);
-    walk.gaps.push_back(gap);
+    walk.gaps.push_back(gap.value);
   }
   return walk;
 }

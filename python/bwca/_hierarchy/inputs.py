@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from bwca import _checks, _core, _memory
-from bwca._sources import METRICS, as_table, pose
+from bwca._sources import METRICS, POINT_METRICS, as_points, as_table, pose
 
 Metric = str | Callable[[Any, Any], float]
 
@@ -37,10 +37,15 @@ def source_of(X: Any, metric: Metric, run: _core.RunOptions) -> _core.Source:
         # Rows and columns are read in any order, which would repeat every shortest-path search.
         X = _core.linkage.all_distances(pose(X, "graph", "to_center", run).source, run)
         return _core.matrix_source(X, False, run)
-    if not sparse.issparse(X) and np.ndim(X) == 1:
-        return _condensed_source(np.asanyarray(X), run)
-    if isinstance(metric, str) and metric in METRICS:
-        return pose(X, metric, "to_center", run).source
+    if not isinstance(X, np.ndarray) and not sparse.issparse(X):
+        X = np.asanyarray(X)
+    if isinstance(X, np.ndarray) and X.ndim == 1:
+        return _condensed_source(X, run)
+    if metric == "precomputed":
+        return _core.matrix_source(as_table(X), False, run)
+    if isinstance(metric, str) and metric in POINT_METRICS:
+        points = as_points(X)
+        return _core.point_source(points, metric, np.empty((0, points.shape[1])), run)
     return _condensed_source(_scipy_distances(as_table(X), metric), run)
 
 
@@ -50,7 +55,8 @@ def _condensed_source(distances: NDArray[Any], run: _core.RunOptions) -> _core.S
     column = as_table(distances[:, np.newaxis], "the condensed vector")
     if not column.flags.c_contiguous:
         _memory.require(column.nbytes, "a contiguous copy of the distances", "pass them contiguous")
-    return _core.condensed_source(np.ascontiguousarray(column), run)
+        column = np.ascontiguousarray(column)
+    return _core.condensed_source(column, run)
 
 
 def _scipy_distances(points: NDArray[np.floating], metric: Any) -> NDArray[np.float64]:

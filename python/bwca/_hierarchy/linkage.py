@@ -75,8 +75,7 @@ def build_tree(
 
 
 def _looks_like_distances(y: Any) -> bool:
-    shape = np.shape(y)
-    if len(shape) != 2 or shape[0] != shape[1]:
+    y = np.asarray(y)
+    if y.ndim != 2 or y.shape[0] != y.shape[1]:
         return False
-    y = np.asarray(y, dtype=np.float64)
     return bool(y[0].any() and not y.diagonal().any() and (y[0] == y[:, 0]).all())
