@@ -104,3 +104,15 @@ def test_published_optima_are_proven(name, k, optimum):
     model = bwca.KMedian(k, metric="graph", method="exact", random_state=0).fit(graph)
     assert model.lower_bound_ <= model.cost_ == optimum
     assert model.optimal_
+
+
+@pytest.mark.parametrize(("dtype", "order"), [(np.float32, "C"), (float, "C"), (float, "F")])
+def test_no_swap_helps_on_a_matrix_too_large_to_hold_as_pairs(dtype, order):
+    rng = np.random.default_rng(0)
+    D = np.asarray(rng.random((3000, 3001)) ** 2, dtype, order)
+    weights = rng.integers(1, 4, 3000)
+    model = bwca.KMedian(3, metric="precomputed", method="swap", random_state=0)
+    centers = model.fit(D, sample_weight=weights).center_indices_
+    for kept in combinations(centers, 2):
+        costs = weights @ np.minimum(D, D[:, kept].min(axis=1, keepdims=True))
+        assert costs.min() >= model.cost_ * (1 - 1e-3)

@@ -108,6 +108,25 @@ Index select(const T* values, const double* limits, Index limit_step, const Inde
   return kept;
 }
 
+template <class T>
+void compare(const T* values, const T* next, Index count, double rate, double now, double most,
+             double* rises, double* falls) {
+  const Doubles zero = hn::Zero(kDoubles);
+  Index i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    __builtin_prefetch(next + i, 0, 2);
+    const Doubles cost = hn::Mul(load(values + i), hn::Set(kDoubles, rate));
+    const Doubles change = hn::Sub(hn::Min(cost, hn::Set(kDoubles, most)), hn::Set(kDoubles, now));
+    hn::StoreU(hn::Add(load(rises + i), hn::Max(change, zero)), kDoubles, rises + i);
+    hn::StoreU(hn::Sub(load(falls + i), hn::Min(change, zero)), kDoubles, falls + i);
+  }
+  for (; i < count; ++i) {
+    const double change = std::min(values[i] * rate, most) - now;
+    rises[i] += std::max(change, 0.0);
+    falls[i] -= std::min(change, 0.0);
+  }
+}
+
 template <Norm kNorm>
 HWY_INLINE Doubles accumulate(Doubles total, Doubles a, Doubles b) {
   const Doubles difference = hn::Sub(a, b);
@@ -300,7 +319,7 @@ void filter(const float* rows, const float* row_terms, Index width, const float*
 }
 
 template <class T>
-constexpr InputKernels<T> kInput{extent<T>, widen<T>, select<T>};
+constexpr InputKernels<T> kInput{extent<T>, widen<T>, select<T>, compare<T>};
 
 Kernels make_kernels() {
   return {kInput<float>, kInput<double>, column, tile, roots, arcs, relax, highest, center, filter};

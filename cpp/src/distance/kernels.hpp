@@ -39,6 +39,11 @@ struct InputKernels {
   /// `limit_step` is 1, or 0 for a shared limit. The outputs need kLanes spare places.
   Index (*select)(const T* values, const double* limits, Index limit_step, const Index* ids,
                   Index count, double* kept_values, Index* kept_ids);
+
+  /// Adds how far min(rate * value, most) is above `now` to `rises`, or below it to `falls`. It
+  /// fetches the `next` values meanwhile.
+  void (*compare)(const T* values, const T* next, Index count, double rate, double now, double most,
+                  double* rises, double* falls);
 };
 
 /// Vector code for the best instruction set of this CPU.

@@ -57,6 +57,7 @@ class MatrixSearch final : public RangeSearch {
  private:
   /// Short pieces of distant rows would defeat the hardware's prefetching.
   static constexpr Index kWidestStrip = 4096;
+  static constexpr Index kRowsAhead = 4;
 
   void scan_rows(Index first, Index count, PairBuffer& pairs) const {
     const Indices sites = sites_.slice(first, count);
@@ -64,8 +65,12 @@ class MatrixSearch final : public RangeSearch {
     const Buffer<T> gathered(count);
     for (Index i = 0; i < points_.size(); ++i) {
       const T* row = matrix_.data + points_[i] * matrix_.row_stride;
-      for (Index j = 0; !in_place && j < count; ++j)
+      const T* later =
+          matrix_.data + points_[std::min(i + kRowsAhead, points_.size() - 1)] * matrix_.row_stride;
+      for (Index j = 0; !in_place && j < count; ++j) {
+        __builtin_prefetch(later + sites[j] * matrix_.col_stride, 0, 2);
         gathered[j] = row[sites[j] * matrix_.col_stride];
+      }
       const T* values = in_place ? row + sites[0] : gathered.data();
       const T* next = matrix_.data +
                       points_[std::min(i + 1, points_.size() - 1)] * matrix_.row_stride + sites[0];

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "distance/kernels.hpp"
+
 namespace bwca {
 namespace {
 
@@ -24,10 +26,58 @@ void pass(const Instance& instance, const Tariff& tariff, Indices rows, Indices 
                       });
 }
 
+/// With few centers a large share of all pairs matters, and it is faster to price whole rows of a
+/// matrix than to pick those out. Empty where that cannot be done.
+template <class T>
+std::vector<Swap> best_swaps_by_rows(MatrixView<T> matrix, const CappedCosts& costs,
+                                     const SwapSearch& search, Indices rows, Run& run) {
+  constexpr Index kStrip = 2048;  // columns whose sums stay in the nearest cache
+  const Instance& instance = costs.instance();
+  const Index m = instance.m();
+  const Index k = length(search.open());
+  if (matrix.col_stride != 1 || instance.candidates.back() - instance.candidates[0] != m - 1)
+    return {};
+  std::vector<std::vector<Index>> clusters(k + 1);
+  for (const Index row : rows) {
+    if (!costs.tariff().rate(row)) return {};
+    clusters[search.quotes()[row].first_slot].push_back(row);
+  }
+  std::vector<Swap> swaps(m);
+  const Index strip = round_up(ceil_div(m, round_up(ceil_div(m, kStrip), run.threads())), kLanes);
+  run.parallel_chunks(m, strip, 0.2 * rows.size() * m, [&](Index first, Index count) {
+    const auto values = [&](Index row) {
+      return matrix.data + instance.points[row] * matrix.row_stride + instance.candidates[first];
+    };
+    std::vector<double> rises(count), falls(count), least(count, kInfinity);
+    std::vector<Index> slots(count);
+    for (Index slot = 0; slot <= k; ++slot) {
+      run.report("Pricing every candidate", static_cast<double>(first) / m);
+      std::fill(rises.begin(), rises.end(), 0);
+      const Indices members = clusters[slot];
+      for (Index i = 0; i < members.size(); ++i) {
+        const Index row = members[i];
+        const Quote& quote = search.quotes()[row];
+        kernels().of<T>().compare(values(row), values(members[std::min(i + 1, members.size() - 1)]),
+                                  count, costs.tariff().rate(row).value_or(0), quote.first,
+                                  quote.second, rises.data(), falls.data());
+      }
+      if (slot < k) kernels().relax(rises.data(), count, slot, least.data(), slots.data());
+    }
+    for (Index j = 0; j < count; ++j)
+      swaps[first + j] = {static_cast<Cost>(least[j] - falls[j]), first + j, slots[j]};
+  });
+  return swaps;
+}
+
 }  // namespace
 
 std::vector<Swap> best_swaps(const CappedCosts& costs, const SwapSearch& search, Indices rows,
                              Run& run) {
+  if (const auto stored = costs.instance().source->stored()) {
+    std::vector<Swap> swaps = std::visit(
+        [&](auto matrix) { return best_swaps_by_rows(matrix, costs, search, rows, run); }, *stored);
+    if (!swaps.empty()) return swaps;
+  }
   const Tariff& tariff = costs.tariff();
   const Index k = length(search.open());
   std::vector<Cost> losses(k + 1);

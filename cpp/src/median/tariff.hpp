@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -53,6 +54,13 @@ class Tariff {
     } else {
       loop([power = power_](double distance) { return raised(distance, power); });
     }
+  }
+
+  /// What a row pays for a unit of distance, if costs are that simple.
+  [[nodiscard]] std::optional<double> rate(Index row) const {
+    const double rate = rates_[row] * inverse_unit_;
+    const bool is_linear = power_ == 1 && !covers_ && reach_ == kLargestFinite;
+    return is_linear && std::isnormal(rate) ? std::optional(rate) : std::nullopt;
   }
 
   /// No greater distance costs a row less than `cost`. Negative if no distance does.

@@ -2,10 +2,13 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <variant>
 #include <vector>
 
 #include "bwca/core/run.hpp"
 #include "bwca/core/types.hpp"
+#include "bwca/distance/matrix_view.hpp"
 
 namespace bwca {
 
@@ -126,6 +129,10 @@ class DistanceSource {
   [[nodiscard]] virtual std::vector<Index> local_order(Indices sites) const {
     return iota(sites.size());
   }
+
+  /// The distances, with a row for each point, if they lie in memory.
+  using Stored = std::variant<MatrixView<float>, MatrixView<double>>;
+  [[nodiscard]] virtual std::optional<Stored> stored() const { return std::nullopt; }
 
   [[nodiscard]] bool is_symmetric() const {
     return geometry() == Geometry::symmetric || geometry() == Geometry::metric;
