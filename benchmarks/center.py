@@ -119,13 +119,15 @@ def _bisect_with_row_generation(D, k):
 
 
 def _peer(graph, k):
-    D = shortest_path(graph)  # not timed, though bwca finds its own paths
-    return measure(lambda: _bisect_with_row_generation(D, k), float, seconds=0)
+    return measure(lambda: _bisect_with_row_generation(shortest_path(graph), k), float, seconds=0)
 
 
 @suite
 def exact():
-    """Proven optima of pmed1, 4, 8, ..., 40, beside bisection with row generation on HiGHS."""
+    """Proven optima of pmed1, 4, 8, ..., 40, beside bisection with row generation on HiGHS.
+
+    Both start from the graph, and the peer finds its shortest paths with SciPy.
+    """
     ours, peer = [], []
     for row, graph in _orlib():
         if row["instance"] in _EXACT_RACE:

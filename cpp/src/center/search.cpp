@@ -6,6 +6,7 @@
 #include "center/pose.hpp"
 #include "center/reach.hpp"
 #include "center/start.hpp"
+#include "distance/tabulated.hpp"
 #include "median/polish.hpp"
 
 namespace bwca {
@@ -13,17 +14,20 @@ namespace bwca {
 struct CenterSearch::State {
   State(const DistanceSource& source, const KCenterOptions& options)
       : run(options),
-        problem(center::pose(source, options, run)),
+        table(Tabulated::if_worthwhile(source, run)),
+        problem(center::pose(table ? *table : source, options, run)),
         goal{&problem, options.radius.has_value()},
         solver(goal, center::first_bracket(goal, run), run) {}
 
   State(const DistanceSource& source, const SitingOptions& options, double max_distance)
       : run(options),
-        problem(source, options, run, max_distance),
+        table(Tabulated::if_worthwhile(source, run)),
+        problem(table ? *table : source, options, run, max_distance),
         goal{&problem},
         solver(goal, center::serving_bracket(problem, run), run) {}
 
   Run run;
+  std::unique_ptr<DistanceSource> table;
   Problem problem;
   center::Goal goal;
   center::Solver solver;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <memory>
 #include <mutex>
-#include <queue>
 #include <vector>
 
 #include "bwca/distance/graph.hpp"
+#include "distance/node_heap.hpp"
 
 namespace bwca {
 
@@ -40,7 +40,7 @@ class Adjacency {
 class Dijkstra {
  public:
   explicit Dijkstra(const std::vector<char>& passable)
-      : passable_(&passable), reached_(length(passable)) {}
+      : passable_(&passable), reached_(length(passable)), queue_(length(passable)) {}
 
   void start(const Adjacency& arcs, Index node, double distance = 0, Index label = 0) {
     offer(node, distance, label);
@@ -52,13 +52,10 @@ class Dijkstra {
   template <class Settle>
   void search(const Adjacency& arcs, const Settle& settle) {
     while (!queue_.empty()) {
-      const Entry entry = queue_.top();
-      queue_.pop();
-      if (entry.distance > reached_.distances[entry.node]) continue;
-      if (entry.label != reached_.labels[entry.node]) continue;
-      if (settle(Index{entry.node}, entry.distance) && (*passable_)[entry.node] != 0) {
-        expand(arcs, entry.node, entry.distance, entry.label);
-      }
+      const Index node = queue_.pop();
+      const double distance = reached_.distances[node];
+      if (settle(node, distance) && (*passable_)[node] != 0)
+        expand(arcs, node, distance, reached_.labels[node]);
     }
   }
 
@@ -68,20 +65,12 @@ class Dijkstra {
       reached_.labels[node] = -1;
     }
     touched_.clear();
-    queue_ = {};
+    queue_.clear();
   }
 
   [[nodiscard]] const Nearest& reached() const { return reached_; }
 
  private:
-  struct Entry {
-    double distance;
-    std::int32_t node;
-    std::int32_t label;
-
-    bool operator<(const Entry& other) const { return distance > other.distance; }
-  };
-
   void expand(const Adjacency& arcs, Index node, double distance, Index label) {
     for (const auto& arc : arcs[node]) offer(arc.head, distance + arc.length, label);
   }
@@ -92,13 +81,13 @@ class Dijkstra {
     if (known == kInfinity) touched_.push_back(node);
     known = distance;
     reached_.labels[node] = label;
-    queue_.push({distance, static_cast<std::int32_t>(node), static_cast<std::int32_t>(label)});
+    queue_.lower(node, distance);
   }
 
   const std::vector<char>* passable_;
   Nearest reached_;
   std::vector<Index> touched_;
-  std::priority_queue<Entry> queue_;
+  NodeHeap queue_;
 };
 
 /// A checked graph, in both directions, with searchers to lend.

@@ -6,8 +6,8 @@
 
 #include "bwca/core/errors.hpp"
 #include "bwca/core/memory.hpp"
-#include "bwca/distance/matrix.hpp"
 #include "center/reach.hpp"
+#include "distance/tabulated.hpp"
 #include "median/passes.hpp"
 #include "median/recenter.hpp"
 
@@ -85,11 +85,10 @@ double MedianSolver::estimate_pairs_per_column() {
 
 /// A proof reads the same pairs many times, and on a small graph finding them once is cheaper.
 void MedianSolver::tabulate_if_small() {
-  if (instance_.source->pair_work() < 20 || instance_.n() * instance_.m() > 1'200'000) return;
-  table_ = distance_table(*instance_.source, instance_.points, instance_.candidates, *run_);
-  table_source_ = std::make_unique<MatrixSource<double>>(
-      MatrixView<double>(table_.data(), instance_.m(), instance_.n()), Direction::from_center);
-  instance_.source = table_source_.get();
+  table_ =
+      Tabulated::if_worthwhile(*instance_.source, instance_.points, instance_.candidates, *run_);
+  if (!table_) return;
+  instance_.source = table_.get();
   instance_.is_indexed = false;
   instance_.points = iota(instance_.n());
   instance_.candidates = iota(instance_.m());

@@ -55,8 +55,7 @@ class MedianSolver {
   Random random_;
   Instance instance_;
   std::vector<Index> sites_;  // per column, in the caller's source
-  std::vector<double> table_;
-  std::unique_ptr<DistanceSource> table_source_;
+  std::unique_ptr<DistanceSource> table_;
   Plan plan_;  // the best, until there is a workspace
   double pairs_per_column_ = 0;
   double bound_ = 0;
