@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index kMostFits = 40;
 constexpr Index kStepsPerFit = 96;
-constexpr double kOptimism = 1.025;  // of a count from a sample of the sites, in dense data
+constexpr double kOptimism = 1.012;  // of a count from a sample of the sites, in dense data
 
 }  // namespace
 
@@ -41,7 +41,7 @@ void Blend::fit(const Bracket& bracket) {
   const Problem& problem = *goal_.problem;
   const Index size = length(outline_->points);
   if (n_fits_ == 0) {
-    working_.add(outline_->first_points((size + 1) / 2));
+    working_.add(outline_->points);
     working_.set_pool(outline_->first_sites((size + 5) / 6));
     mean_.resize(working_.rows().size());
   }
@@ -58,14 +58,14 @@ void Blend::fit(const Bracket& bracket) {
     return pick(problem.candidates, random_.draws(length(problem.candidates), count));
   };
   Pricing sampled = price(priced_rows(radius_), radius_,
-                          rising(concat(outline_->sites, any_candidates(size / 2))));
+                          rising(concat(outline_->sites, any_candidates(3 * size / 2))));
   std::vector<Index>& pool = sampled.fullest_sites;
   for (Index j = 0; j < cover.columns.size(); ++j) {
     if (100 * cover.shares[j] > random_.uniform()) pool.push_back(cover.sites[j]);
   }
   working_.set_pool(
-      concat(concat(pool, random_.sample(outline_->sites, size / 10)), any_candidates(size / 30)));
-  if (goal_.counts_centers || n_fits_ < 5) return;
+      concat(concat(pool, random_.sample(outline_->sites, size / 10)), any_candidates(size / 12)));
+  if (goal_.counts_centers || n_fits_ < 4) return;
   radius_ *= std::pow(std::clamp(sampled.needed / (kOptimism * problem.n_new), 0.7, 1.2), 0.25);
 }
 

@@ -42,7 +42,7 @@ class Blend {
   double work_left_;
   Index n_fits_ = 0;
   bool has_proof_ = false;
-  Index proofs_left_ = 5;
+  Index proofs_left_ = 4;
 };
 
 }  // namespace bwca::center

@@ -10,7 +10,7 @@ Index size_for(const Problem& problem, Index k) {
   if (problem.source->all_finite()) return fine;
   // On a graph, each point of the outline costs a walk through a whole cluster.
   const double walk = problem.source->pair_work() * problem.source->n_points() / k;
-  return std::clamp(static_cast<Index>(1e9 / walk), 10 * k, fine);
+  return std::clamp(static_cast<Index>(6e8 / walk), 10 * k, fine);
 }
 
 }  // namespace

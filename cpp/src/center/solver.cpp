@@ -40,7 +40,7 @@ void Solver::start_from_outline() {
     const Plan plan = traverse(goal_, solver.bracket().chosen, *run_);
     bracket_.offer(goal_.cost(plan), plan.chosen);
   });
-  blend_.emplace(goal_, usual_k_, outline_, solver.bracket().lower, usual_work() / 2,
+  blend_.emplace(goal_, usual_k_, outline_, solver.bracket().lower, 0.6 * usual_work(),
                  ascent_meter_);
 }
 
