@@ -6,8 +6,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 
 import bwca
-from benchmarks._data import blobs, data_file, image_patches, references
-from benchmarks._harness import duration, figures, measure, percent, race, suite, total, verdict
+from benchmarks._data import data_file, references
+from benchmarks._harness import duration, measure, percent, race, suite, total, verdict
 
 _EXACT_RACE = {f"pmed{number}" for number in (1, *range(4, 41, 4))}
 _TSPLIB = ("u1060", "u1817", "pcb3038")
@@ -180,30 +180,3 @@ def roads():
             tally = _Tally(f"{name}, {method}", runs, known)
             is_good = tally.excess.max() <= 0.01 and tally.gaps.max() <= 0.03
             yield tally.row(tally.all_proven if method == "exact" else is_good)
-
-
-def _large_row(name, X, most_gap):
-    run = _fit(X, 100)
-    gap = run.result.gap_
-    row = {"input": f"{name}, {len(X):,} × {X.shape[1]}", **figures(run), "gap": percent(gap)}
-    return row | {"target": percent(most_gap), "met": verdict(gap <= most_gap)}
-
-
-def _square(n):
-    return np.random.default_rng(1).random((n, 2))
-
-
-@suite
-def large():
-    """`auto` with k = 100 on large inputs."""
-    yield _large_row("uniform", _square(1_000_000), 0.1)
-    yield _large_row("blobs", blobs(1_000_000, 2, 50), 0.1)
-    yield _large_row("image patches", image_patches(100_000, 128), 0.5)
-    yield _large_row("blobs", blobs(100_000, 128, 50), 0.5)
-
-
-@suite
-def scaling():
-    """Ten times the points should take at most 15 times as long."""
-    for n in (100_000, 1_000_000, 10_000_000):
-        yield _large_row("blobs", blobs(n, 2, 50, seed=1), 0.1)

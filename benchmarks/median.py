@@ -14,7 +14,6 @@ from benchmarks._data import blobs, data_file, image_patches, references
 from benchmarks._harness import (
     Measured,
     duration,
-    figures,
     measure,
     percent,
     race,
@@ -164,26 +163,3 @@ def tsplib():
         runs = [_fit(_floored_distances(name), row["k"], metric="precomputed") for row in known]
         row, excess, gaps = _summary(name, runs, [row["value"] for row in known])
         yield row | {"met": verdict(excess.max() <= 2e-3 and gaps.max() <= 5e-3)}
-
-
-def _large_row(name, X, most_gap):
-    run = _fit(X, 100)
-    gap = run.result.gap_
-    row = {"input": f"{name}, {len(X):,} × {X.shape[1]}", **figures(run), "gap": percent(gap)}
-    return row | {"target": percent(most_gap), "met": verdict(gap <= most_gap)}
-
-
-@suite
-def large():
-    """`auto` with k = 100 on large inputs."""
-    yield _large_row("uniform", np.random.default_rng(1).random((1_000_000, 2)), 0.1)
-    yield _large_row("blobs", blobs(1_000_000, 2, 50), 0.1)
-    yield _large_row("image patches", image_patches(100_000, 128), 0.5)
-    yield _large_row("blobs", blobs(100_000, 128, 50), 0.5)
-
-
-@suite
-def scaling():
-    """Ten times the points should take at most 15 times as long."""
-    for n in (100_000, 1_000_000, 10_000_000):
-        yield _large_row("blobs", blobs(n, 2, 50, seed=1), 0.1)

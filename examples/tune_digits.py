@@ -6,7 +6,7 @@ import bwca
 
 X, y = load_digits(return_X_y=True)
 instances, labelings = bwca.datasets.sample_instances(X, y, 200, n_held_out=200, random_state=0)
-best = bwca.tune_linkage(instances, labelings, "auto", held_out=200)
+best = bwca.tune_linkage(instances, labelings, ["minmax_mix", "minmax_power"], held_out=200)
 
 print(f"{best.method} linkage, alpha {best.alpha}, training error {best.loss:.1%}")
 for name, (mean, low, high) in {"tuned": best.held_out, **best.baselines}.items():

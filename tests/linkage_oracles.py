@@ -125,3 +125,10 @@ def label_loss(clusters, classes, objective):
     if objective == "majority":
         return 1 - counts.max(axis=1).sum() / len(classes)
     return 1 - counts[linear_sum_assignment(counts, maximize=True)].sum() / len(classes)
+
+
+def chain(n):
+    """The tree in which each point joins all those before it."""
+    Z = np.column_stack([np.arange(1, n), np.arange(n - 1, 2 * n - 2), np.ones((n - 1, 2))])
+    Z[0, 1] = 0
+    return Z

@@ -18,6 +18,7 @@ from sklearn.base import clone
 
 import bwca
 from estimators import assert_same_plan, each
+from linkage_oracles import chain
 from oracles import pairwise, random_graph
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -57,6 +58,18 @@ def in_child(task, seconds=60):
     if error is not None:
         raise error
     return result
+
+
+def assert_interruptible(call):
+    """The signal comes from a Python thread, so the call must also have released the GIL."""
+
+    def interrupted():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            call()
+
+    in_child(interrupted, seconds=15)  # left alone, each call takes far longer
 
 
 def status_bytes(field):
@@ -200,16 +213,27 @@ def test_calls_from_several_threads_do_not_meet(make):
 @forks
 @each()
 def test_ctrl_c_stops_a_long_fit(make):
-    """The signal comes from a Python thread, so the fit must also have released the GIL."""
     X = np.random.default_rng(0).random((500_000, 50), dtype=np.float32)
     model = make(200_000, metric="manhattan")
     if isinstance(model, bwca.MaxCover):
         model.radius = 11
 
-    def interrupted():
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-        with pytest.raises(KeyboardInterrupt):
-            model.fit(X)
+    assert_interruptible(lambda: model.fit(X))
 
-    in_child(interrupted, seconds=15)  # left alone, each of these takes minutes
+
+@forks
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda X: bwca.linkage(X, "single"),
+        lambda X: bwca.linkage(X, "ward"),
+        lambda X: bwca.linkage(X[:20_000].repeat(20, axis=1), "power_mean", alpha=2),
+        lambda X: bwca.prune(chain(len(X)), 2, X),
+        lambda X: bwca.tune_linkage([X[:1500]] * 50, n_clusters=5),
+        lambda X: bwca.tune_linkage([X[:1500]] * 50, None, "power_mean", n_clusters=5),
+    ],
+    ids=["single", "ward", "rows", "prune", "sweep", "bisection"],
+)
+def test_ctrl_c_stops_a_long_hierarchy(call):
+    X = np.random.default_rng(0).random((300_000, 50), dtype=np.float32)
+    assert_interruptible(lambda: call(X))

@@ -8,6 +8,7 @@ import bwca
 from linkage_oracles import (
     KINDS,
     all_prunings,
+    chain,
     distance_cost,
     groups_of,
     instance,
@@ -90,8 +91,7 @@ def test_tied_heights_still_give_exactly_k_clusters():
 
 def test_a_chain_does_not_overflow_the_stack():
     n = 300_000
-    Z = np.column_stack([np.arange(1, n), np.arange(n - 1, 2 * n - 2), np.ones((n - 1, 2))])
-    Z[0, 1] = 0
+    Z = chain(n)
     labels = bwca.prune(Z, 3, np.arange(n)[:, np.newaxis], objective="means")
     assert np.bincount(labels).tolist() == [n - 2, 1, 1]
     assert bwca.prune(Z, 2, np.arange(n) // (n - 1), objective="hamming", details=True).cost == 0
