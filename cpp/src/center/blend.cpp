@@ -1,6 +1,7 @@
 #include "center/blend.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "center/cover_bound.hpp"
@@ -91,7 +92,8 @@ void Blend::prove(Bracket& bracket) {
   has_proof_ |= excess > 1;
   // Multipliers fit the radius that they were made for, and hold up worse above it than below.
   radius_ = radius * std::pow(std::clamp(excess, 0.5, 1.5), excess > 1 ? 0.25 : 0.5);
-  if (!has_proof_) radius_ *= 1 - 0.1 / std::pow(proofs_left_ + 1, 2.5);  // ever more cautious
+  constexpr std::array kRetreats{1.0, 0.7, 0.96, 0.997};  // by the proofs that are left
+  if (!has_proof_) radius_ *= kRetreats[proofs_left_];
   if (radius_ < 1.0005 * bracket.lower) proofs_left_ = 0;
 }
 
