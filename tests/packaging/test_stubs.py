@@ -11,7 +11,10 @@ from bwca import _core
 STUBS = Path(_core.__file__).resolve().parent / "_core"
 
 # True of any pybind11 class: it has pybind11's metaclass, and a catch-all default constructor.
-ALWAYS_REPORTED = re.compile(r"metaclass differs|__init__ is inconsistent, stub does not have \*")
+# Its enums also carry a private marker.
+ALWAYS_REPORTED = re.compile(
+    r"metaclass differs|__init__ is inconsistent, stub does not have \*|__pybind11_native_enum__"
+)
 
 
 def test_stubs_name_what_the_extension_has(tmp_path, monkeypatch, pytestconfig):

@@ -56,10 +56,12 @@ std::vector<LossCurve> run_searches(Index count, Index n_workers, double work, c
       const double until = run.elapsed() + kSecondsPerRound;
       while (run.elapsed() < until) {
         if (!worker.search) {
-          if ((worker.job = next++) >= count) return;
+          worker.job = next++;
+          if (worker.job >= count) return;
           worker.search = start(worker.job);
         }
-        if ((worker.progress = worker.search->advance()) < 1) continue;
+        worker.progress = worker.search->advance();
+        if (worker.progress < 1) continue;
         curves[worker.job] = std::move(worker.search->curve);
         worker = {};
         ++finished;

@@ -116,8 +116,8 @@ std::optional<std::vector<Index>> Instance::left_out(const Plan& plan) const {
   return concat(unserved, choose_outliers(distances, weights, room, objective.power));
 }
 
-Plan seed_plan(const Instance& instance, std::vector<Index> open, Random& random, Run& run) {
-  Plan plan = instance.serve(std::move(open), run);
+Plan seed_plan(const Instance& instance, const std::vector<Index>& open, Random& random, Run& run) {
+  Plan plan = instance.serve(open, run);
   std::vector<char> is_open(instance.m());
   for (const Index column : plan.open) is_open[column] = 1;
   Index spare = 0;

@@ -73,6 +73,6 @@ struct Instance {
 
 /// Tops `open` up to k candidates, drawing points in proportion to what they pay, as k-means++
 /// does.
-Plan seed_plan(const Instance& instance, std::vector<Index> open, Random& random, Run& run);
+Plan seed_plan(const Instance& instance, const std::vector<Index>& open, Random& random, Run& run);
 
 }  // namespace bwca

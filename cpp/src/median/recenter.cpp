@@ -108,7 +108,7 @@ void recenter(const Instance& instance, Plan& plan, Index most_rounds, Random& r
     }
     const Cost before = cost;
     if (wanted != plan.open) {
-      Plan moved = instance.serve(std::move(wanted), run);
+      Plan moved = instance.serve(wanted, run);
       cost = std::min(cost, recentering.tariff().total(moved));
       if (cost < before) plan = std::move(moved);
     }

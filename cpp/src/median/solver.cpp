@@ -58,13 +58,13 @@ MedianSolver::MedianSolver(const Problem& problem, const Objective& objective, I
       sites_(instance_.candidates) {
   const auto seed_from = [&](Indices sites) {
     check_sites(*problem.source, sites, "the start");
-    std::vector<Index> open =
+    const std::vector<Index> open =
         sites.empty() ? std::vector<Index>() : distinct_columns(instance_.columns_of(sites));
     if (length(open) != sites.size() || length(open) > problem.n_new) {
       throw std::invalid_argument(
           "the start must hold distinct candidates, and no more than are to open");
     }
-    plan_ = seed_plan(instance_, std::move(open), random_, run);
+    plan_ = seed_plan(instance_, open, random_, run);
     return instance_.left_out(plan_).has_value();
   };
   if (!seed_from(start) && !seed_from(serving_centers(problem, run))) {
