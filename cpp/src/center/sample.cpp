@@ -8,9 +8,7 @@ namespace bwca::center {
 namespace {
 
 std::vector<Index> rising_sample(Index count, Index size, std::uint64_t seed) {
-  std::vector<Index> positions = Random(seed).sample(iota(count), size);
-  std::sort(positions.begin(), positions.end());
-  return positions;
+  return rising(Random(seed).sample(iota(count), size));
 }
 
 double total_weight(const Problem& problem) {

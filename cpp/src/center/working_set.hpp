@@ -35,7 +35,6 @@ class WorkingSet {
   [[nodiscard]] bool has(Index point) const { return row_of_[point] >= 0; }
   [[nodiscard]] double n_entries() const;
   [[nodiscard]] std::vector<Row>& rows() { return rows_; }
-  [[nodiscard]] const std::vector<Index>& pool() const { return pool_; }
 
   /// How many points to add in one round.
   [[nodiscard]] Index quota() const;

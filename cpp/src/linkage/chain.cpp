@@ -54,8 +54,7 @@ Index Chain::nearest(Index column, const double* values) {
 void Chain::drop_empty_columns(std::vector<Index>& chain) {
   const std::vector<Index> kept = keep_held_columns(sizes_);
   names_ = pick(names_, kept);
-  for (Index& column : chain)
-    column = std::lower_bound(kept.begin(), kept.end(), column) - kept.begin();
+  for (Index& column : chain) column = position_in(kept, column);
   close_up(kept);
 }
 

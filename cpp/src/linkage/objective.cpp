@@ -92,7 +92,7 @@ Classes::Classes(Indices labels) : of_point(labels.size()) {
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
   count = length(distinct);
   for (Index i = 0; i < labels.size(); ++i) {
-    of_point[i] = std::lower_bound(distinct.begin(), distinct.end(), labels[i]) - distinct.begin();
+    of_point[i] = position_in(distinct, labels[i]);
   }
 }
 

@@ -173,7 +173,7 @@ class RowChain final : public Chain {
       }
     }
     for (Merged& cluster : merged_) {
-      cluster.column = std::lower_bound(kept.begin(), kept.end(), cluster.column) - kept.begin();
+      cluster.column = position_in(kept, cluster.column);
       cluster.data = rows_[cluster.column].data;
     }
     stride_ = width();

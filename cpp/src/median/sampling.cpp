@@ -67,7 +67,7 @@ std::vector<Index> distinct_columns(std::vector<Index> columns) {
 std::vector<Index> positions_among(Indices columns, Indices some) {
   std::vector<Index> positions;
   for (const Index column : some) {
-    positions.push_back(std::lower_bound(columns.begin(), columns.end(), column) - columns.begin());
+    positions.push_back(position_in(columns, column));
   }
   return positions;
 }
