@@ -86,6 +86,12 @@ def total(runs):
     )
 
 
+def mean(runs):
+    """Several seeds as one."""
+    summed = total(runs)
+    return Measured(summed.seconds / len(runs), summed.cost / len(runs), summed.peak_bytes)
+
+
 def duration(seconds):
     return f"{seconds:.3g} s" if abs(seconds) >= 0.1 else f"{1000 * seconds:.3g} ms"
 

@@ -46,7 +46,9 @@ void bind_run(py::module_& module);
 void bind_sources(py::module_& module);
 void bind_siting(py::module_& module);
 void bind_center(py::module_ module);
+void bind_limited(py::module_ module);
 void bind_linkage(py::module_ module);
+void bind_means(py::module_ module);
 void bind_median(py::module_ module);
 
 }  // namespace bwca::bindings

@@ -6,6 +6,8 @@ PYBIND11_MODULE(_core, module) {
   bind_sources(module);
   bind_siting(module);
   bind_center(module.def_submodule("center"));
+  bind_limited(module.def_submodule("limited"));
   bind_linkage(module.def_submodule("linkage"));
+  bind_means(module.def_submodule("means"));
   bind_median(module.def_submodule("median"));
 }

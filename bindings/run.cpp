@@ -5,8 +5,10 @@
 namespace bwca::bindings {
 namespace {
 
+py::object error_type(const char* name) { return py::module_::import("bwca._errors").attr(name); }
+
 void raise_as(const char* name, const PointError& error) {
-  const py::object type = py::module_::import("bwca._errors").attr(name);
+  const py::object type = error_type(name);
   py::set_error(type, type(error.reason(), to_array(error.points())));
 }
 
@@ -19,6 +21,10 @@ void translate(std::exception_ptr thrown) {
     raise_as("UnreachableError", error);
   } catch (const PointError& error) {
     raise_as("PointError", error);
+  } catch (const PackingUndecidedError& error) {
+    py::set_error(error_type("PackingUndecidedError"), error.what());
+  } catch (const LimitError& error) {
+    py::set_error(error_type("LimitError"), error.what());
   }
 }
 

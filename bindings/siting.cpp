@@ -1,3 +1,4 @@
+#include "bwca/assign/route.hpp"
 #include "common.hpp"
 
 namespace bwca::bindings {
@@ -8,52 +9,102 @@ std::vector<T> or_empty(const std::optional<Array<T>>& values) {
   return values ? to_vector(*values) : std::vector<T>();
 }
 
-SitingOptions make_siting(const RunOptions& run, Index k,
-                          const std::optional<Array<double>>& weights,
-                          const std::optional<Array<double>>& demand,
+SizeOptions make_sizes(const std::optional<Array<double>>& size_min,
+                       const std::optional<Array<double>>& size_max, std::optional<double> balance,
+                       Index n_replicas, bool divisible) {
+  return {or_empty(size_min), or_empty(size_max), balance, n_replicas, divisible, {}};
+}
+
+ServiceOptions make_service(const RunOptions& run, const std::optional<Array<double>>& weights,
+                            const std::optional<Array<double>>& demand, double n_outliers,
+                            const std::optional<SizeOptions>& sizes) {
+  return {run, sizes.value_or(SizeOptions()), or_empty(weights), or_empty(demand), n_outliers};
+}
+
+SitingOptions make_siting(const ServiceOptions& service, Index k,
                           const std::optional<Array<Index>>& candidates, const Array<Index>& fixed,
-                          double n_outliers, bool skip_unreachable) {
-  auto options = extend<SitingOptions>(run);
+                          bool skip_unreachable) {
+  auto options = extend<SitingOptions>(service);
   options.k = k;
-  options.weights = or_empty(weights);
-  options.demand = or_empty(demand);
   if (candidates) options.candidates = to_vector(*candidates);
   options.fixed = to_vector(fixed);
-  options.n_outliers = n_outliers;
   options.unreachable = skip_unreachable ? Unreachable::skip : Unreachable::error;
   return options;
 }
 
-Assignment assign_nearest(const DistanceSource& source, const Array<Index>& centers,
-                          const std::optional<Array<double>>& weights, const RunOptions& run) {
-  auto options = extend<AssignOptions>(run);
-  options.weights = or_empty(weights);
+Assignment assign_to(const DistanceSource& source, const Array<Index>& centers,
+                     const ServiceOptions& service, double power, double max_distance) {
+  const AssignOptions options{service, power, source.tolerance().above(max_distance)};
   const std::vector<Index> sites = to_vector(centers);
   const py::gil_scoped_release release;
   return assign(source, sites, options);
 }
 
+Routes route_to(const DistanceSource& source, const Array<Index>& centers, double power,
+                const Array<double>& prices, Index count, double tolerance, const RunOptions& run) {
+  const RouteOptions options{run, power, to_vector(prices), count, tolerance};
+  const std::vector<Index> sites = to_vector(centers);
+  const py::gil_scoped_release release;
+  return route(source, sites, options);
+}
+
+template <class T>
+auto of_shares(T Share::* member) {
+  return [member](const Assignment& served) {
+    std::vector<T> values;
+    for (const Share& share : served.shares) values.push_back(share.*member);
+    return to_array(values);
+  };
+}
+
 }  // namespace
 
 void bind_siting(py::module_& module) {
-  py::class_<SitingOptions>(module, "SitingOptions")
-      .def(py::init(&make_siting), "run"_a, "k"_a, "weights"_a, "demand"_a, "candidates"_a,
-           "fixed"_a, "n_outliers"_a, "skip_unreachable"_a)
-      .def_property_readonly("weights",
-                             [](const SitingOptions& options) { return to_array(options.weights); })
-      .def_readwrite("time_limit", &SitingOptions::time_limit);
+  py::class_<SizeOptions>(module, "SizeOptions")
+      .def(py::init(&make_sizes), "size_min"_a, "size_max"_a, "balance"_a, "n_replicas"_a,
+           "divisible"_a);
+  py::class_<ServiceOptions>(module, "ServiceOptions")
+      .def(py::init(&make_service), "run"_a, "weights"_a = py::none(), "demand"_a = py::none(),
+           "n_outliers"_a = 0, "sizes"_a = py::none())
+      .def_property_readonly("weights", array_of(&ServiceOptions::weights))
+      .def_property_readonly("is_limited",
+                             [](const ServiceOptions& options) { return options.is_limited(); })
+      .def(
+          "set_packing",
+          [](ServiceOptions& options, const Array<Index>& clusters) {
+            options.packing = to_vector(clusters);
+          },
+          "clusters"_a);
+  py::class_<SitingOptions, ServiceOptions>(module, "SitingOptions")
+      .def(py::init(&make_siting), "service"_a, "k"_a, "candidates"_a, "fixed"_a,
+           "skip_unreachable"_a);
   py::class_<Assignment>(module, "Assignment")
       .def_property_readonly("labels", array_of(&Assignment::labels))
       .def_property_readonly("distances", array_of(&Assignment::distances))
-      .def_property_readonly("loads", array_of(&Assignment::loads));
-  py::class_<Clustering, Assignment>(module, "Clustering")
+      .def_property_readonly("loads", array_of(&Assignment::loads))
+      .def_property_readonly("replica_labels", array_of(&Assignment::replica_labels))
+      .def_property_readonly("replica_distances", array_of(&Assignment::replica_distances))
+      .def_property_readonly("share_points", of_shares(&Share::point))
+      .def_property_readonly("share_clusters", of_shares(&Share::cluster))
+      .def_property_readonly("share_demands", of_shares(&Share::demand));
+  py::class_<Solution, Assignment>(module, "Solution")
+      .def_readonly("cost", &Solution::cost)
+      .def_readwrite("lower_bound", &Solution::lower_bound)
+      .def_property_readonly("gap", &Solution::gap)
+      .def_property_readonly("optimal", &Solution::optimal);
+  py::class_<Clustering, Solution>(module, "Clustering")
       .def_property_readonly("centers", array_of(&Clustering::centers))
-      .def_readonly("cost", &Clustering::cost)
-      .def_readwrite("lower_bound", &Clustering::lower_bound)
-      .def_readonly("n_coincident", &Clustering::n_coincident)
-      .def_property_readonly("gap", &Clustering::gap)
-      .def_property_readonly("optimal", &Clustering::optimal);
-  module.def("assign", &assign_nearest, "source"_a, "centers"_a, "weights"_a, "run"_a);
+      .def_readonly("n_coincident", &Clustering::n_coincident);
+  module.def("assign", &assign_to, "source"_a, "centers"_a, "service"_a, "power"_a = 1,
+             "max_distance"_a = kInfinity);
+
+  py::class_<Routes>(module, "Routes")
+      .def_property_readonly("labels", array_of(&Routes::labels))
+      .def_property_readonly("tied_points", array_of(&Routes::tied_points))
+      .def_property_readonly("starts", array_of(&Routes::starts))
+      .def_property_readonly("tied_labels", array_of(&Routes::tied_labels));
+  module.def("route", &route_to, "source"_a, "centers"_a, "power"_a, "prices"_a, "count"_a,
+             "tolerance"_a, "run"_a);
 }
 
 }  // namespace bwca::bindings

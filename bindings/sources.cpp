@@ -65,6 +65,20 @@ SourcePointer graph_source(Index n_nodes, const Array<Index>& tails, const Array
   return std::make_unique<GraphSource>(n_nodes, links, direction_of(from_center), closed);
 }
 
+/// With a row for each site.
+py::array table_of(const DistanceSource& source, const Array<Index>& points,
+                   const Array<Index>& sites, const RunOptions& options) {
+  const std::vector<Index> rows = to_vector(points);
+  const std::vector<Index> columns = to_vector(sites);
+  std::vector<double> table;
+  {
+    const py::gil_scoped_release release;
+    Run run(options);
+    table = distance_table(source, rows, columns, run);
+  }
+  return to_array(table).reshape({length(columns), length(rows)});
+}
+
 }  // namespace
 
 void bind_sources(py::module_& module) {
@@ -78,6 +92,7 @@ void bind_sources(py::module_& module) {
   module.def("condensed_source", &condensed_source, "column"_a, "run"_a, py::keep_alive<0, 1>());
   module.def("graph_source", &graph_source, "n_nodes"_a, "tails"_a, "heads"_a, "lengths"_a,
              "from_center"_a, "no_through"_a);
+  module.def("distance_table", &table_of, "source"_a, "points"_a, "sites"_a, "run"_a);
 }
 
 }  // namespace bwca::bindings

@@ -223,6 +223,30 @@ def test_ctrl_c_stops_a_long_fit(make):
 
 @forks
 @pytest.mark.parametrize(
+    "model",
+    [
+        bwca.KMeans(20_000),
+        bwca.KMeans(2000, init="random", tol=0),
+        bwca.KMeans(2000, init="random", balance=0),
+        bwca.Dispatcher(2000),
+    ],
+    ids=str,
+)
+def test_ctrl_c_stops_long_k_means(model):
+    X = np.random.default_rng(0).random((500_000, 50), dtype=np.float32)
+    assert_interruptible(lambda: model.fit(X))
+
+
+@forks
+@pytest.mark.parametrize("kind", [bwca.KCenter, bwca.KMedian])
+@pytest.mark.parametrize("method", ["exact", "lp"])
+def test_ctrl_c_stops_a_long_fit_under_limits(kind, method):
+    X = np.random.default_rng(0).random((2500, 5))
+    assert_interruptible(lambda: kind(30, method=method, balance=0, n_replicas=2).fit(X))
+
+
+@forks
+@pytest.mark.parametrize(
     "call",
     [
         lambda X: bwca.linkage(X, "single"),

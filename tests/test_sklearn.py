@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -23,6 +24,11 @@ _REPEATS = {"check_sample_weight_equivalence_on_dense_data": "ties and seeds fol
         bwca.KMedian(3),
         bwca.KMedian(3, method="swap"),
         bwca.KMedian(3, method="resilient"),
+        bwca.KMeans(3),
+        bwca.KMeans(3, balance=0.9),
+        bwca.Dispatcher(2),
+        bwca.DispatchedClassifier(LogisticRegression(), bwca.Dispatcher(2, random_state=0)),
+        bwca.DispatchedRegressor(Ridge(), bwca.Dispatcher(2, random_state=0)),
         bwca.MaxCover(3),
         bwca.AlphaLinkage(3),
         bwca.AlphaLinkage(3, method="ward", objective="means"),

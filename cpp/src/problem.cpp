@@ -130,17 +130,6 @@ Index claim_own_points(const DistanceSource& source, Indices centers, Nearest& n
   return coincident;
 }
 
-double price(const Assignment& served, Span<double> weights, double power) {
-  double cost = 0;
-  for (Index i = 0; i < weights.size(); ++i) {
-    if (served.labels[i] < 0 || weights[i] == 0) continue;
-    cost = power == kInfinity ? std::max(cost, served.distances[i])
-                              : cost + weights[i] * raised(served.distances[i], power);
-    if (cost == kInfinity) throw PointError("the cost overflows; use smaller units", {i});
-  }
-  return cost;
-}
-
 }  // namespace
 
 Problem::Problem(const DistanceSource& distances, const SitingOptions& options, Run& run,
@@ -202,6 +191,10 @@ void MethodTakes::check(const SitingOptions& options) const {
   refuse(!sites && options.candidates, "candidates");
   refuse(!sites && !options.fixed.empty(), "fixed_centers");
   refuse(!outliers && options.n_outliers > 0, "n_outliers");
+  refuse(!options.size_min.empty(), "size_min");
+  refuse(!options.size_max.empty(), "size_max");
+  refuse(options.balance.has_value(), "balance");
+  refuse(options.n_replicas != 1, "n_replicas");
 }
 
 void MethodTakes::refuse(bool given, const std::string& option) const {

@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bwca import datasets, io, plot
-    from bwca._errors import PointError, UnreachableError
+    from bwca._dispatch.dispatcher import Dispatcher
+    from bwca._dispatch.models import DispatchedClassifier, DispatchedRegressor
+    from bwca._dispatch.tune import DispatchSetting, DispatchTuning, tune_dispatch
+    from bwca._errors import LimitError, PointError, UnreachableError
     from bwca._evaluate import Evaluation, evaluate
     from bwca._hierarchy.estimator import AlphaLinkage
     from bwca._hierarchy.linkage import linkage
@@ -14,14 +17,22 @@ if TYPE_CHECKING:
     from bwca._hierarchy.tune import tune_linkage
     from bwca._hierarchy.tuning import Tuning
     from bwca._kcenter import KCenter
+    from bwca._kmeans import KMeans
     from bwca._kmedian import KMedian, MaxCover
 
 __version__ = "0.1.0"
 __all__ = [
     "AlphaLinkage",
+    "DispatchSetting",
+    "DispatchTuning",
+    "DispatchedClassifier",
+    "DispatchedRegressor",
+    "Dispatcher",
     "Evaluation",
     "KCenter",
+    "KMeans",
     "KMedian",
+    "LimitError",
     "MaxCover",
     "PointError",
     "Pruning",
@@ -34,15 +45,23 @@ __all__ = [
     "linkage_sample_size",
     "plot",
     "prune",
+    "tune_dispatch",
     "tune_linkage",
 ]
 
 # Names load on first use, because importing scikit-learn takes most of a second.
 _HOMES = {
     "AlphaLinkage": "_hierarchy.estimator",
+    "DispatchSetting": "_dispatch.tune",
+    "DispatchTuning": "_dispatch.tune",
+    "DispatchedClassifier": "_dispatch.models",
+    "DispatchedRegressor": "_dispatch.models",
+    "Dispatcher": "_dispatch.dispatcher",
     "Evaluation": "_evaluate",
     "KCenter": "_kcenter",
+    "KMeans": "_kmeans",
     "KMedian": "_kmedian",
+    "LimitError": "_errors",
     "MaxCover": "_kmedian",
     "PointError": "_errors",
     "Pruning": "_hierarchy.prune",
@@ -52,6 +71,7 @@ _HOMES = {
     "linkage": "_hierarchy.linkage",
     "linkage_sample_size": "_hierarchy.sample_size",
     "prune": "_hierarchy.prune",
+    "tune_dispatch": "_dispatch.tune",
     "tune_linkage": "_hierarchy.tune",
 }
 

@@ -46,6 +46,16 @@ def amounts(name: str, values: ArrayLike | None, n_points: int) -> NDArray[np.fl
     return array
 
 
+def limits(name: str, values: ArrayLike | None) -> NDArray[np.float64] | None:
+    """One number, or one for each cluster. The core checks their count and signs."""
+    if values is None:
+        return None
+    array = np.atleast_1d(values)
+    if array.ndim != 1 or array.size == 0 or array.dtype.kind not in "iuf":
+        raise ValueError(f"{name} must be a number, or one for each cluster, not {values!r}")
+    return array.astype(np.float64)
+
+
 def indices(name: str, values: ArrayLike, n_sites: int) -> NDArray[np.int64]:
     """Sites given by index, or by a mask over all of them."""
     array = np.asarray(values)

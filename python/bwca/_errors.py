@@ -27,3 +27,11 @@ class UnreachableError(PointError):
 
 class UndecidedError(UnreachableError):
     """The search neither served every point nor proved that impossible."""
+
+
+class LimitError(ValueError):
+    """No plan meets the size limits."""
+
+
+class PackingUndecidedError(LimitError):
+    """The search neither met the size limits nor proved that impossible."""

@@ -1,38 +1,27 @@
 """What the estimators that pick centers among candidates share."""
 
 import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClusterMixin
+from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from bwca import _checks, _core
-from bwca._errors import UnreachableError
-from bwca._run import RandomState, running
-from bwca._sources import POINT_METRICS, Posed, as_table, pose
+from bwca._clusterer import Clusterer
+from bwca._run import running
+from bwca._sources import POINT_METRICS, Posed, pose
 
 _Self = TypeVar("_Self", bound="CenterEstimator")
 
 
-class CenterEstimator(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
+class CenterEstimator(Clusterer):
     """Poses the problem, leaves the solving to a subclass, and presents the result."""
 
     n_clusters: int | None
-    metric: str
     method: str
-    direction: str
-    n_outliers: float
-    unreachable: str
-    fixed_centers: ArrayLike | None
-    time_limit: float | None
-    random_state: RandomState
-    n_jobs: int | None
-    verbose: bool | int
+    relaxed: bool
 
     @abstractmethod
     def _solve(self, source: _core.Source, siting: _core.SitingOptions) -> _core.Clustering:
@@ -62,45 +51,52 @@ class CenterEstimator(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         candidates : array, optional
             Where new centers may stand: coordinates, matrix columns or graph nodes.
         demand : array of shape (n_points,), optional
-            What each point adds to `loads_`; by default its weight.
+            What each point adds to its cluster's load; by default its weight.
         """
         k = self._count_centers()
-        n_outliers = _checks.number("n_outliers", self.n_outliers)
+        if self.relaxed and self.method != "lp":
+            raise ValueError('relaxed is taken only by method="lp"')
+        self.__dict__.pop("lp_bound_", None)
         skip = _checks.choice("unreachable", self.unreachable, ("error", "skip")) == "skip"
         with running(self.n_jobs, self.random_state, self.time_limit, self.verbose) as run:
             posed = pose(X, self.metric, self.direction, run, self.fixed_centers, candidates)
-            n_points = posed.source.n_points
-            siting = _core.SitingOptions(
-                run,
-                k,
-                _checks.amounts("sample_weight", sample_weight, n_points),
-                _checks.amounts("demand", demand, n_points),
-                posed.candidates,
-                posed.fixed,
-                n_outliers,
-                skip,
-            )
+            service = self._service(run, posed.source.n_points, sample_weight, demand)
+            siting = _core.SitingOptions(service, k, posed.candidates, posed.fixed, skip)
             result = self._solve(posed.source, siting)
             if self.metric == "graph":
-                self._node_labels = _core.assign(posed.source, result.centers, None, run).labels
+                nearest = _core.assign(posed.source, result.centers, _core.ServiceOptions(run))
+                self._node_labels = nearest.labels
         validate_data(self, X, skip_check_array=True)
         self._present(posed, result)
         return self
 
+    def _solve_within_limits(
+        self, source: _core.Source, options: _core.median.MedianOptions | _core.center.Options
+    ) -> _core.center.CenterClustering:
+        exactly = self.method == "exact"
+        search = _core.limited.Search(source, options, exactly)
+        if search.has_plan and not exactly:
+            return search.result()
+        from bwca._lp.limited import finish  # HiGHS is slow to load, and seldom needed
+
+        return finish(search, exactly)
+
+    def _round_programme(
+        self, source: _core.Source, siting: _core.SitingOptions
+    ) -> _core.center.CenterClustering:
+        from bwca._lp.rounding import solve_and_round
+
+        result, self.lp_bound_ = solve_and_round(
+            source, siting, self._power, self.n_replicas, bool(self.relaxed)
+        )
+        return result
+
     def _present(self, posed: Posed, result: _core.Clustering) -> None:
         centers = result.centers
         self._n_sites = posed.source.n_sites
-        self.n_clusters_ = len(centers)
         self.center_indices_ = posed.callers_indices(centers)
         self.new_center_indices_ = self.center_indices_[len(posed.fixed) :]
-        self.labels_ = result.labels
-        self.distances_ = result.distances
-        self.loads_ = result.loads
-        self.assignments_ = self.labels_[:, np.newaxis]
-        self.cost_ = result.cost
-        self.lower_bound_ = result.lower_bound
-        self.gap_ = result.gap
-        self.optimal_ = result.optimal
+        self._present_solution(result)
         self.__dict__.pop("cluster_centers_", None)
         if (coordinates := posed.coordinates(centers)) is not None:
             self.cluster_centers_ = coordinates
@@ -111,40 +107,6 @@ class CenterEstimator(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 ConvergenceWarning,
                 stacklevel=3,
             )
-
-    def predict(self, X: Any) -> NDArray[np.int64]:
-        """Each point's nearest center, as a position in `center_indices_`.
-
-        X holds new points; or for `precomputed` new rows with the training columns (under
-        `from_center`, new columns with the training rows); or for `graph` either a graph on the
-        same nodes or a flat list of nodes of the training graph. A point that no center reaches
-        raises, or with `unreachable="skip"` gets -1.
-        """
-        check_is_fitted(self, "labels_")
-        if self.metric == "graph" and not sparse.issparse(X):
-            nodes = _checks.indices("nodes", X, self._n_sites)
-            if np.any((nodes < 0) | (nodes >= self._n_sites)):
-                raise ValueError(f"nodes must lie from 0 to {self._n_sites - 1}")
-            labels = self._node_labels[nodes]
-        else:
-            labels = self._nearest(X)
-        if self.unreachable == "error" and np.any(labels < 0):
-            raise UnreachableError("no center reaches these points", np.flatnonzero(labels < 0))
-        return labels
-
-    def _nearest(self, X: Any) -> NDArray[np.int64]:
-        are_points = self.metric in POINT_METRICS
-        table = X if self.metric == "graph" else as_table(X)
-        if are_points or self.direction == "to_center":
-            validate_data(self, X, reset=False, skip_check_array=True)
-        centers = self.cluster_centers_ if are_points else self.center_indices_
-        with running(self.n_jobs, verbose=self.verbose) as run:
-            posed = pose(table, self.metric, self.direction, run, centers)
-            if not are_points and posed.source.n_sites != self._n_sites:
-                raise ValueError(
-                    f"X has {posed.source.n_sites} sites, but there were {self._n_sites} in fit"
-                )
-            return _core.assign(posed.source, posed.fixed, None, run).labels
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

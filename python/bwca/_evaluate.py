@@ -56,7 +56,7 @@ def evaluate(
     with running(n_jobs) as run:
         posed = pose(X, metric, direction, run, centers)
         weights = _checks.amounts("sample_weight", sample_weight, posed.source.n_points)
-        found = _core.assign(posed.source, posed.fixed, weights, run)
+        found = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run, weights))
     labels, distances = found.labels, found.distances
     if weights is None:
         weights = np.ones(len(labels))

@@ -1,5 +1,7 @@
 """k-center: the smallest largest distance."""
 
+import math
+
 from numpy.typing import ArrayLike
 
 from bwca import _checks, _core
@@ -17,19 +19,20 @@ class KCenter(CenterEstimator):
     ----------
     n_clusters : int or None, default=8
         The number of centers, fixed ones included. None with a `radius`.
-    method : {"auto", "exact", "greedy", "resilient"}, default="auto"
+    method : {"auto", "exact", "greedy", "resilient", "lp"}, default="auto"
         "auto" gives a near-optimal plan and a lower bound in a fixed amount of work, and "exact"
         goes on until the plan is proven optimal. "greedy" is farthest-first alone. "resilient" is
         an approximation that returns clusters exactly where they are stable under perturbation.
+        "lp" rounds a linear programme, for two or more replicas.
     radius : float, optional
         Asks instead for the fewest centers that have everyone within this distance.
-    metric, direction, n_outliers, unreachable, fixed_centers, time_limit
-        As in `KMedian`, like `random_state`, `n_jobs` and `verbose`.
+    metric, direction, size_min, size_max, balance, n_replicas, relaxed, n_outliers, unreachable
+        As in `KMedian`, like `fixed_centers`, `time_limit`, `random_state`, `n_jobs` and `verbose`.
 
     Attributes
     ----------
     cost_ : float
-        The largest distance of a served point or, given a `radius`, the number of centers.
+        The largest distance of a served point from any of its centers or, given a `radius`, the number of centers.
         `lower_bound_`, `gap_` and `optimal_` refer to it.
     radius_ : float
         That largest distance, in either case.
@@ -54,6 +57,11 @@ class KCenter(CenterEstimator):
         method: str = "auto",
         direction: str = "to_center",
         radius: float | None = None,
+        size_min: ArrayLike | None = None,
+        size_max: ArrayLike | None = None,
+        balance: float | None = None,
+        n_replicas: int = 1,
+        relaxed: bool = False,
         n_outliers: float = 0,
         unreachable: str = "error",
         fixed_centers: ArrayLike | None = None,
@@ -67,6 +75,11 @@ class KCenter(CenterEstimator):
         self.method = method
         self.direction = direction
         self.radius = radius
+        self.size_min = size_min
+        self.size_max = size_max
+        self.balance = balance
+        self.n_replicas = n_replicas
+        self.relaxed = relaxed
         self.n_outliers = n_outliers
         self.unreachable = unreachable
         self.fixed_centers = fixed_centers
@@ -75,16 +88,28 @@ class KCenter(CenterEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @property
+    def _power(self) -> float:
+        return math.inf
+
     def _count_centers(self) -> int:
         if (self.n_clusters is None) == (self.radius is None):
             raise ValueError("give either n_clusters, or a radius with n_clusters=None")
         return super()._count_centers() if self.radius is None else 0
 
     def _solve(self, source: _core.Source, siting: _core.SitingOptions) -> _core.Clustering:
-        method = _checks.choice("method", self.method, ("auto", "exact", "greedy", "resilient"))
+        method = _checks.choice(
+            "method", self.method, ("auto", "exact", "greedy", "resilient", "lp")
+        )
         radius = None if self.radius is None else _checks.number("radius", self.radius)
+        if radius is not None and (siting.is_limited or method == "lp"):
+            raise ValueError("size limits and replicas go with n_clusters, and not with a radius")
         options = _core.center.Options(siting, method, radius)
-        if method == "exact":
+        if method == "lp":
+            result = self._round_programme(source, siting)
+        elif siting.is_limited and method in ("auto", "exact"):
+            result = self._solve_within_limits(source, options)
+        elif method == "exact":
             from bwca._lp.cover import close_gap
 
             result = close_gap(_core.center.Search(source, options)).result()

@@ -31,10 +31,11 @@ class KMedian(CenterEstimator):
     metric : str, default="euclidean"
         "euclidean", "sqeuclidean", "manhattan" (or "cityblock"), "chebyshev", "cosine",
         "haversine" (degrees in, kilometres out), "precomputed" or "graph".
-    method : {"auto", "exact", "swap", "resilient"}, default="auto"
+    method : {"auto", "exact", "swap", "resilient", "lp"}, default="auto"
         "auto" gives a near-optimal plan and a lower bound in a fixed amount of work, and "exact"
         goes on until the plan is proven optimal. "swap" is local search alone. "resilient" cuts the
         minimum spanning tree, which is optimal on data that is stable under perturbation.
+        "lp" rounds a linear programme, for two or more replicas.
     direction : {"to_center", "from_center"}, default="to_center"
         Whether `X[i, j]`, or the path from i to j, serves point i from j or point j from i.
     power : float, default=1
@@ -43,6 +44,15 @@ class KMedian(CenterEstimator):
         For "swap": stop only when no exchange of up to this many centers helps.
     max_distance : float, optional
         No point is served from farther away.
+    size_min, size_max : float or array of shape (n_clusters,), optional
+        Hard limits on each cluster's load.
+    balance : float, optional
+        Limits instead as a fraction of the even load. 0 is as equal as whole points allow.
+    n_replicas : int, default=1
+        Each point joins this many distinct clusters, and pays for each.
+    relaxed : bool, default=False
+        For "lp": the theorem's own form, in which a point may join a cluster twice and loads may
+        pass `size_max` by a stated factor.
     n_outliers : float, default=0
         Whole points of at most this total weight may go unserved. They get label -1.
     unreachable : {"error", "skip"}, default="error"
@@ -64,6 +74,8 @@ class KMedian(CenterEstimator):
     cluster_centers_ : ndarray
         Their coordinates, for point input.
     labels_, distances_ : ndarray of shape (n_points,)
+    assignments_, assignment_distances_ : ndarray of shape (n_points, n_replicas)
+        Each point's clusters, nearest first, and how far they are.
     loads_ : ndarray of shape (n_clusters,)
     cost_, inertia_ : float
         The weighted sum of distance to the power, over the served points.
@@ -89,6 +101,11 @@ class KMedian(CenterEstimator):
         power: float = 1,
         swap_size: int = 1,
         max_distance: float | None = None,
+        size_min: ArrayLike | None = None,
+        size_max: ArrayLike | None = None,
+        balance: float | None = None,
+        n_replicas: int = 1,
+        relaxed: bool = False,
         n_outliers: float = 0,
         unreachable: str = "error",
         fixed_centers: ArrayLike | None = None,
@@ -104,6 +121,11 @@ class KMedian(CenterEstimator):
         self.power = power
         self.swap_size = swap_size
         self.max_distance = max_distance
+        self.size_min = size_min
+        self.size_max = size_max
+        self.balance = balance
+        self.n_replicas = n_replicas
+        self.relaxed = relaxed
         self.n_outliers = n_outliers
         self.unreachable = unreachable
         self.fixed_centers = fixed_centers
@@ -113,22 +135,39 @@ class KMedian(CenterEstimator):
         self.verbose = verbose
 
     def _solve(self, source: _core.Source, siting: _core.SitingOptions) -> _core.Clustering:
-        method = _checks.choice("method", self.method, ("auto", "exact", "swap", "resilient"))
-        power = _checks.number("power", self.power, least=1)
+        method = _checks.choice("method", self.method, ("auto", "exact", "swap", "resilient", "lp"))
         swap_size = _checks.count("swap_size", self.swap_size)
-        limit = self.max_distance
-        limit = math.inf if limit is None else _checks.number("max_distance", limit)
-        options = _core.median.MedianOptions(siting, method, power, swap_size, limit)
-        solve = _exactly if method == "exact" else _core.median.k_median
-        try:
-            result = solve(source, options)
-        except UndecidedError:
-            from bwca._lp.cover import serving_centers
+        limit = self._max_distance
+        options = _core.median.MedianOptions(siting, method, self._power, swap_size, limit)
+        if method in ("exact", "auto", "lp") and swap_size > 1:
+            raise ValueError('swap_size is taken only by method="swap"')
+        if method == "lp" and limit < math.inf:
+            raise ValueError('method="lp" does not take max_distance; use method="auto"')
+        result: _core.Clustering
+        if method == "lp":
+            result = self._round_programme(source, siting)
+        elif siting.is_limited and method in ("auto", "exact"):
+            result = self._solve_within_limits(source, options)
+        else:
+            solve = _exactly if method == "exact" else _core.median.k_median
+            try:
+                result = solve(source, options)
+            except UndecidedError:
+                from bwca._lp.cover import serving_centers
 
-            options.start = serving_centers(source, siting, limit)
-            result = solve(source, options)
+                options.start = serving_centers(source, siting, limit)
+                result = solve(source, options)
         self.inertia_ = result.cost
         return result
+
+    @property
+    def _power(self) -> float:
+        return _checks.number("power", self.power, least=1)
+
+    @property
+    def _max_distance(self) -> float:
+        limit = self.max_distance
+        return math.inf if limit is None else _checks.number("max_distance", limit)
 
 
 class MaxCover(CenterEstimator):
@@ -164,6 +203,10 @@ class MaxCover(CenterEstimator):
     """
 
     n_outliers = 0
+    size_min = size_max = balance = None
+    n_replicas = 1
+    relaxed = False
+    _power = 1
 
     def __init__(
         self,

@@ -70,6 +70,11 @@ def _progress_bar() -> Iterator[Callable[[str, float], None]]:
             bar.stop()
 
 
+def progress(verbose: bool | int) -> AbstractContextManager[Callable[[str, float], None]]:
+    """A function that shows a stage and how far it is, for loops in Python."""
+    return _progress_bar() if verbose else nullcontext(lambda stage, fraction: None)
+
+
 def running(
     n_jobs: int | None,
     random_state: RandomState = 0,

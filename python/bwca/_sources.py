@@ -111,6 +111,7 @@ def _pose_points(
     fixed: ArrayLike | None,
     candidates: ArrayLike | None,
     run: _core.RunOptions,
+    candidates_name: str,
 ) -> Posed:
     points = as_points(X)
     n, width = points.shape
@@ -126,7 +127,7 @@ def _pose_points(
         return as_table(given, name)
 
     fixed_rows = rows("centers", fixed)
-    extra = np.concatenate([fixed_rows, rows("candidates", candidates)], dtype=np.float64)
+    extra = np.concatenate([fixed_rows, rows(candidates_name, candidates)], dtype=np.float64)
     sites = np.arange(n, n + len(extra))
     return Posed(
         _core.point_source(points, metric, extra, run),
@@ -162,11 +163,12 @@ def pose(
     run: _core.RunOptions,
     fixed: ArrayLike | None = None,
     candidates: ArrayLike | None = None,
+    candidates_name: str = "candidates",
 ) -> Posed:
     """Check the input and wrap it, without a copy where it is already float32 or float64."""
     from_center = _checks.choice("direction", direction, DIRECTIONS) == "from_center"
     if _checks.choice("metric", metric, METRICS) in POINT_METRICS:
-        return _pose_points(X, metric, fixed, candidates, run)
+        return _pose_points(X, metric, fixed, candidates, run, candidates_name)
     if metric == "graph":
         source = _graph_source(X, from_center)
     else:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bwca/assign/assign.hpp"
+#include "bwca/assign/route.hpp"
 #include "bwca/center/k_center.hpp"
 #include "bwca/center/search.hpp"
 #include "bwca/core/errors.hpp"
@@ -9,8 +10,11 @@
 #include "bwca/distance/matrix.hpp"
 #include "bwca/distance/metric_source.hpp"
 #include "bwca/distance/points.hpp"
+#include "bwca/limited/rounding.hpp"
+#include "bwca/limited/search.hpp"
 #include "bwca/linkage/linkage.hpp"
 #include "bwca/linkage/prune.hpp"
 #include "bwca/linkage/tune.hpp"
+#include "bwca/means/k_means.hpp"
 #include "bwca/median/k_median.hpp"
 #include "bwca/median/search.hpp"

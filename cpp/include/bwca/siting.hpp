@@ -20,21 +20,25 @@ struct SitingOptions : ServiceOptions {
   Unreachable unreachable = Unreachable::error;
 };
 
-struct Clustering : Assignment {
+/// An assignment with its cost, and how good that is.
+struct Solution : Assignment {
   static constexpr double kOptimalGap = 1e-6;
 
-  std::vector<Index> centers;  ///< sites, the fixed ones first
   double cost = 0;
   /// No solution of the problem as posed costs less. Empty if the method computes no bound.
   std::optional<double> lower_bound;
-  /// How many centers stand at no distance from an earlier one.
-  Index n_coincident = 0;
 
   [[nodiscard]] std::optional<double> gap() const {
     if (!lower_bound) return std::nullopt;
     return cost > 0 ? (cost - *lower_bound) / cost : 0;
   }
   [[nodiscard]] bool optimal() const { return gap().value_or(1) <= kOptimalGap; }
+};
+
+struct Clustering : Solution {
+  std::vector<Index> centers;  ///< sites, the fixed ones first
+  /// How many centers stand at no distance from an earlier one.
+  Index n_coincident = 0;
 };
 
 }  // namespace bwca

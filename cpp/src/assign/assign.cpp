@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "assign/limited.hpp"
 #include "assign/outliers.hpp"
 #include "assign/serve.hpp"
 #include "bwca/core/errors.hpp"
@@ -30,7 +31,8 @@ void check_amounts(const std::vector<double>& amounts, Index n_points, const std
 Service::Service(Index n_points, const ServiceOptions& options)
     : weights(options.weights),
       demand(options.demand),
-      outliers(outlier_budget(options.n_outliers)) {
+      outliers(outlier_budget(options.n_outliers)),
+      sizes(options) {
   check_amounts(weights, n_points, "weight");
   check_amounts(demand, n_points, "demand");
   if (weights.empty()) weights.assign(n_points, 1);
@@ -48,8 +50,10 @@ void check_sites(const DistanceSource& source, Indices sites, const std::string&
 }
 
 Assignment serve(Nearest nearest, Index n_centers, const Service& service, double power) {
-  Assignment served{std::move(nearest.labels), std::move(nearest.distances),
-                    std::vector<double>(n_centers)};
+  Assignment served;
+  served.labels = std::move(nearest.labels);
+  served.distances = std::move(nearest.distances);
+  served.loads.resize(n_centers);
   const Index n = length(served.labels);
   double budget = service.outliers;
   for (Index i = 0; i < n; ++i) {
@@ -65,11 +69,27 @@ Assignment serve(Nearest nearest, Index n_centers, const Service& service, doubl
     for (const Index i : choose_outliers(distances, service.weights, budget, power))
       served.labels[i] = -1;
   }
-  const std::vector<double>& demand = service.demand.empty() ? service.weights : service.demand;
+  const std::vector<double>& demand = service.demands();
   for (Index i = 0; i < n; ++i) {
     if (served.labels[i] >= 0) served.loads[served.labels[i]] += demand[i];
   }
   return served;
+}
+
+double price(const Assignment& served, Span<double> weights, double power) {
+  const Span<double> distances =
+      served.replica_labels.empty() ? served.distances : served.replica_distances;
+  const Index replicas = distances.size() / weights.size();
+  double cost = 0;
+  for (Index i = 0; i < weights.size(); ++i) {
+    if (served.labels[i] < 0 || weights[i] == 0) continue;
+    for (const double distance : distances.slice(i * replicas, replicas)) {
+      cost = power == kInfinity ? std::max(cost, distance)
+                                : cost + weights[i] * raised(distance, power);
+    }
+    if (cost == kInfinity) throw PointError("the cost overflows; use smaller units", {i});
+  }
+  return cost;
 }
 
 Assignment assign(const DistanceSource& source, Indices centers, const AssignOptions& options) {
@@ -80,6 +100,8 @@ Assignment assign(const DistanceSource& source, Indices centers, const AssignOpt
   service.max_distance = options.max_distance;
   Run run(options);
   run.report("Assigning", 0);
+  if (options.is_limited())
+    return flow::assign_within_limits(source, centers, service, options.power, run);
   return serve(source.nearest(iota(source.n_points()), centers, run), centers.size(), service,
                options.power);
 }

@@ -12,7 +12,13 @@ inline double outlier_budget(double n_outliers) { return n_outliers * (1 + 1e-12
 
 inline double raised(double distance, double power) {
   if (power == 1) return distance;
-  return power == 2 ? distance * distance : std::pow(distance, power);
+  // Powers of two, which searches for a small radius use, need no call.
+  double value = distance;
+  for (int exponent = 2; exponent <= 64 && exponent <= power; exponent *= 2) {
+    value *= value;
+    if (exponent == power) return value;
+  }
+  return std::pow(distance, power);
 }
 
 /// The points to leave out, of total weight at most `budget`, so as to lower the weighted sum of

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "bwca/center/search.hpp"
+#include "bwca/limited/search.hpp"
 #include "center/greedy.hpp"
 #include "center/pose.hpp"
 #include "resilient/resilient.hpp"
@@ -36,6 +37,7 @@ CenterClustering resilient_plan(const DistanceSource& source, const KCenterOptio
 CenterClustering k_center(const DistanceSource& source, const KCenterOptions& options) {
   if (options.method == CenterMethod::greedy) return greedy(source, options);
   if (options.method != CenterMethod::automatic) return resilient_plan(source, options);
+  if (options.is_limited()) return LimitedSearch(source, options, false).result();
   CenterSearch search(source, options);
   search.narrow(options.time_limit.has_value());
   return search.result();

@@ -78,6 +78,14 @@ class ScaledCoordinates final : public Coordinates {
     }
   }
 
+  void prefetch(Index site) const override {
+    constexpr Index kLine = 64 / sizeof(T);
+    if (site >= input_.points.rows) return;
+    const T* row = input_.points.data + site * input_.points.row_stride;
+    for (Index axis = 0; axis < std::min(dims, 8 * kLine); axis += kLine)
+      __builtin_prefetch(row + axis * input_.points.col_stride);
+  }
+
  private:
   /// `kDims` is the number of dimensions, or 0 for any.
   template <Index kDims>
@@ -87,7 +95,7 @@ class ScaledCoordinates final : public Coordinates {
       const double factor = row_scales_.empty() ? scale : row_scales_[site];
       input_.at(site, [&](const auto& matrix, Index row) {
         const auto* values = matrix.data + row * matrix.row_stride;
-        if (n_axes > kFewDimensions && axis_step == 1 && matrix.col_stride == 1) {
+        if (n_axes >= kLanes && axis_step == 1 && matrix.col_stride == 1) {
           kernels().of<std::decay_t<decltype(*values)>>().widen(values, dims, factor, out);
         } else {
           for (Index axis = 0; axis < n_axes; ++axis) {
@@ -191,9 +199,10 @@ void refuse_overflow(const Input<T>& input, Metric metric, double magnitude) {
 }  // namespace
 
 void Coordinates::load_rows(Indices sites, double* out) const {
+  // Clearing a whole vector is far cheaper than a call for the few values of the padding.
+  for (Index i = 1; dims < width() && i <= sites.size(); ++i)
+    std::fill_n(out + i * width() - kLanes, kLanes, 0);
   load(sites, out, width(), 1);
-  for (Index i = 0; i < sites.size(); ++i)
-    std::fill(out + i * width() + dims, out + (i + 1) * width(), 0);
 }
 
 void Coordinates::finish(double* values, Index count) const {

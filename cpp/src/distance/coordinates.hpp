@@ -21,6 +21,9 @@ class Coordinates {
   /// Writes coordinate `axis` of sites[i] to out[i * row_step + axis * axis_step].
   virtual void load(Indices sites, double* out, Index row_step, Index axis_step) const = 0;
 
+  /// Hints that a site is about to be loaded.
+  virtual void prefetch(Index /*site*/) const {}
+
   /// Rows of `width()` values each, padded with zeros.
   void load_rows(Indices sites, double* out) const;
 

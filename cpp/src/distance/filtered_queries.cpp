@@ -4,6 +4,7 @@
 
 #include "core/buffer.hpp"
 #include "distance/pair_buffer.hpp"
+#include "distance/panels.hpp"
 
 namespace bwca {
 namespace {
@@ -12,51 +13,6 @@ namespace {
 Index sites_in_cache(Index width) {
   return std::clamp<Index>(round_up((Index{1} << 17) / width, kPanel), kPanel, PairBuffer::kRun);
 }
-
-/// Some sites, packed for the product around their mean, where |x|^2 + |y|^2 - 2 x.y cancels least.
-class Panels {
- public:
-  Panels(const Coordinates& coordinates, Indices sites)
-      : width(coordinates.width()),
-        count(sites.size()),
-        padded(round_up(count, kPanel)),
-        scale(1 / coordinates.largest),
-        exact(count * width),
-        origin(width),
-        packed(padded * width),
-        terms(padded) {
-    coordinates.load_rows(sites, exact.data());
-    std::fill_n(origin.data(), width, 0);
-    const Index sampled = std::min<Index>(count, 16);
-    for (Index j = 0; j < sampled; ++j) {
-      for (Index axis = 0; axis < width; ++axis) origin[axis] += exact[j * width + axis];
-    }
-    kernels().doubles.widen(origin.data(), width, 1.0 / sampled, origin.data());
-    const Buffer<float> row(width);
-    for (Index j = 0; j < padded; ++j) {
-      if (j < count) terms[j] = pack(&exact[j * width], row.data());
-      if (j >= count) terms[j] = 0;
-      float* lane = &packed[j / kPanel * kPanel * width + j % kPanel];
-      for (Index axis = 0; axis < width; ++axis) lane[axis * kPanel] = row[axis];
-    }
-  }
-
-  /// Converts a row, and returns its squared length less its share of the worst rounding error:
-  /// `width` roundings in the product, a few more around it, and underflow, all doubled.
-  float pack(const double* row, float* out) const {
-    const double squares = kernels().center(row, origin.data(), width, scale, out);
-    return static_cast<float>(squares * (1 - (width + 16) * 0x1p-23) - width * 0x1p-120);
-  }
-
-  Index width;
-  Index count;
-  Index padded;
-  double scale;
-  Buffer<double> exact;
-  Buffer<double> origin;
-  Buffer<float> packed;
-  Buffer<float> terms;
-};
 
 /// Runs points past one set of panels, a few at a time.
 class Sieve {

@@ -9,17 +9,14 @@ namespace {
 /// Passes down the tree only the centers that could be nearest to some point of a box.
 class CenterFilter {
  public:
-  CenterFilter(const Coordinates& coordinates, Indices points, Indices centers, Run& run)
-      : tree_(coordinates, points, run), nearest_(tree_, run) {
-    for (const Index center : centers) centers_.push_back(locate(coordinates, center));
-  }
+  CenterFilter(const BoxTree& tree, Span<Location> centers, const LeafVisitor& visitor)
+      : tree_(&tree), centers_(centers), visitor_(&visitor) {}
 
-  const NearestBySlot& search(Run& run, double work) {
+  void search(Run& run) {
     std::vector<Subtree> subtrees;
-    descend(0, iota(length(centers_)), 0, &subtrees);
-    run.parallel_for(length(subtrees), work,
+    descend(0, iota(centers_.size()), 0, &subtrees);
+    run.parallel_for(length(subtrees), 20.0 * (tree_->positions().size() + centers_.size()),
                      [&](Index i) { descend(subtrees[i].node, subtrees[i].labels, 0, nullptr); });
-    return nearest_;
   }
 
  private:
@@ -38,23 +35,24 @@ class CenterFilter {
     }
     double reach = kInfinity;
     for (const Index label : labels)
-      reach = std::min(reach, tree_.most_distance(node, centers_[label]));
+      reach = std::min(reach, tree_->most_distance(node, centers_[label]));
     std::vector<Index> kept;
+    kept.reserve(labels.size());
     for (const Index label : labels) {
-      if (tree_.least_distance(node, centers_[label]) <= reach) kept.push_back(label);
+      if (tree_->least_distance(node, centers_[label]) <= reach) kept.push_back(label);
     }
-    const BoxTree::Node& here = tree_.nodes()[node];
+    const BoxTree::Node& here = tree_->nodes()[node];
     if (here.is_leaf()) {
-      for (const Index label : kept) nearest_.offer(here, centers_[label], label);
+      (*visitor_)(node, kept);
     } else {
       descend(node + 1, kept, depth + 1, later);
       descend(here.right, kept, depth + 1, later);
     }
   }
 
-  BoxTree tree_;
-  NearestBySlot nearest_;
-  std::vector<Location> centers_;
+  const BoxTree* tree_;
+  Span<Location> centers_;
+  const LeafVisitor* visitor_;
 };
 
 class TreeSearch final : public RangeSearch {
@@ -115,9 +113,19 @@ class TreeSearch final : public RangeSearch {
 }  // namespace
 
 Nearest tree_nearest(const Coordinates& coordinates, Indices points, Indices centers, Run& run) {
-  return CenterFilter(coordinates, points, centers, run)
-      .search(run, 20.0 * (points.size() + centers.size()))
-      .by_point(coordinates, points.size(), run);
+  std::vector<Location> locations;
+  for (const Index center : centers) locations.push_back(locate(coordinates, center));
+  const BoxTree tree(coordinates, points, run);
+  NearestBySlot nearest(tree, run);
+  filter_centers(tree, locations, run, [&](Index leaf, Indices labels) {
+    for (const Index label : labels) nearest.offer(tree.nodes()[leaf], locations[label], label);
+  });
+  return nearest.by_point(coordinates, points.size(), run);
+}
+
+void filter_centers(const BoxTree& tree, Span<Location> centers, Run& run,
+                    const LeafVisitor& visitor) {
+  CenterFilter(tree, centers, visitor).search(run);
 }
 
 std::unique_ptr<RangeSearch> tree_search(const Coordinates& coordinates, Indices points,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "bwca/limited/search.hpp"
 #include "bwca/median/search.hpp"
 #include "median/remainder.hpp"
 #include "median/solver.hpp"
@@ -31,6 +32,7 @@ void check(const KMedianOptions& options) {
 void check(const MaxCoverOptions& options) {
   if (!(options.radius >= 0)) throw std::invalid_argument("radius must not be negative");
   if (options.n_outliers != 0) throw std::invalid_argument("maximum coverage takes no n_outliers");
+  if (options.is_limited()) throw std::invalid_argument("maximum coverage takes no size limits");
 }
 
 }  // namespace
@@ -46,6 +48,7 @@ struct MedianSearch::State {
     if (method == MedianMethod::resilient) {
       throw std::invalid_argument("method=\"resilient\" is taken only by k_median");
     }
+    if (siting.is_limited()) throw std::invalid_argument("size limits need a LimitedSearch");
   }
 
   void search(Index swap_size, bool for_proof) {
@@ -130,6 +133,10 @@ Clustering MedianSearch::result() {
 }
 
 Clustering k_median(const DistanceSource& source, const KMedianOptions& options) {
+  if (options.method == MedianMethod::automatic && options.is_limited()) {
+    check(options);
+    return LimitedSearch(source, options, false).result();
+  }
   if (options.method != MedianMethod::resilient)
     return MedianSearch(source, options, false).result();
   check(options);

@@ -1,5 +1,6 @@
 """`bwca cluster`: its options, and the estimator that they ask for."""
 
+import re
 import sys
 from dataclasses import dataclass
 from enum import Enum
@@ -12,16 +13,21 @@ from bwca._cli._options import SPEC, Input, Jobs, Output, panel
 class Objective(str, Enum):
     CENTER = "center"
     MEDIAN = "median"
+    MEANS = "means"
     COVER = "cover"
 
 
 # Each objective's estimator, and the flags that only some objectives take.
+_LIMITS = {"outliers", "size_min", "size_max", "balance", "replicas"}
 _ESTIMATORS = {
-    "center": ("KCenter", {"radius", "outliers"}),
-    "median": ("KMedian", {"power", "swap_size", "max_distance", "outliers"}),
-    "cover": ("MaxCover", {"radius"}),
+    "center": ("KCenter", {"method", "radius", "relaxed", *_LIMITS}),
+    "median": ("KMedian", {"method", "power", "swap_size", "max_distance", "relaxed", *_LIMITS}),
+    "means": ("KMeans", {"bound", *_LIMITS}),
+    "cover": ("MaxCover", {"method", "radius"}),
 }
+_PARAMETERS = {"outliers": "n_outliers", "replicas": "n_replicas"}
 
+_limits = panel("Size limits")
 _goal = panel("Goal")
 _search = panel("Search")
 
@@ -39,7 +45,7 @@ class Goal:
         Objective | None,
         _goal(
             "median (default): the least total distance. center: the least largest distance. "
-            "cover: the most weight within --radius."
+            "means: the least squared distance, with centers anywhere. cover: the most weight within --radius."
         ),
     ] = None
     fixed: Annotated[str | None, _goal("Centers that already exist.", metavar=SPEC)] = None
@@ -59,10 +65,30 @@ class Goal:
     outliers: Annotated[
         float | None, _goal("Points of this total weight may go unserved.", metavar="WEIGHT")
     ] = None
+    size_min: Annotated[
+        str | None, _limits("The least load of a cluster, or of each in turn.", metavar="A[,B,...]")
+    ] = None
+    size_max: Annotated[
+        str | None, _limits("The most load of a cluster, or of each in turn.", metavar="A[,B,...]")
+    ] = None
+    balance: Annotated[
+        float | None, _limits("How far a load may be from even; 0.05 is 5%.", metavar="FRACTION")
+    ] = None
+    replicas: Annotated[
+        int | None, _limits("Each point joins this many distinct clusters.", metavar="N")
+    ] = None
+    relaxed: Annotated[
+        bool | None,
+        _limits("For --method lp: let it break limits as its theorem does.", "--relaxed"),
+    ] = None
     method: Annotated[
-        str,
-        _search("auto, exact, greedy (center), swap (median, cover) or resilient.", metavar="NAME"),
-    ] = "auto"
+        str | None,
+        _search(
+            "auto (default), exact, greedy (center), swap (median, cover), resilient or lp.",
+            metavar="NAME",
+        ),
+    ] = None
+    bound: Annotated[bool | None, _search("For means: also prove a bound.", "--bound")] = None
     swap_size: Annotated[
         int | None, _search("For median: swap up to this many centers at once.", metavar="N")
     ] = None
@@ -85,13 +111,17 @@ def cluster(goal: Goal, given: Input, output: Output, jobs: Jobs = None) -> None
     check_targets({"--out": output.out}, problem.paths)
     fixed, candidates = problem.sites.get("--fixed"), problem.sites.get("--candidates")
     k = _count_centers(goal, objective, len(fixed or ()), problem.dataset.n_clusters)
-    if objective != "cover":
+    fit_options: dict[str, Any] = {"sample_weight": problem.weights, "demand": problem.demand}
+    if objective == "means":
+        if problem.dataset.metric != "euclidean" or candidates is not None:
+            raise ValueError("--objective means needs euclidean points, and takes no --candidates")
+    else:
+        parameters |= {"metric": problem.dataset.metric, "direction": problem.direction}
+        fit_options["candidates"] = None if candidates is None else candidates.for_solver
+    if objective in ("center", "median"):
         parameters["unreachable"] = given.unreachable
     model = getattr(bwca, _ESTIMATORS[objective][0])(
         n_clusters=k,
-        metric=problem.dataset.metric,
-        method=goal.method,
-        direction=problem.direction,
         fixed_centers=None if fixed is None else fixed.for_solver,
         time_limit=goal.time_limit,
         random_state=goal.seed,
@@ -100,11 +130,7 @@ def cluster(goal: Goal, given: Input, output: Output, jobs: Jobs = None) -> None
         **parameters,
     )
     with problem.in_users_terms():
-        model.fit(
-            problem.dataset.data,
-            sample_weight=problem.weights,
-            candidates=None if candidates is None else candidates.for_solver,
-        )
+        model.fit(problem.dataset.data, **fit_options)
     report_plan(Plan(problem, objective, model), output)
 
 
@@ -125,8 +151,19 @@ def _objective_parameters(goal: Goal, objective: str) -> dict[str, Any]:
             continue
         if name not in _ESTIMATORS[objective][1]:
             raise ValueError(f"--{name.replace('_', '-')} does not go with --objective {objective}")
-        parameters["n_outliers" if name == "outliers" else name] = value
+        is_list = name in ("size_min", "size_max")
+        parameters[_PARAMETERS.get(name, name)] = _loads(name, value) if is_list else value
     return parameters
+
+
+def _loads(name: str, text: str) -> list[float]:
+    flag = f"--{name.replace('_', '-')}"
+    if re.fullmatch(r"[1-9]\d{0,2}(,0\d\d)+", text):
+        raise ValueError(f"in {flag}, commas separate clusters; write {text.replace(',', '')}")
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{flag} takes a number, or one for each cluster, not {text!r}") from None
 
 
 def _count_centers(goal: Goal, objective: str, n_fixed: int, in_file: int | None) -> int | None:

@@ -18,6 +18,8 @@ def evaluate(
     jobs: Jobs = None,
 ) -> None:
     """Score centers that you already have."""
+    import numpy as np
+
     from bwca._cli._problem import load_problem
     from bwca._cli._report import (
         Assignment,
@@ -35,7 +37,12 @@ def evaluate(
         result = problem.evaluate(
             sites.for_solver, within=within, unreachable=given.unreachable, n_jobs=jobs
         )
-    assignment = Assignment(problem, sites, result.labels, result.distances, result.loads)
+    loads, served = result.loads, result.labels >= 0
+    if problem.demand is not None:
+        loads = np.bincount(result.labels[served], problem.demand[served], len(sites))
+    assignment = Assignment(
+        problem, sites, result.labels[:, None], result.distances[:, None], loads
+    )
 
     def summarise() -> None:
         print_evaluations({"": result}, within, problem)

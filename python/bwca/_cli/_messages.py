@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 _FLAGS = {
     "n_clusters": "-k",
     "n_outliers": "--outliers",
+    "n_shards": "-k",
+    "n_replicas": "--replicas",
+    "size_min": "--size-min",
+    "size_max": "--size-max",
     "n_instances": "--instances",
     "n_points": "--points",
     "n_classes": "--classes",

@@ -65,6 +65,13 @@ Json = Annotated[bool, _output("Print JSON instead of the summary.", "--json")]
 Plot = Annotated[
     Path | None, _output("Draw a picture (.png, .svg or .pdf).", metavar="FILE", readable=False)
 ]
+Columns = Annotated[
+    str | None,
+    _input("The coordinates, by name or position from 1; A:B is a range.", metavar="A,B,..."),
+]
+Header = Annotated[bool | None, _text("Whether the first row holds names.", "--header/--no-header")]
+Decimal = Annotated[str | None, _text("The decimal mark, . or ,", metavar="MARK")]
+Encoding = Annotated[str | None, _text("If not UTF-8 or UTF-16, such as cp1252.", metavar="NAME")]
 Labels = Annotated[str | None, _input("Each point's known class.", metavar=SPEC)]
 
 
@@ -80,10 +87,7 @@ class Layout:
             metavar="NAME",
         ),
     ] = None
-    columns: Annotated[
-        str | None,
-        _input("The coordinates, by name or position from 1; A:B is a range.", metavar="A,B,..."),
-    ] = None
+    columns: Columns = None
     id: Annotated[str | None, _input("The column of ids.", metavar="COLUMN")] = None
     source: Annotated[str | None, _pairs("Where a link starts.", "--from", metavar="COLUMN")] = None
     target: Annotated[str | None, _pairs("Where a link ends.", "--to", metavar="COLUMN")] = None
@@ -101,13 +105,9 @@ class Layout:
         bool, _pairs("Let paths pass through the zones of a TNTP file.", "--through-zones")
     ] = False
     format: Annotated[str | None, _text("table, tsplib, tntp or orlib.", metavar="NAME")] = None
-    header: Annotated[
-        bool | None, _text("Whether the first row holds names.", "--header/--no-header")
-    ] = None
-    decimal: Annotated[str | None, _text("The decimal mark, . or ,", metavar="MARK")] = None
-    encoding: Annotated[
-        str | None, _text("If not UTF-8 or UTF-16, such as cp1252.", metavar="NAME")
-    ] = None
+    header: Header = None
+    decimal: Decimal = None
+    encoding: Encoding = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +127,9 @@ class Input(Source):
 
     weight: Annotated[
         str | None, _input("Each point's weight, such as its population.", metavar=SPEC)
+    ] = None
+    demand: Annotated[
+        str | None, _input("What each point adds to a load; its weight by default.", metavar=SPEC)
     ] = None
     direction: Annotated[
         Direction, _input("Whether points travel to a center, or are served from it.")

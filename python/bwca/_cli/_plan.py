@@ -26,13 +26,23 @@ class Plan:
     def n_fixed(self) -> int:
         return len(self.fixed or ())
 
+    @property
+    def is_limited(self) -> bool:
+        limits = self.model.size_min, self.model.size_max, self.model.balance
+        return self.model.n_replicas > 1 or any(limit is not None for limit in limits)
+
     @cached_property
     def centers(self) -> Sites:
         """The fixed centers, then the new ones."""
         places = getattr(self.model, "cluster_centers_", None)
-        indices = self.model.new_center_indices_
+        indices = getattr(self.model, "new_center_indices_", None)
         candidates = self.problem.sites.get("--candidates")
-        if places is not None and candidates is not None:
+        if indices is None:  # These centers stand on no point.
+            ids = np.array(
+                [f"mean {j}" for j in range(self.n_fixed, self.model.n_clusters_)], object
+            )
+            indices = np.full(len(ids), -1)
+        elif places is not None and candidates is not None:
             ids, indices = candidates.ids[indices], candidates.indices[indices]
         else:
             ids = self.problem.site_ids[indices]
@@ -56,13 +66,12 @@ class Plan:
     @cached_property
     def forced(self) -> Ids:
         """The new centers of a network that nothing else could have served."""
-        new = self.model.new_center_indices_
         must_serve_all = self.objective != "cover" and not self.model.n_outliers
         if self.problem.dataset.metric != "graph" or not must_serve_all:
             return self.problem.site_ids[:0]
         links = self.problem.dataset.data.tocoo()
         ends = links.row if self.problem.direction == "to_center" else links.col
-        forced = np.setdiff1d(new, ends[links.row != links.col])
+        forced = np.setdiff1d(self.model.new_center_indices_, ends[links.row != links.col])
         if self.problem.weights is not None:
             forced = forced[self.problem.weights[forced] > 0]
         return np.asarray(self.problem.site_ids[forced])

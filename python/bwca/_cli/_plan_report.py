@@ -22,13 +22,20 @@ from bwca.io._wording import count, named
 def report_plan(plan: Plan, output: Output) -> None:
     model = plan.model
     assignment = Assignment(
-        plan.problem, plan.centers, model.labels_, model.distances_, model.loads_, plan.n_fixed
+        plan.problem,
+        plan.centers,
+        model.assignments_,
+        model.assignment_distances_,
+        model.loads_,
+        plan.n_fixed,
     )
 
     def summarise() -> None:
         if plan.fixed is not None:
             columns = {"before": plan.before, "after": plan.after}
-            if getattr(model, "n_outliers", 0):
+            if plan.is_limited:
+                print_lines(["Before and after, if everyone went to the nearest center:"])
+            elif model.n_outliers:
                 print_lines(["Before and after, outliers included:"])
             print_evaluations(columns, getattr(model, "radius", None), plan.problem)
         print_lines([*_outcome(plan), _claim(plan), *_remarks(plan, assignment)])
@@ -38,8 +45,17 @@ def report_plan(plan: Plan, output: Output) -> None:
 
 def _record(plan: Plan) -> dict[str, Any]:
     model, ids = plan.model, plan.problem.point_ids
-    record = {"objective": plan.objective, "method": model.method}
-    for name in ("cost", "lower_bound", "gap", "optimal", "radius", "radii", "covered_weight"):
+    record = {"objective": plan.objective, "method": getattr(model, "method", "auto")}
+    for name in (
+        "cost",
+        "lower_bound",
+        "gap",
+        "optimal",
+        "radius",
+        "radii",
+        "covered_weight",
+        "lp_bound",
+    ):
         if hasattr(model, f"{name}_"):
             record[name] = getattr(model, f"{name}_")
     if plan.objective == "center":
@@ -69,14 +85,16 @@ def _outcome(plan: Plan) -> Iterator[str]:
         )
     else:
         total = "total distance" if problem.weights is None else "total weighted distance"
-        power = "" if model.power == 1 else f" to the power {figure(model.power)}"
+        exponent = getattr(model, "power", 2)
+        power = "" if exponent == 1 else f" to the power {figure(exponent)}"
+        power += f" over {model.n_replicas} replicas" * (model.n_replicas > 1)
         counted = model.labels_ >= 0
         weights = np.ones(len(counted)) if problem.weights is None else problem.weights
         counted &= weights > 0
         spread = ""
         if counted.any():
-            distances = model.distances_[counted]
-            mean = np.average(distances, weights=weights[counted])
+            distances = model.assignment_distances_[counted]
+            mean = np.average(distances.mean(axis=1), weights=weights[counted])
             spread = f" (mean distance {figure(mean)}, largest {figure(distances.max())})"
         yield f"With {centers}, the {total}{power} is {figure(model.cost_)}{spread}."
 
@@ -84,6 +102,10 @@ def _outcome(plan: Plan) -> Iterator[str]:
 def _claim(plan: Plan) -> str:
     model = plan.model
     cost, bound = model.cost_, model.lower_bound_
+    if bound is None and plan.objective == "means":
+        return "--bound would also prove how much better a plan could be."
+    if getattr(model, "relaxed", False):
+        return f"No plan within the limits beats {figure(model.lp_bound_, DOWN)}; this one may break them."
     if bound is None:
         return f"--method {model.method} gives no bound on how much better a plan could be."
     if plan.objective == "center" and model.radius is not None:

@@ -30,6 +30,7 @@ class Problem:
     paths: list[Path]  # Of every file that was read; the input is first.
     notes: list[str]
     classes: NDArray[Any] | None = None
+    demand: NDArray[np.float64] | None = None
 
     @property
     def dataset(self) -> Dataset:
@@ -66,7 +67,7 @@ def load_problem(
     given: Input, site_flags: dict[str, str | None], labels: str | None = None
 ) -> Problem:
     """`site_flags` maps flags such as "--fixed" to their values."""
-    flags = {"--weight": given.weight, "--labels": labels, **site_flags}
+    flags = {"--weight": given.weight, "--demand": given.demand, "--labels": labels, **site_flags}
     specs = {flag: Spec.parse(flag, text) for flag, text in flags.items() if text is not None}
     reading = _read_input(given, {f: str(s.column) for f, s in specs.items() if s.path is None})
     dataset = reading.dataset
@@ -81,16 +82,18 @@ def load_problem(
         point_ids, site_ids = site_ids, point_ids
 
     side_files = SideFiles(given, reading, point_ids, site_ids, notes)
-    weights = None
-    if "--weight" in specs:
-        weights, origin = side_files.weights(specs["--weight"])
-        notes.append(f"Weights from {origin}.")
+    amounts = {}
+    for flag, title in (("--weight", "Weights"), ("--demand", "Demands")):
+        if flag in specs:
+            amounts[flag], origin = side_files.weights(specs[flag])
+            notes.append(f"{title} from {origin}.")
+    weights, demand = amounts.get("--weight"), amounts.get("--demand")
     sites = {flag: side_files.sites(specs[flag]) for flag in site_flags if flag in specs}
     notes += [f"{flag}: {count(len(s), 'site')} from {s.origin}." for flag, s in sites.items()]
     paths = [given.path, *(spec.path for spec in specs.values() if spec.path)]
     classes = side_files.classes(specs["--labels"]) if "--labels" in specs else None
     problem = Problem(
-        reading, direction, point_ids, site_ids, weights, sites, paths, notes, classes
+        reading, direction, point_ids, site_ids, weights, sites, paths, notes, classes, demand
     )
     return _largest_component(problem) if given.largest_component else problem
 
@@ -149,4 +152,5 @@ def _largest_component(problem: Problem) -> Problem:
         sites=sites,
         notes=notes,
         classes=None if problem.classes is None else problem.classes[kept],
+        demand=None if problem.demand is None else problem.demand[kept],
     )

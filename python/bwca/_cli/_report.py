@@ -36,10 +36,14 @@ _STATISTICS = {
 class Assignment:
     problem: Problem
     centers: Sites
-    labels: Indices
-    distances: NDArray[np.float64]
+    clusters: Indices  # A row for each point, and a column for each replica.
+    reaches: NDArray[np.float64]  # Likewise.
     loads: NDArray[np.float64]
     n_fixed: int = 0
+
+    @property
+    def labels(self) -> Indices:
+        return self.clusters[:, 0]
 
     @property
     def unserved(self) -> NDArray[np.bool_]:
@@ -136,8 +140,10 @@ def _record(assignment: Assignment) -> dict[str, Any]:
         "loads": assignment.loads,
         "unserved_ids": problem.point_ids[assignment.unserved],
         "labels": assignment.labels,
-        "distances": assignment.distances,
+        "distances": assignment.reaches[:, 0],
     }
+    if assignment.clusters.shape[1] > 1:
+        record["assignments"] = assignment.clusters
     if centers.coordinates is None:
         del record["cluster_centers"]
     return record
@@ -163,7 +169,7 @@ def _print_centers(assignment: Assignment) -> None:
     if problem.weights is not None:
         counted &= problem.weights > 0
     farthest = np.zeros(k)
-    np.maximum.at(farthest, assignment.labels[counted], assignment.distances[counted])
+    np.maximum.at(farthest, assignment.clusters[counted], assignment.reaches[counted])
 
     shown = range(min(k, _CENTERS_SHOWN))
     columns = [["cluster", *map(str, shown)], ["center", *(str(centers.ids[c]) for c in shown)]]
@@ -232,9 +238,12 @@ def input_columns(problem: Problem, typed: bool) -> list[Column]:
 def _labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
     served = assignment.labels >= 0
     center_ids = np.array([*map(str, assignment.centers.ids), ""], object)
-    return [
-        *input_columns(assignment.problem, typed),
-        Column.of("cluster", assignment.labels),
-        Column.of("center", center_ids[assignment.labels]),
-        Column("distance", np.where(served, assignment.distances, np.array(None)), "DOUBLE"),
-    ]
+    columns = input_columns(assignment.problem, typed)
+    # The names of further replicas get their numbers when the table is written.
+    for labels, distances in zip(assignment.clusters.T, assignment.reaches.T, strict=True):
+        columns += [
+            Column.of("cluster", labels),
+            Column.of("center", center_ids[labels]),
+            Column("distance", np.where(served, distances, np.array(None)), "DOUBLE"),
+        ]
+    return columns

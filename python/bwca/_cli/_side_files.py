@@ -76,13 +76,9 @@ class SideFiles:
         return self._dataset.metric not in ("graph", "precomputed")
 
     def weights(self, spec: Spec) -> tuple[NDArray[np.float64], str]:
-        """Each point's weight, and where it came from."""
+        """Each point's weight or demand, and where it came from."""
         if spec.path is None:
-            if self._dataset.weights is None or not self._rows_are(self.point_ids):
-                raise ValueError("the points are the matrix's columns, so --weight needs a file")
-            assert self.reading.table is not None
-            table = self.reading.table
-            return self._dataset.weights, table.titles([table.find(str(spec.column))])
+            return self._weights_in_input(spec)
         table = self._read(spec)
         column = None if spec.column is None else table.find(spec.column)
         if len(table.columns) == 1:
@@ -100,7 +96,7 @@ class SideFiles:
             numeric = others if len(others) == 1 else list(filter(table.is_numeric, others))
             if len(numeric) != 1:
                 choices = table.titles(numeric or others)
-                raise table.file.error(f"say which of {choices} to use, as --weight FILE:COLUMN")
+                raise table.file.error(f"say which of {choices} to use, as {spec.flag} FILE:COLUMN")
             column = numeric[0]
         owners = self._locate(table, id_column, self.point_ids)
         amounts = table.amounts(column, "weight")
@@ -113,6 +109,21 @@ class SideFiles:
         if len(absent):  # Most junctions of a road network have nobody living at them.
             self.notes.append(f"Weight 0 for {count(len(absent), 'node')} not in {spec.path}.")
         return weights, f"{spec.path}, {table.titles([column])}"
+
+    def _weights_in_input(self, spec: Spec) -> tuple[NDArray[np.float64], str]:
+        table = self.reading.table
+        if table is None:
+            raise ValueError(f"{spec.flag}: there is no file {spec.column}")
+        if not self._rows_are(self.point_ids):
+            raise ValueError(f"the points are the matrix's columns, so {spec.flag} needs a file")
+        column = table.find(str(spec.column))
+        if spec.flag == "--weight" and self._dataset.weights is not None:
+            return self._dataset.weights, table.titles([column])
+        amounts = table.amounts(column, spec.flag.removeprefix("--"))
+        if self.given.point is not None:
+            owners = self._locate(table, table.find(self.given.point), self.point_ids)
+            amounts = one_value_each(table, column, amounts, owners, self.point_ids)
+        return amounts, table.titles([column])
 
     def classes(self, spec: Spec) -> NDArray[Any]:
         """Each point's class. Numbers count by their value, and other text by its spelling."""

@@ -118,7 +118,7 @@ def _distinct_names(columns: Sequence[Column]) -> list[str]:
     return list(names.values())
 
 
-def _as_text(cells: list[str]) -> list[str]:
+def as_text(cells: list[str]) -> list[str]:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not _FORMULA_IN_LINES.search("\n" + "\n".join(cells) + "\n"):
         return cells
@@ -127,25 +127,25 @@ def _as_text(cells: list[str]) -> list[str]:
 
 def _write_text(path: Path, columns: Sequence[Column]) -> None:
     cells = [column.values.tolist() for column in columns]
-    cells = [_as_text(values) if isinstance(values[0], str) else values for values in cells]
+    cells = [as_text(values) if isinstance(values[0], str) else values for values in cells]
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "wt", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, delimiter=_DELIMITERS[_text_suffix(path)], lineterminator="\n")
-        writer.writerow(_as_text(_distinct_names(columns)))
+        writer.writerow(as_text(_distinct_names(columns)))
         writer.writerows(zip(*cells, strict=True))
 
 
 def _write_parquet(path: Path, columns: Sequence[Column]) -> None:
-    from bwca.io._sql import csv_scan, literal, sandbox
+    from bwca.io._sql import csv_scan, literal, quoted, sandbox
 
     with sandbox() as (database, scratch):
         text, table = scratch / "table.csv", scratch / "table.parquet"
         with text.open("w", encoding="utf-8", newline="") as stream:
             rows = zip(*(column.values.tolist() for column in columns), strict=True)
             csv.writer(stream, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
-        names = [name.replace('"', '""') for name in _distinct_names(columns)]
+        names = list(map(quoted, _distinct_names(columns)))
         casts = ", ".join(
-            f'c{c}::{column.sql_type} AS "{names[c]}"' for c, column in enumerate(columns)
+            f"c{c}::{column.sql_type} AS {names[c]}" for c, column in enumerate(columns)
         )
         scan = csv_scan(text, ",", ["VARCHAR"] * len(columns))
         database.execute(f"COPY (SELECT {casts} FROM {scan}) TO {literal(table)} (FORMAT parquet)")

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import center as center
+from . import limited as limited
 from . import linkage as linkage
+from . import means as means
 from . import median as median
 
 class RunOptions:
@@ -22,19 +24,38 @@ class Source:
     @property
     def n_sites(self) -> int: ...
 
-class SitingOptions:
-    time_limit: float | None
-    @property
-    def weights(self) -> NDArray[np.float64]: ...
+class SizeOptions:
+    def __init__(
+        self,
+        size_min: NDArray[np.float64] | None,
+        size_max: NDArray[np.float64] | None,
+        balance: float | None,
+        n_replicas: int,
+        divisible: bool,
+    ) -> None: ...
+
+class ServiceOptions:
     def __init__(
         self,
         run: RunOptions,
+        weights: NDArray[np.float64] | None = None,
+        demand: NDArray[np.float64] | None = None,
+        n_outliers: float = 0,
+        sizes: SizeOptions | None = None,
+    ) -> None: ...
+    @property
+    def weights(self) -> NDArray[np.float64]: ...
+    @property
+    def is_limited(self) -> bool: ...
+    def set_packing(self, clusters: NDArray[np.int64]) -> None: ...
+
+class SitingOptions(ServiceOptions):
+    def __init__(
+        self,
+        service: ServiceOptions,
         k: int,
-        weights: NDArray[np.float64] | None,
-        demand: NDArray[np.float64] | None,
         candidates: NDArray[np.int64] | None,
         fixed: NDArray[np.int64],
-        n_outliers: float,
         skip_unreachable: bool,
     ) -> None: ...
 
@@ -45,19 +66,41 @@ class Assignment:
     def distances(self) -> NDArray[np.float64]: ...
     @property
     def loads(self) -> NDArray[np.float64]: ...
+    @property
+    def replica_labels(self) -> NDArray[np.int64]: ...
+    @property
+    def replica_distances(self) -> NDArray[np.float64]: ...
+    @property
+    def share_points(self) -> NDArray[np.int64]: ...
+    @property
+    def share_clusters(self) -> NDArray[np.int64]: ...
+    @property
+    def share_demands(self) -> NDArray[np.float64]: ...
 
-class Clustering(Assignment):
+class Solution(Assignment):
     lower_bound: float | None
     @property
-    def centers(self) -> NDArray[np.int64]: ...
-    @property
     def cost(self) -> float: ...
-    @property
-    def n_coincident(self) -> int: ...
     @property
     def gap(self) -> float | None: ...
     @property
     def optimal(self) -> bool: ...
+
+class Clustering(Solution):
+    @property
+    def centers(self) -> NDArray[np.int64]: ...
+    @property
+    def n_coincident(self) -> int: ...
+
+class Routes:
+    @property
+    def labels(self) -> NDArray[np.int64]: ...
+    @property
+    def tied_points(self) -> NDArray[np.int64]: ...
+    @property
+    def starts(self) -> NDArray[np.int64]: ...
+    @property
+    def tied_labels(self) -> NDArray[np.int64]: ...
 
 def require_memory(n_bytes: float, job: str, alternative: str) -> None: ...
 def point_source(
@@ -73,6 +116,22 @@ def graph_source(
     from_center: bool,
     no_through: NDArray[np.int64],
 ) -> Source: ...
+def distance_table(
+    source: Source, points: NDArray[np.int64], sites: NDArray[np.int64], run: RunOptions
+) -> NDArray[np.float64]: ...
 def assign(
-    source: Source, centers: NDArray[np.int64], weights: NDArray[np.float64] | None, run: RunOptions
+    source: Source,
+    centers: NDArray[np.int64],
+    service: ServiceOptions,
+    power: float = 1,
+    max_distance: float = ...,
 ) -> Assignment: ...
+def route(
+    source: Source,
+    centers: NDArray[np.int64],
+    power: float,
+    prices: NDArray[np.float64],
+    count: int,
+    tolerance: float,
+    run: RunOptions,
+) -> Routes: ...

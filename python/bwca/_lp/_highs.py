@@ -23,6 +23,17 @@ class MilpResult:
     """Whether the search ran to its end."""
 
 
+def _new_solver() -> Any:
+    highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+    highs.setOptionValue("output_flag", False)
+    highs.setOptionValue("threads", 1)  # its thread pool would hang a forked child
+    return highs
+
+
+def _filled(values: ArrayLike, size: int, dtype: type = np.float64) -> NDArray[Any]:
+    return np.array(np.broadcast_to(values, size), dtype=dtype)
+
+
 def _run_interruptibly(highs: Any) -> None:
     """Solve on another thread, so that this one sees Ctrl-C at once."""
     stop, done = threading.Event(), threading.Event()
@@ -40,7 +51,9 @@ def _run_interruptibly(highs: Any) -> None:
         finally:
             done.set()
 
-    highs.cbMipInterrupt.subscribe(interrupt_if_asked)
+    interrupts = highs.cbMipInterrupt, highs.cbSimplexInterrupt, highs.cbIpmInterrupt
+    for interrupt in interrupts:
+        interrupt.subscribe(interrupt_if_asked)
     threading.Thread(target=run, daemon=True).start()
     try:
         done.wait()
@@ -48,6 +61,8 @@ def _run_interruptibly(highs: Any) -> None:
         stop.set()
         done.wait(1)
         raise
+    for interrupt in interrupts:
+        interrupt.unsubscribe(interrupt_if_asked)
     if failures:
         raise failures[0]
 
@@ -67,12 +82,7 @@ def solve_milp(
     rows = sparse.csr_array(matrix, dtype=np.float64)
     n_rows, n_columns = rows.shape
 
-    def filled(values: ArrayLike, size: int, dtype: type = np.float64) -> NDArray[Any]:
-        return np.array(np.broadcast_to(values, size), dtype=dtype)
-
-    highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-    highs.setOptionValue("output_flag", False)
-    highs.setOptionValue("threads", 1)  # its thread pool would hang a forked child
+    highs = _new_solver()
     highs.setOptionValue("mip_rel_gap", 0.0)
     if time_limit is not None:
         highs.setOptionValue("time_limit", max(float(time_limit), 0.0))
@@ -83,18 +93,18 @@ def solve_milp(
         int(highspy.MatrixFormat.kRowwise),
         int(highspy.ObjSense.kMinimize),
         0.0,
-        filled(cost, n_columns),
+        _filled(cost, n_columns),
         np.zeros(n_columns),
-        filled(upper, n_columns),
-        filled(row_lower, n_rows),
-        filled(row_upper, n_rows),
+        _filled(upper, n_columns),
+        _filled(row_lower, n_rows),
+        _filled(row_upper, n_rows),
         rows.indptr,
         rows.indices,
         rows.data,
-        filled(integer, n_columns, np.int32),
+        _filled(integer, n_columns, np.int32),
     )
     if start is not None:
-        highs.setSolution(n_columns, np.arange(n_columns), filled(start, n_columns))
+        highs.setSolution(n_columns, np.arange(n_columns), _filled(start, n_columns))
     _run_interruptibly(highs)
 
     status, info = highs.getModelStatus(), highs.getInfo()
@@ -109,3 +119,33 @@ def solve_milp(
     else:
         bound = info.objective_function_value if proven else -math.inf
     return MilpResult(np.array(highs.getSolution().col_value) if found else None, bound, proven)
+
+
+class GrowingLp:
+    """A linear programme over x >= 0 that gains rows and columns between warm-started solves."""
+
+    def __init__(self) -> None:
+        self._highs = _new_solver()
+
+    def add_rows(self, lower: ArrayLike, upper: ArrayLike, matrix: Any) -> None:
+        rows = sparse.csr_array(matrix, dtype=np.float64)
+        size = rows.shape[0]
+        bounds = _filled(lower, size), _filled(upper, size)
+        self._highs.addRows(size, *bounds, rows.nnz, rows.indptr[:-1], rows.indices, rows.data)
+
+    def add_columns(self, cost: ArrayLike, upper: ArrayLike, matrix: Any) -> None:
+        columns = sparse.csc_array(matrix, dtype=np.float64)
+        size = columns.shape[1]
+        entries = columns.nnz, columns.indptr[:-1], columns.indices, columns.data
+        self._highs.addCols(
+            size, _filled(cost, size), np.zeros(size), _filled(upper, size), *entries
+        )
+
+    def solve(self) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]:
+        """The least cost, a solution, and the duals of the rows. There must be an optimum."""
+        highs = self._highs
+        _run_interruptibly(highs)
+        if (status := highs.getModelStatus()) != _Status.kOptimal:
+            raise RuntimeError(f"HiGHS stopped with status: {highs.modelStatusToString(status)}")
+        solution = highs.getSolution()
+        return highs.getObjectiveValue(), np.array(solution.col_value), np.array(solution.row_dual)

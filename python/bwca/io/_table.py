@@ -30,6 +30,7 @@ class Table(ABC):
         self.names = names  # Empty where a column has no name.
         self.n_rows = n_rows
         self.lines: Indices | None = None  # The line of each row, in a text file.
+        self.first_row = 0  # Among all the rows of the file, if this is one batch of them.
         self.decimals = ""  # The decimal marks that the file is known to use.
         self.types: dict[int, str] = {}  # The SQL types that the file itself declares.
         self.notes: list[str] = []
@@ -56,7 +57,9 @@ class Table(ABC):
         return named("column", [self.title(column) for column in columns], limit=12)
 
     def place(self, row: int) -> str:
-        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return (
+            f"row {self.first_row + row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        )
 
     def error(self, row: int, column: int, cause: str) -> ReadError:
         return ReadError(

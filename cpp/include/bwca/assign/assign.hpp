@@ -1,13 +1,35 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "bwca/distance/source.hpp"
 
 namespace bwca {
 
+/// What each cluster must carry, and how often each point is served.
+struct SizeOptions {
+  /// Hard limits on the loads: none, one for all clusters, or one for each.
+  std::vector<double> size_min;
+  std::vector<double> size_max;
+  /// Limits instead of those, as a fraction of the even load. They are widened to the nearest loads
+  /// that equal points can give, so 0 is as equal as whole points allow.
+  std::optional<double> balance;
+  /// Each point joins this many distinct clusters, and pays for each.
+  Index n_replicas = 1;
+  /// Lets points be split among clusters, as is right where each stands for many.
+  bool divisible = false;
+  /// Each point's clusters, or -1, in some plan that meets the limits. It is the last resort when
+  /// unequal demands are hard to pack.
+  std::vector<Index> packing;
+
+  [[nodiscard]] bool is_limited() const {
+    return !size_min.empty() || !size_max.empty() || balance || n_replicas != 1;
+  }
+};
+
 /// Who is served, and at what price.
-struct ServiceOptions : RunOptions {
+struct ServiceOptions : RunOptions, SizeOptions {
   /// Per point; empty means 1. A point of weight 0 gets a label but has no say.
   std::vector<double> weights;
   /// The load that each point puts on its cluster; empty means its weight.
@@ -17,21 +39,37 @@ struct ServiceOptions : RunOptions {
 };
 
 struct AssignOptions : ServiceOptions {
-  /// Outliers are chosen to lower the weighted sum of distance to this power, or with infinity the
-  /// largest distance.
+  /// The cost is the weighted sum of distance to this power, or with infinity the largest distance.
   double power = 1;
   /// No point is served from farther away.
   double max_distance = kInfinity;
+};
+
+/// The part of a split point's demand that one cluster takes, or with -1 none.
+struct Share {
+  Index point;
+  Index cluster;
+  double demand;
 };
 
 struct Assignment {
   std::vector<Index> labels;      ///< per point: a position among the centers, or -1 if unserved
   std::vector<double> distances;  ///< per point: to its center, or if unserved to the nearest
   std::vector<double> loads;      ///< per center
+
+  /// With several replicas: each point's clusters in turn, nearest first, and their distances.
+  std::vector<Index> replica_labels;
+  std::vector<double> replica_distances;
+  /// With `divisible`: all parts of the split points. Their labels name the largest.
+  std::vector<Share> shares;
 };
 
 /// Serves each point from its nearest center, and the first of equally near ones. Points that no
 /// center reaches are unserved, and count against the outliers first.
+///
+/// Under size limits or with replicas it finds the cheapest assignment instead, or throws
+/// LimitError or UnreachableError. That is NP-hard where demands differ, or where outliers come
+/// with replicas or unequal weights. It is then exact on small inputs and near-optimal on others.
 Assignment assign(const DistanceSource& source, Indices centers, const AssignOptions& options = {});
 
 }  // namespace bwca

@@ -34,6 +34,18 @@ class UndecidedError : public UnreachableError {
   using UnreachableError::UnreachableError;
 };
 
+/// No plan meets the size limits.
+class LimitError : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+/// The search neither met the size limits nor proved that impossible. An exact solver can decide.
+class PackingUndecidedError : public LimitError {
+ public:
+  using LimitError::LimitError;
+};
+
 /// The progress callback asked to stop.
 class Cancelled : public std::runtime_error {
  public:

@@ -1,40 +1,24 @@
-"""Pictures of results. They need Matplotlib: `pip install 'bwca[plot]'`."""
+"""Pictures of trees, and of the loss over α."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike, NDArray
 
 from bwca import _checks
 from bwca._hierarchy.inputs import FAMILIES, children_of, classes_of
 from bwca._hierarchy.tuning import Tuning
-
-try:
-    from matplotlib.collections import LineCollection
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "pictures need Matplotlib; install it with: pip install 'bwca[plot]'", name="matplotlib"
-    ) from error
+from bwca.plot._canvas import CLUSTER_COLOURS, axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["dendrogram", "loss_curve"]
-
 _ABOVE_THE_CUT = "0.6"
-_CLUSTER_COLOURS = ("C0", "C1", "C2", "C3", "C4", "C5", "C6", "C8", "C9")  # C7 is grey too
 _MOST_NAMED_LEAVES = 60
 _EXPONENT_TICKS = (-np.inf, -10, -3, -1, 0, 1, 3, 10, np.inf)
 _BASELINE_COLOURS = {"single": "C1", "average": "C2", "complete": "C4", "ward": "C5"}
-
-
-def _axes(ax: "Axes | None") -> "Axes":
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
-
-    return pyplot.subplots(layout="constrained")[1]
 
 
 def _squeeze(alpha: ArrayLike) -> NDArray[np.float64]:
@@ -57,7 +41,7 @@ def loss_curve(tuning: Tuning, method: str | None = None, *, ax: "Axes | None" =
     place: Any = np.asarray if mixes else _squeeze
     edges = np.concatenate([[0 if mixes else -1], place(curve.breakpoints), [1]])
 
-    ax = _axes(ax)
+    ax = axes(ax)
     ax.stairs(curve.losses, edges, baseline=None, color="C0", label=f"{method}, training")
     if method == tuning.method and tuning.held_out is not None:
         mean, low, high = tuning.held_out
@@ -107,10 +91,10 @@ def dendrogram(
     order = np.argsort(places[:n])
     # Colours go round from left to right, so that neighbours differ.
     colours = {
-        cluster: _CLUSTER_COLOURS[rank % len(_CLUSTER_COLOURS)]
+        cluster: CLUSTER_COLOURS[rank % len(CLUSTER_COLOURS)]
         for rank, cluster in enumerate(dict.fromkeys(clusters[order].tolist()))
     }
-    ax = _axes(ax)
+    ax = axes(ax)
     ax.add_collection(
         LineCollection(
             list(np.stack([xs, ys], axis=2)),

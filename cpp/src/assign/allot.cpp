@@ -1,0 +1,222 @@
+#include "assign/allot.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "assign/branching.hpp"
+#include "assign/repack.hpp"
+
+namespace bwca::flow {
+namespace {
+
+/// What each point would take if none could be left out.
+Shortlist served_at(const Menu& menu, const Supply& supply, std::vector<double> prices, Index k,
+                    Run& run) {
+  std::fill(prices.begin() + k, prices.end(), kInfinity);
+  return shortlist(menu, supply, prices, -1, run);
+}
+
+/// Runs of rows at even intervals.
+class SampledCosts final : public Costs {
+ public:
+  static constexpr Index kRun = 12;
+  static constexpr Index kInterval = 8 * kRun;
+
+  explicit SampledCosts(const Costs& all)
+      : Costs(all.n_points / kInterval * kRun, all.n_columns), all_(&all) {
+    relative_error = all.relative_error;
+    row_work = all.row_work;
+  }
+
+  static Index whole_row(Index row) { return row / kRun * kInterval + row % kRun; }
+
+  void rows(Index first, Index count, double* out, Index stride, double* errors) const override {
+    for (Index done = 0; done < count;) {
+      const Index size = std::min(count - done, kRun - (first + done) % kRun);
+      all_->rows(whole_row(first + done), size, out + done * stride, stride, errors + done);
+      done += size;
+    }
+  }
+
+  [[nodiscard]] double at(Index point, Index column) const override {
+    return all_->at(whole_row(point), column);
+  }
+
+ private:
+  const Costs* all_;
+};
+
+/// Moves the prices to those of a sample, where there is enough to take one. Far less is then left
+/// to move.
+void learn_from_sample(const Costs& costs, const Quota& quota, Prices& prices, Run& run) {
+  if (costs.n_points < 150 * costs.n_columns) return;
+  const SampledCosts sample(costs);
+  std::vector<Index> rows = iota(sample.n_points);
+  std::transform(rows.begin(), rows.end(), rows.begin(), SampledCosts::whole_row);
+  const Quota part = quota.part(rows);
+  Prices found = prices;
+  learn_from_sample(sample, part, found, run);
+  if (!transport(sample, part, found, run)) return;
+  prices.values = std::move(found.values);
+  prices.n_options = 4 * std::sqrt(1.0 * costs.n_points * costs.n_columns);
+}
+
+class WholePoints {
+ public:
+  WholePoints(Menu& menu, const Quota& quota, const Effort& effort, Run& run)
+      : menu_(&menu), quota_(&quota), effort_(effort), run_(&run) {}
+
+  void consider(Indices columns) {
+    if (!quota_->allows(columns)) return;
+    const double cost = cost_of(*menu_, *quota_, columns, *run_);
+    if (cost >= best_cost) return;
+    best_cost = cost;
+    best.assign(columns.begin(), columns.end());
+  }
+
+  /// Widens the choice of moves until the points fit. Says whether they did.
+  bool repair(const Supply& supply, const Flow& flow, const Prices& prices) {
+    constexpr double kMostOptions = 2e6;
+    consider(flow.columns);
+    if (flow.parts.empty()) return true;
+    const double all = 1.0 * menu_->n_points * menu_->n_columns;
+    for (double n_options = (effort_.swings > 8 ? 24.0 : 12.0) * menu_->n_columns;;
+         n_options *= 6) {
+      const auto found =
+          repack(*menu_, supply, flow.columns, prices.values, n_options, effort_.swings, *run_);
+      if (found) consider(*found);
+      if (found || n_options > std::min(all, kMostOptions)) return found.has_value();
+      if (effort_.branch_work == 0 && n_options > 50 * menu_->n_columns) return false;
+    }
+  }
+
+  /// Alternates between choosing the outliers at given prices and pricing the other points.
+  void choose_outliers_first(Prices prices) {
+    constexpr Index kRounds = 4;
+    const std::vector<Menu::Role> free_roles = menu_->roles;
+    std::vector<Menu::Role> last;
+    bool by_mass = false;
+    for (Index round = 0; round < kRounds; ++round) {
+      const std::vector<Menu::Role> roles = choose_roles(prices.values, by_mass);
+      if (roles == last && by_mass) break;
+      last = menu_->roles = roles;
+      Prices next = prices;
+      std::fill(next.values.begin() + quota_->k, next.values.end(), 0);
+      const std::optional<Flow> flow = transport(*menu_, *quota_, next, *run_);
+      by_mass = !(flow && repair(*quota_, *flow, next));
+      if (flow) prices = std::move(next);
+      menu_->roles = free_roles;
+    }
+  }
+
+  std::vector<Index> best;
+  double best_cost = kInfinity;
+
+ private:
+  /// Leaves out the points that reach too few columns, then those that pay or bring most.
+  [[nodiscard]] std::vector<Menu::Role> choose_roles(const std::vector<double>& prices,
+                                                     bool by_mass) const {
+    const Quota& quota = *quota_;
+    const Shortlist list = served_at(*menu_, quota, prices, quota.k, *run_);
+    std::vector<Menu::Role> roles(quota.n(), Menu::Role::served);
+    const auto needed = std::accumulate(quota.lowest.begin(), quota.lowest.end(), Mass{0});
+    Mass surplus = std::accumulate(quota.masses.begin(), quota.masses.end(), Mass{0}) -
+                   ceil_div(needed, quota.replicas);
+    double room = quota.outliers;
+    for (const Index point : list.stranded) {
+      roles[point] = Menu::Role::left_out;
+      room -= quota.weights[point];
+      surplus -= quota.masses[point];
+    }
+    std::vector<double> densities(quota.n());
+    for (Index point = 0; point < quota.n(); ++point) {
+      if (!quota.may_leave(point) || roles[point] == Menu::Role::left_out) continue;
+      const auto mass = static_cast<double>(quota.masses[point]);
+      double paid = 0;
+      for (const Index column : Indices(list.columns).slice(point * quota.replicas, quota.replicas))
+        paid += quota.weight(point) * menu_->at(point, column) + prices[column] * mass;
+      densities[point] =
+          (by_mass ? mass : std::max(paid, 0.0)) / (quota.weights[point] / quota.worth);
+    }
+    for (const Index point : choose_outliers(densities, quota.weights, room, 1)) {
+      if (quota.masses[point] > surplus) continue;
+      surplus -= quota.masses[point];
+      roles[point] = Menu::Role::left_out;
+    }
+    return roles;
+  }
+
+  Menu* menu_;
+  const Quota* quota_;
+  Effort effort_;
+  Run* run_;
+};
+
+}  // namespace
+
+std::vector<double> starting_prices(const Menu& menu, const Supply& supply, Index k, Run& run) {
+  std::vector<double> prices(menu.n_columns);
+  if (menu.n_columns == k) return prices;
+  const Shortlist list = served_at(menu, supply, prices, k, run);
+  std::vector<std::pair<double, Mass>> paid;
+  for (Index point = 0; point < supply.n(); ++point) {
+    const Index last = list.columns[(point + 1) * supply.replicas - 1];
+    if (last >= 0 && last < k && menu.roles[point] == Menu::Role::free)
+      paid.emplace_back(supply.rates[point] * menu.at(point, last), supply.masses[point]);
+  }
+  std::sort(paid.rbegin(), paid.rend());
+  Mass room = supply.highest[k];
+  for (const auto& [cost, mass] : paid) {
+    room -= mass;
+    if (room >= 0) continue;
+    std::fill(prices.begin() + k, prices.end(), cost);
+    break;
+  }
+  return prices;
+}
+
+std::optional<Flow> relax(const Menu& menu, const Quota& quota, Prices& prices, Run& run) {
+  if (prices.values.empty()) {
+    prices.values = starting_prices(menu, quota, quota.k, run);
+    learn_from_sample(menu, quota, prices, run);
+  }
+  const bool is_cold =
+      std::count(prices.values.begin(), prices.values.begin() + quota.k, 0) == quota.k;
+  std::optional<Flow> flow = transport(menu, quota, prices, run);
+  // Prices left from costs of another scale would drown the differences among these.
+  const auto [least, most] = std::minmax_element(prices.values.begin(), prices.values.end());
+  if (!flow || (is_cold && !quota.has_outliers()) ||
+      std::max(-*least, *most) <= 1e5 * prices.typical)
+    return flow;
+  prices = {};
+  prices.values = starting_prices(menu, quota, quota.k, run);
+  return transport(menu, quota, prices, run);
+}
+
+Allotment make_whole(Menu& menu, const Quota& quota, Flow relaxed, const Prices& prices,
+                     const Effort& effort, Indices known, Run& run) {
+  if (quota.divisible || (relaxed.parts.empty() && quota.allows(relaxed.columns)))
+    return {std::move(relaxed), true};
+  WholePoints whole(menu, quota, effort, run);
+  whole.consider(known);
+  if (!quota.has_outliers() || (quota.replicas == 1 && quota.weight_is_mass)) {
+    whole.repair(quota, relaxed, prices);
+  } else {
+    whole.choose_outliers_first(prices);
+  }
+  if (whole.best.empty()) whole.consider(quota.packing);
+  const bool is_proven = whole.best_cost <= (1 + 1e-9) * cost_of(menu, quota, relaxed, run) ||
+                         branch(menu, quota, prices, effort.branch_work, whole.best, run);
+  return {{std::move(whole.best), {}}, is_proven};
+}
+
+Allotment allot(Menu& menu, const Quota& quota, Prices& prices, const Effort& effort, Indices known,
+                Run& run) {
+  std::optional<Flow> relaxed = relax(menu, quota, prices, run);
+  if (!relaxed) return {{}, true};
+  return make_whole(menu, quota, std::move(*relaxed), prices, effort, known, run);
+}
+
+}  // namespace bwca::flow

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "assign/menu.hpp"
+#include "assign/transport.hpp"
+
+namespace bwca::flow {
+
+/// How hard to look for whole points where the flow splits some.
+struct Effort {
+  Index swings;
+  double branch_work;
+};
+inline constexpr Effort kQuick{2, 0};
+inline constexpr Effort kThorough{40, 3e8};
+
+/// Without `columns`, no way to meet the limits was found. Parts are left only if the quota is
+/// divisible.
+struct Allotment : Flow {
+  bool is_proven = false;  ///< to be the cheapest, or else that there is none
+
+  [[nodiscard]] bool exists() const { return !columns.empty(); }
+};
+
+/// The cheapest flow under a quota, in which replicas may also be left out one by one.
+std::optional<Flow> relax(const Menu& menu, const Quota& quota, Prices& prices, Run& run);
+
+/// Whole points, from the `relaxed` flow at its `prices`. They cost no more than `known`, which
+/// may be empty.
+Allotment make_whole(Menu& menu, const Quota& quota, Flow relaxed, const Prices& prices,
+                     const Effort& effort, Indices known, Run& run);
+
+/// Both steps.
+Allotment allot(Menu& menu, const Quota& quota, Prices& prices, const Effort& effort, Indices known,
+                Run& run);
+
+/// The price of leaving a point out, at which as many would leave as may.
+std::vector<double> starting_prices(const Menu& menu, const Supply& supply, Index k, Run& run);
+
+}  // namespace bwca::flow

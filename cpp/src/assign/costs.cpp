@@ -1,0 +1,185 @@
+#include "assign/costs.hpp"
+
+#include <cmath>
+#include <vector>
+
+#include "bwca/core/random.hpp"
+#include "distance/panels.hpp"
+
+namespace bwca::flow {
+namespace {
+
+class SourceCosts final : public Costs {
+ public:
+  SourceCosts(const DistanceSource& source, Indices points, Indices centers, const CostRule& rule)
+      : Costs(points.size(), centers.size()),
+        source_(&source),
+        points_(points),
+        centers_(centers),
+        rule_(rule) {
+    row_work = (2 + source.pair_work()) * n_columns;
+  }
+
+  void rows(Index first, Index count, double* out, Index stride,
+            double* /*errors*/) const override {
+    const Buffer<double> tile(count * n_columns);
+    source_->block(points_.slice(first, count), centers_, tile.data());
+    const CostRule rule = rule_;
+    for (Index j = 0; j < n_columns; ++j) {
+      for (Index i = 0; i < count; ++i) out[i * stride + j] = rule(tile[j * count + i]);
+    }
+  }
+
+  [[nodiscard]] double at(Index point, Index column) const override {
+    double distance = 0;
+    source_->block(points_.slice(point, 1), centers_.slice(column, 1), &distance);
+    return rule_(distance);
+  }
+
+ private:
+  const DistanceSource* source_;
+  Indices points_;
+  Indices centers_;
+  CostRule rule_;
+};
+
+class TableCosts final : public Costs {
+ public:
+  TableCosts(const DistanceSource& source, Indices points, Indices centers, const CostRule& rule,
+             Run& run)
+      : Costs(points.size(), centers.size()), table_(distance_table(source, points, centers, run)) {
+    row_work = 0.7 * n_columns;
+    run.parallel_chunks(length(table_), 1 << 14, 2.0 * length(table_),
+                        [rule, table = table_.data()](Index first, Index count) {
+                          for (Index at = first; at < first + count; ++at)
+                            table[at] = rule(table[at]);
+                        });
+  }
+
+  void rows(Index first, Index count, double* out, Index stride,
+            double* /*errors*/) const override {
+    for (Index j = 0; j < n_columns; ++j) {
+      const double* column = &table_[j * n_points + first];
+      for (Index i = 0; i < count; ++i) out[i * stride + j] = column[i];
+    }
+  }
+
+  [[nodiscard]] double at(Index point, Index column) const override {
+    return table_[column * n_points + point];
+  }
+
+ private:
+  std::vector<double> table_;
+};
+
+class SquaredCosts final : public Costs {
+ public:
+  SquaredCosts(const Coordinates& coordinates, Indices points, const double* centers, Index count)
+      : Costs(points.size(), count),
+        coordinates_(&coordinates),
+        points_(points),
+        panels_(coordinates, centers, count, kPanel) {
+    relative_error = panels_.relative_error();
+    row_work = 10 + (0.3 + 0.02 * panels_.padded) * panels_.width;
+    worth = coordinates.largest / coordinates.scale;
+    worth *= coordinates.metric == Metric::cosine ? 0.5 : worth;
+  }
+
+  void rows(Index first, Index count, double* out, Index stride, double* errors) const override {
+    const Index width = panels_.width;
+    const Buffer<double> exact(kFilterRows * width);
+    const Buffer<float> packed(kFilterRows * (width + 1));
+    const Buffer<float> bounds(kFilterRows * panels_.padded);
+    float* terms = &packed[kFilterRows * width];
+    if (count < kFilterRows) std::fill_n(packed.data(), kFilterRows * (width + 1), 0);
+    const bwca::Kernels& vector = bwca::kernels();
+    for (Index done = 0; done < count; done += kFilterRows) {
+      const Indices some = points_.slice(first + done, std::min(kFilterRows, count - done));
+      coordinates_->load_rows(some, exact.data());
+      for (Index i = 0; i < some.size(); ++i) {
+        terms[i] = panels_.pack(&exact[i * width], &packed[i * width]);
+        errors[done + i] = panels_.absolute_error(terms[i]);
+      }
+      vector.filter(packed.data(), terms, width, panels_.packed.data(), panels_.terms.data(),
+                    panels_.padded, bounds.data());
+      for (Index i = 0; i < some.size(); ++i) {
+        vector.floats.widen(&bounds[i * panels_.padded], n_columns, 1, out + (done + i) * stride);
+      }
+    }
+  }
+
+  [[nodiscard]] double at(Index point, Index column) const override {
+    const Index width = panels_.width;
+    thread_local std::vector<double> row;
+    row.resize(width);
+    coordinates_->load_rows(points_.slice(point, 1), row.data());
+    double raw = 0;
+    bwca::kernels().tile(Norm::squares, row.data(), 1, &panels_.exact[column * width], 1, width,
+                         &raw, 1);
+    return raw * panels_.scale * panels_.scale;
+  }
+
+ private:
+  const Coordinates* coordinates_;
+  Indices points_;
+  Panels panels_;
+};
+
+/// The source's coordinates, if its distances to this power are their squared distances.
+const Coordinates* squared_form(const DistanceSource& source, double power) {
+  const auto* points = dynamic_cast<const CoordinateSource*>(&source);
+  if (points == nullptr) return nullptr;
+  const Metric metric = points->coordinates().metric;
+  const bool is_squared = metric == Metric::sqeuclidean || metric == Metric::cosine;
+  const bool matches = is_squared ? power == 1 : metric == Metric::euclidean && power == 2;
+  return matches ? &points->coordinates() : nullptr;
+}
+
+}  // namespace
+
+double typical_distance(const DistanceSource& source, Indices points, Indices sites) {
+  Random random(0);
+  const std::vector<Index> rows = pick(points, rising(random.draws(points.size(), 64)));
+  const std::vector<Index> columns = pick(sites, rising(random.draws(sites.size(), 4)));
+  std::vector<double> sample(rows.size() * columns.size());
+  source.block(rows, columns, sample.data());
+  const auto end = std::remove_if(sample.begin(), sample.end(), [](double distance) {
+    return distance == 0 || distance == kInfinity;
+  });
+  if (end == sample.begin()) return 1;
+  const auto middle = sample.begin() + (end - sample.begin()) / 2;
+  std::nth_element(sample.begin(), middle, end);
+  return std::ldexp(1.0, std::ilogb(*middle));
+}
+
+std::unique_ptr<Costs> costs_of(const DistanceSource& source, Indices points, Indices centers,
+                                const CostRule& rule, Run& run) {
+  constexpr Index kLargestTable = Index{1} << 24;
+  std::unique_ptr<Costs> costs;
+  if (points.size() * centers.size() <= kLargestTable || source.pair_work() > 20) {
+    costs = std::make_unique<TableCosts>(source, points, centers, rule, run);
+  } else {
+    costs = std::make_unique<SourceCosts>(source, points, centers, rule);
+  }
+  costs->worth = raised(rule.unit, rule.power);
+  return costs;
+}
+
+std::unique_ptr<Costs> costs_of(const DistanceSource& source, Indices points, Indices centers,
+                                double power, double max_distance, Run& run) {
+  const Coordinates* coordinates = squared_form(source, power);
+  if (coordinates == nullptr || max_distance < kInfinity) {
+    const CostRule rule{power, typical_distance(source, points, centers), max_distance};
+    return costs_of(source, points, centers, rule, run);
+  }
+  const Buffer<double> rows(centers.size() * coordinates->width());
+  coordinates->load_rows(centers, rows.data());
+  return squared_costs(*coordinates, points, rows.data(), centers.size());
+}
+
+std::unique_ptr<Costs> squared_costs(const Coordinates& coordinates, Indices points,
+                                     const double* centers, Index count) {
+  return std::make_unique<SquaredCosts>(coordinates, points, centers, count);
+}
+
+}  // namespace bwca::flow

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "assign/outliers.hpp"
+#include "bwca/distance/source.hpp"
+
+namespace bwca {
+class Coordinates;
+}
+
+namespace bwca::flow {
+
+/// What a unit of weight pays at a distance.
+struct CostRule {
+  double power = 1;
+  double unit = 1;  ///< the distance that costs 1, which keeps powers in range
+  double max_distance = kInfinity;
+  double forbidden = kInfinity;  ///< the cost beyond that, and where there is no way
+  double most = 1e200;           ///< no other distance costs more
+
+  [[nodiscard]] double operator()(double distance) const {
+    if (distance > max_distance || distance == kInfinity) return forbidden;
+    return std::min(most, raised(distance / unit, power));
+  }
+};
+
+/// A power of two near the typical distance between some points and sites.
+double typical_distance(const DistanceSource& source, Indices points, Indices sites);
+
+/// The cost per unit of weight of serving each point from each column.
+class Costs {
+ public:
+  Costs(Index points, Index columns) : n_points(points), n_columns(columns) {}
+  Costs(const Costs&) = delete;
+  Costs& operator=(const Costs&) = delete;
+  virtual ~Costs() = default;
+
+  /// Writes the row of point first + i from out[i * stride] on. If there is a `relative_error`,
+  /// these are lower bounds, and the cost is at most value * (1 + relative_error) + errors[i].
+  virtual void rows(Index first, Index count, double* out, Index stride, double* errors) const = 0;
+
+  [[nodiscard]] virtual double at(Index point, Index column) const = 0;
+
+  Index n_points;
+  Index n_columns;
+  double relative_error = 0;
+  double row_work = 0;  ///< rough nanoseconds
+  double worth = 1;     ///< of a cost of 1, in the caller's units
+};
+
+/// The lists must outlive the costs. A table is kept only if it is small, or dear to find again.
+std::unique_ptr<Costs> costs_of(const DistanceSource& source, Indices points, Indices centers,
+                                const CostRule& rule, Run& run);
+
+/// The same under a rule of the usual unit, or a faster form where the source has one.
+std::unique_ptr<Costs> costs_of(const DistanceSource& source, Indices points, Indices centers,
+                                double power, double max_distance, Run& run);
+
+/// Squared distances to `count` padded rows of coordinates, bounded by a product in floats.
+std::unique_ptr<Costs> squared_costs(const Coordinates& coordinates, Indices points,
+                                     const double* centers, Index count);
+
+}  // namespace bwca::flow

@@ -1,0 +1,69 @@
+// Highway compiles this file once for each instruction set, by including it again.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "assign/kernels.cpp"
+// clang-format off
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+#include "assign/kernels.hpp"
+#include "distance/kernels.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace bwca::flow::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<double, kLanes> kTag;
+constexpr auto kStep = static_cast<Index>(hn::MaxLanes(kTag));
+
+TwoLeast two_least(const double* costs, const double* prices, double rate, Index count) {
+  const auto infinity = hn::Set(kTag, kInfinity);
+  auto least = infinity;
+  auto second = infinity;
+  auto columns = hn::Iota(kTag, 0);
+  auto best = columns;
+  for (Index j = 0; j < count; j += kStep) {
+    const auto value = hn::Add(hn::Mul(hn::Set(kTag, rate), hn::LoadU(kTag, costs + j)),
+                               hn::LoadU(kTag, prices + j));
+    best = hn::IfThenElse(hn::Lt(value, least), columns, best);
+    second = hn::Min(second, hn::Max(value, least));
+    least = hn::Min(value, least);
+    columns = hn::Add(columns, hn::Set(kTag, kStep));
+  }
+  const auto lowest = hn::MinOfLanes(kTag, least);
+  const auto first = hn::MinOfLanes(kTag, hn::IfThenElse(hn::Eq(least, lowest), best, infinity));
+  const auto next = hn::MinOfLanes(kTag, hn::IfThenElse(hn::Eq(best, first), second, least));
+  return {hn::GetLane(lowest), hn::GetLane(next), static_cast<Index>(hn::GetLane(first))};
+}
+
+double savings(const double* costs, const double* prices, const double* masses, double toll,
+               Index count) {
+  auto total = hn::Zero(kTag);
+  for (Index i = 0; i < count; i += kStep) {
+    const auto reduced = hn::Sub(hn::LoadU(kTag, costs + i), hn::LoadU(kTag, prices + i));
+    const auto tolled = hn::MulAdd(hn::Set(kTag, toll), hn::LoadU(kTag, masses + i), reduced);
+    total = hn::Add(total, hn::Min(tolled, hn::Zero(kTag)));
+  }
+  return hn::GetLane(hn::SumOfLanes(kTag, total));
+}
+
+Kernels make_kernels() { return {two_least, savings}; }
+
+}  // namespace
+}  // namespace bwca::flow::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bwca::flow {
+
+HWY_EXPORT(make_kernels);
+
+const Kernels& kernels() {
+  static const Kernels table = HWY_DYNAMIC_DISPATCH(make_kernels)();
+  return table;
+}
+
+}  // namespace bwca::flow
+#endif

@@ -1,0 +1,180 @@
+#include "assign/limited.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "assign/radius.hpp"
+#include "bwca/core/errors.hpp"
+
+namespace bwca::flow {
+namespace {
+
+/// Each point's nearest centers in turn, or -1 throughout if it reaches too few.
+std::vector<Index> nearest_columns(const DistanceSource& source, Indices points, Indices centers,
+                                   Index replicas, double max_distance, Run& run) {
+  const auto costs = costs_of(source, points, centers, 1, max_distance, run);
+  const Supply weightless{
+      std::vector<Mass>(points.size()), std::vector<double>(points.size(), 1), {}, {}, replicas};
+  Shortlist list = shortlist(*costs, weightless, std::vector<double>(centers.size()), 0, run);
+  for (const Index point : list.stranded)
+    std::fill_n(&list.columns[point * replicas], replicas, -1);
+  return std::move(list.columns);
+}
+
+/// Each replica's distance from its center, or infinity without one.
+std::vector<double> measure(const DistanceSource& source, Indices centers, Indices labels,
+                            Index replicas, Run& run) {
+  std::vector<std::vector<Index>> served(centers.size());
+  for (Index at = 0; at < labels.size(); ++at) {
+    if (labels[at] >= 0) served[labels[at]].push_back(at);
+  }
+  std::vector<double> distances(labels.size(), kInfinity);
+  run.parallel_for(centers.size(), 20.0 * labels.size(), [&](Index label) {
+    std::vector<Index> points = served[label];
+    for (Index& point : points) point /= replicas;
+    std::vector<double> found(points.size());
+    if (!points.empty()) source.block(points, centers.slice(label, 1), found.data());
+    for (Index i = 0; i < length(found); ++i) distances[served[label][i]] = found[i];
+  });
+  return distances;
+}
+
+void put_nearest_first(Assignment& served, Index replicas) {
+  std::vector<std::pair<double, Index>> own(replicas);
+  for (Index first = 0; first < length(served.replica_labels); first += replicas) {
+    for (Index copy = 0; copy < replicas; ++copy)
+      own[copy] = {served.replica_distances[first + copy], served.replica_labels[first + copy]};
+    std::sort(own.begin(), own.end());
+    for (Index copy = 0; copy < replicas; ++copy)
+      std::tie(served.replica_distances[first + copy], served.replica_labels[first + copy]) =
+          own[copy];
+    served.distances.push_back(own[0].first);
+    served.labels.push_back(own[0].second);
+  }
+}
+
+void add_loads(Assignment& served, Indices points, const Quota& quota, const Flow& flow,
+               Span<double> demands) {
+  served.loads.resize(quota.k);
+  std::vector<char> is_split(points.size());
+  for (const Part& part : flow.parts) {
+    is_split[part.point] = 1;
+    const Index cluster = part.column < quota.k ? part.column : -1;
+    served.shares.push_back({points[part.point], cluster, part.mass * quota.unit});
+    if (cluster >= 0) served.loads[cluster] += served.shares.back().demand;
+  }
+  for (Index row = 0; row < points.size(); ++row) {
+    for (const Index column : Indices(flow.columns).slice(row * quota.replicas, quota.replicas)) {
+      if (column < quota.k && is_split[row] == 0) served.loads[column] += demands[points[row]];
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Index> points_that_count(const Service& service) {
+  std::vector<Index> points;
+  points.reserve(service.weights.size());
+  for (Index i = 0; i < length(service.weights); ++i) {
+    if (service.weights[i] > 0 || service.demands()[i] > 0) points.push_back(i);
+  }
+  if (points.empty()) throw std::invalid_argument("all weights are zero");
+  return points;
+}
+
+Allotment allot_to(const DistanceSource& source, Indices points, Indices centers,
+                   const Quota& quota, double power, double max_distance, Indices known, Run& run) {
+  if (power == kInfinity) {
+    const CostRule rule{1, typical_distance(source, points, centers), max_distance, kInfinity,
+                        1e290};
+    const Effort each_probe{kThorough.swings / 4, kThorough.branch_work / 8};
+    return allot_by_radius(*costs_of(source, points, centers, rule, run), quota, each_probe, known,
+                           kInfinity, run);
+  }
+  const auto costs = costs_of(source, points, centers, power, max_distance, run);
+  Menu menu(*costs, quota);
+  Prices prices;
+  return allot(menu, quota, prices, kThorough, known, run);
+}
+
+std::vector<Index> order_for_limits(Span<double> loads, const Quota& quota, Index n_fixed) {
+  const auto free_sorted_by = [&](const auto& key) {
+    std::vector<Index> order = iota(quota.k);
+    std::stable_sort(order.begin() + n_fixed, order.end(),
+                     [&](Index a, Index b) { return key(a) < key(b); });
+    return order;
+  };
+  const auto centers = free_sorted_by([&](Index j) { return loads[j]; });
+  const auto slots = free_sorted_by([&](Index j) { return quota.lowest[j] + quota.highest[j]; });
+  std::vector<Index> order(quota.k);
+  for (Index rank = 0; rank < quota.k; ++rank) order[slots[rank]] = centers[rank];
+  return order;
+}
+
+void require(const Allotment& allotment) {
+  if (allotment.exists()) return;
+  const std::string rule = "a point is never split, and joins distinct clusters that it can reach";
+  if (allotment.is_proven) throw LimitError("no assignment meets the size limits: " + rule);
+  throw PackingUndecidedError("no assignment within the size limits was found: " + rule);
+}
+
+Assignment present(const DistanceSource& source, Indices points, Indices centers,
+                   const Quota& quota, const Flow& flow, const Service& service, Run& run) {
+  const Index n = source.n_points();
+  const Index replicas = quota.replicas;
+  std::vector<Index> labels(n * replicas);
+  const auto scatter = [&](Indices some, Indices columns) {
+    for (Index row = 0; row < some.size(); ++row) {
+      for (Index copy = 0; copy < replicas; ++copy) {
+        const Index column = columns[row * replicas + copy];
+        labels[some[row] * replicas + copy] = column < quota.k ? column : -1;
+      }
+    }
+  };
+  scatter(points, flow.columns);
+  if (points.size() < n) {
+    const std::vector<Index> all = iota(n);
+    std::vector<Index> others;
+    std::set_difference(all.begin(), all.end(), points.begin(), points.end(),
+                        std::back_inserter(others));
+    scatter(others, nearest_columns(source, others, centers, replicas, service.max_distance, run));
+  }
+
+  Assignment served;
+  std::vector<double> distances = measure(source, centers, labels, replicas, run);
+  (replicas > 1 ? served.replica_labels : served.labels) = std::move(labels);
+  (replicas > 1 ? served.replica_distances : served.distances) = std::move(distances);
+  put_nearest_first(served, replicas);
+  std::vector<Index> unserved;
+  for (Index point = 0; point < n; ++point) {
+    if (served.labels[point] < 0) unserved.push_back(point);
+  }
+  if (!unserved.empty()) {
+    const Nearest nearest = source.nearest(unserved, centers, run);
+    for (Index i = 0; i < length(unserved); ++i)
+      served.distances[unserved[i]] = nearest.distances[i];
+  }
+  add_loads(served, points, quota, flow, service.demands());
+  return served;
+}
+
+Assignment assign_within_limits(const DistanceSource& source, Indices centers,
+                                const Service& service, double power, Run& run) {
+  const std::vector<Index> points = points_that_count(service);
+  const Quota quota(service, points, centers.size());
+  const Allotment found =
+      allot_to(source, points, centers, quota, power, service.max_distance, {}, run);
+  if (!found.exists() && !(source.all_finite() && service.max_distance == kInfinity)) {
+    const std::vector<Index> nearest =
+        nearest_columns(source, points, centers, quota.replicas, service.max_distance, run);
+    std::vector<Index> lost;
+    for (Index row = 0; row < length(points); ++row) {
+      if (nearest[row * quota.replicas] < 0) lost.push_back(points[row]);
+    }
+    if (!lost.empty()) throw UnreachableError("too few centers reach these points", lost);
+  }
+  require(found);
+  return present(source, points, centers, quota, found, service, run);
+}
+
+}  // namespace bwca::flow

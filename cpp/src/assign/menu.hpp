@@ -1,0 +1,59 @@
+#pragma once
+
+#include <vector>
+
+#include "assign/costs.hpp"
+#include "assign/quota.hpp"
+
+namespace bwca::flow {
+
+/// Costs with the quota's free columns for outliers, and with some choices struck out.
+class Menu final : public Costs {
+ public:
+  enum class Role : char { free, served, left_out };
+
+  Menu(const Costs& costs, const Quota& quota, double radius = kInfinity)
+      : Costs(costs.n_points, length(quota.lowest)),
+        costs_(&costs),
+        quota_(&quota),
+        radius_(radius) {
+    relative_error = costs.relative_error;
+    row_work = costs.row_work;
+    for (Index i = 0; quota.has_outliers() && i < n_points; ++i)
+      roles.push_back(quota.may_leave(i) ? Role::free : Role::served);
+  }
+
+  void rows(Index first, Index count, double* out, Index stride, double* errors) const override {
+    costs_->rows(first, count, out, stride, errors);
+    for (Index point = first; point < first + count; ++point, out += stride) {
+      const bool is_plain = barred.empty() && radius_ == kInfinity && !is_left_out(point);
+      for (Index column = is_plain ? quota_->k : 0; column < n_columns; ++column)
+        out[column] = restricted(point, column, out[column]);
+    }
+  }
+
+  [[nodiscard]] double at(Index point, Index column) const override {
+    return restricted(point, column, column < quota_->k ? costs_->at(point, column) : 0);
+  }
+
+  std::vector<Role> roles;   ///< per point; empty without outliers
+  std::vector<char> barred;  ///< per point and column; may be empty
+
+ private:
+  [[nodiscard]] bool is_left_out(Index point) const {
+    return !roles.empty() && roles[point] == Role::left_out;
+  }
+
+  [[nodiscard]] double restricted(Index point, Index column, double cost) const {
+    if (!barred.empty() && barred[point * n_columns + column] != 0) return kInfinity;
+    if (column >= quota_->k) return roles[point] == Role::served ? kInfinity : 0;
+    const bool is_too_far = cost > radius_ && quota_->weights[point] > 0;
+    return is_too_far || is_left_out(point) ? kInfinity : cost;
+  }
+
+  const Costs* costs_;
+  const Quota* quota_;
+  double radius_;  // no point of positive weight may pay more
+};
+
+}  // namespace bwca::flow

@@ -1,0 +1,271 @@
+#include "assign/quota.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <string>
+
+#include "assign/even_packing.hpp"
+#include "bwca/core/errors.hpp"
+
+namespace bwca::flow {
+namespace {
+
+Mass total_of(const std::vector<Mass>& masses) {
+  return std::accumulate(masses.begin(), masses.end(), Mass{0});
+}
+
+/// One limit for each cluster.
+std::vector<double> spread(const std::vector<double>& limits, Index k, double otherwise,
+                           const std::string& name) {
+  for (const double limit : limits) {
+    if (!(limit >= 0)) throw std::invalid_argument(name + " must not be negative or NaN");
+  }
+  if (length(limits) == k) return limits;
+  if (length(limits) > 1) {
+    throw std::invalid_argument(name + " has " + std::to_string(limits.size()) +
+                                " values, but n_clusters=" + std::to_string(k));
+  }
+  // Braces would make a list of two values.
+  return std::vector<double>(k, limits.empty() ? otherwise : limits[0]);
+}
+
+}  // namespace
+
+std::vector<Mass> Supply::loads(Indices columns) const {
+  std::vector<Mass> found(lowest.size());
+  const Index* column = columns.data();
+  for (const Mass mass : masses) {
+    for (Index copy = 0; copy < replicas; ++copy) found[*column++] += mass;
+  }
+  return found;
+}
+
+Quota::Quota(const Service& service, Indices points, Index n_clusters)
+    : k(n_clusters),
+      weights(pick(service.weights, points)),
+      outliers(service.outliers),
+      divisible(service.sizes.divisible) {
+  const SizeOptions& sizes = service.sizes;
+  replicas = sizes.n_replicas;
+  if (replicas < 1 || replicas > k) {
+    throw LimitError("n_replicas=" + std::to_string(replicas) + " must be from 1 to n_clusters=" +
+                     std::to_string(k) + ", because a point's clusters are distinct");
+  }
+  const bool are_integers = weigh(pick(service.demands(), points));
+  set_rates();
+  bool can_leave = false;
+  for (Index i = 0; outliers > 0 && i < n(); ++i) can_leave = can_leave || may_leave(i);
+  const Mass spare = can_leave ? spare_mass() : 0;
+  if (sizes.balance) {
+    if (!sizes.size_min.empty() || !sizes.size_max.empty())
+      throw std::invalid_argument("give balance, or size_min and size_max, but not both");
+    set_balance(*sizes.balance, spare);
+  } else {
+    set_limits(sizes, are_integers);
+  }
+  check_totals(points, spare);
+  if (can_leave) {
+    lowest.resize(k + replicas, 0);
+    highest.resize(k + replicas, spare);
+  }
+  if (sizes.packing.empty()) return;
+  packing.clear();
+  if (length(sizes.packing) != length(service.weights) * replicas)
+    throw std::invalid_argument("the packing must list n_replicas clusters for each point");
+  for (const Index point : points) {
+    for (Index copy = 0; copy < replicas; ++copy) {
+      const Index cluster = sizes.packing[point * replicas + copy];
+      packing.push_back(cluster < 0 ? k + copy : cluster);
+    }
+  }
+  if (!allows(packing)) throw LimitError("the packing that was given breaks a size limit");
+}
+
+/// Says whether the demands are integers, which then need no allowance for rounding.
+bool Quota::weigh(Span<double> demands) {
+  const double total = std::accumulate(demands.begin(), demands.end(), 0.0) * replicas;
+  const bool are_integers =
+      total < 0x1p53 && std::all_of(
+                            demands.begin(), demands.end(),
+                            [](double demand) { return demand == std::floor(demand); });
+  const int shift = are_integers ? 0 : 59 - std::ilogb(total);
+  Mass common = 0;
+  masses.reserve(demands.size());
+  for (const double demand : demands) {
+    masses.push_back(are_integers ? static_cast<Mass>(demand)
+                                  : std::llround(std::ldexp(demand, shift)));
+    if (common != 1) common = std::gcd(common, masses.back());
+  }
+  // Loads of whole points are multiples of this, so rounding the limits to it loses nothing.
+  if (divisible || common == 0) common = 1;
+  if (common > 1) {
+    for (Mass& mass : masses) mass /= common;
+  }
+  unit = std::ldexp(static_cast<double>(common), -shift);
+  return are_integers;
+}
+
+void Quota::set_rates() {
+  double heaviest = 0;
+  double lightest = kInfinity;
+  double largest = 1;
+  for (Index i = 0; i < n(); ++i) {
+    heaviest = std::max(heaviest, weights[i]);
+    if (weights[i] > 0) lightest = std::min(lightest, weights[i]);
+    largest = std::max(largest, bulk(i));
+  }
+  if (heaviest == 0) heaviest = lightest = 1;
+  worth = heaviest / largest;
+  rates.resize(n());
+  for (Index i = 0; i < n(); ++i) {
+    // A trace of weight keeps a weightless point near, where that costs the others nothing.
+    const double share = weights[i] > 0 ? weights[i] / heaviest : 1e-30 * (lightest / heaviest);
+    rates[i] = std::max(share, 1e-200) * (largest / bulk(i));
+  }
+  const auto [least, most] = std::minmax_element(rates.begin(), rates.end());
+  weight_is_mass = *most <= *least * (1 + 1e-9) && std::count(masses.begin(), masses.end(), 0) == 0;
+}
+
+/// No choice of outliers has more mass.
+Mass Quota::spare_mass() const {
+  std::vector<Index> order = iota(n());
+  std::sort(order.begin(), order.end(), [&](Index a, Index b) {
+    return rates[a] < rates[b] || (rates[a] == rates[b] && a < b);
+  });
+  Mass spare = 0;
+  double room = outliers;
+  for (const Index i : order) {
+    if (!may_leave(i) || masses[i] == 0) continue;
+    if (weights[i] > room) return spare + static_cast<Mass>(masses[i] * (room / weights[i]));
+    room -= weights[i];
+    spare += masses[i];
+  }
+  return spare;
+}
+
+void Quota::set_limits(const SizeOptions& sizes, bool are_integers) {
+  const auto total = static_cast<double>(total_of(masses));
+  const auto leeway = [&](double limit) {
+    return are_integers ? std::min(1e-12 * limit, 0.01) : 1e-10 * limit;
+  };
+  const std::vector<double> least = spread(sizes.size_min, k, 0, "size_min");
+  const std::vector<double> most = spread(sizes.size_max, k, kInfinity, "size_max");
+  for (Index j = 0; j < k; ++j) {
+    const std::string range = "size_min=" + show(least[j]) + " and size_max=" + show(most[j]);
+    if (least[j] > most[j]) throw LimitError("no load lies between " + range);
+    const double low = std::ceil((least[j] - leeway(least[j])) / unit);
+    const double high = std::floor((most[j] + leeway(most[j])) / unit);
+    if (!(low <= total)) {
+      throw LimitError("size_min=" + show(least[j]) + " is more than all the points' load of " +
+                       show(total * unit));
+    }
+    if (low > high) throw LimitError("whole points give no load between " + range);
+    lowest.push_back(static_cast<Mass>(low));
+    highest.push_back(high < total ? static_cast<Mass>(high) : total_of(masses));
+  }
+}
+
+void Quota::set_balance(double balance, Mass spare) {
+  if (!(balance >= 0 && balance < kInfinity))
+    throw std::invalid_argument("balance must be a finite number of at least 0");
+  const Mass total = total_of(masses);
+  const auto [least_mass, most_mass] = std::minmax_element(masses.begin(), masses.end());
+  const bool are_equal = *least_mass == *most_mass;
+  // Only then is it known how much the outliers take away.
+  const bool is_known = weight_is_mass && (are_equal || divisible);
+  const Mass fewest = (total - spare) * replicas;
+  const Mass most = is_known ? fewest : total * replicas;
+  const auto scaled = [&](Mass load, double factor) {
+    return std::clamp<double>(factor * load / k, 0, total);
+  };
+  Mass low = fewest / k;
+  Mass high = ceil_div(most, k);
+  if (balance > 0) {
+    low = std::min(low, static_cast<Mass>(std::ceil(scaled(fewest, 1 - balance - 1e-13))));
+    high = std::max(high, static_cast<Mass>(scaled(most, 1 + balance + 1e-13)));
+  }
+  lowest.assign(k, low);
+  highest.assign(k, std::min(high, total));
+  if (balance > 0 || are_equal || divisible) return;
+  packing = even_packing(masses, k, replicas);
+  const std::vector<Mass> found = loads(packing);
+  lowest.assign(k, std::min(low, *std::min_element(found.begin(), found.end())));
+  highest.assign(k, std::max(highest[0], *std::max_element(found.begin(), found.end())));
+}
+
+void Quota::check_totals(Indices points, Mass spare) const {
+  const Mass total = total_of(masses);
+  const auto sum_up_to = [](const std::vector<Mass>& limits, Mass enough) {
+    Mass sum = 0;
+    for (const Mass limit : limits) sum = sum > enough ? sum : sum + limit;
+    return sum;
+  };
+  const Mass needed = (total - spare) * replicas;
+  if (const Mass room = sum_up_to(highest, needed); room < needed) {
+    throw LimitError("size_max leaves room for a load of " + show(room * unit) +
+                     ", but the points bring " + show(needed * unit) + ": a shortfall of " +
+                     show((needed - room) * unit));
+  }
+  if (sum_up_to(lowest, total * replicas) > total * replicas) {
+    const double asked = std::accumulate(lowest.begin(), lowest.end(), 0.0) * unit;
+    throw LimitError("size_min asks for a load of " + show(asked) + ", but the points bring " +
+                     show(total * replicas * unit) + ": a shortfall of " +
+                     show(asked - total * replicas * unit));
+  }
+  std::vector<Mass> largest = highest;
+  std::nth_element(largest.begin(), largest.end() - replicas, largest.end());
+  std::vector<Index> too_large;
+  double room = outliers;
+  for (Index i = 0; i < n() && !divisible; ++i) {
+    if (masses[i] <= largest[k - replicas]) continue;
+    too_large.push_back(points[i]);
+    room -= may_leave(i) ? weights[i] : kInfinity;
+  }
+  if (room < 0) {
+    throw PointError("a point is never split, and its demand is above the size limit of " +
+                         show(largest[k - replicas] * unit),
+                     too_large);
+  }
+}
+
+Quota Quota::part(Indices rows) const {
+  Quota some;
+  some.k = k;
+  some.replicas = replicas;
+  some.divisible = true;
+  some.worth = worth;
+  some.masses = pick(masses, rows);
+  some.rates = pick(rates, rows);
+  some.weights = pick(weights, rows);
+  const auto total = static_cast<double>(total_of(masses));
+  const double share = total > 0 ? total_of(some.masses) / total : 0;
+  some.outliers = outliers * rows.size() / n();
+  for (Index j = 0; j < length(lowest); ++j) {
+    some.lowest.push_back(static_cast<Mass>(lowest[j] * share * (1 - 1e-12)));
+    some.highest.push_back(static_cast<Mass>(highest[j] * share * (1 + 1e-12)) + 1);
+  }
+  return some;
+}
+
+bool Quota::allows(Indices columns) const {
+  const auto is_column = [&](Index column) { return column >= 0 && column < length(lowest); };
+  if (columns.size() != n() * replicas || !std::all_of(columns.begin(), columns.end(), is_column))
+    return false;
+  const std::vector<Mass> found = loads(columns);
+  for (Index j = 0; j < k; ++j) {
+    if (violation(j, found[j]) > 0) return false;
+  }
+  double room = outliers;
+  for (Index i = 0; i < n() && (has_outliers() || replicas > 1); ++i) {
+    const Indices own = columns.slice(i * replicas, replicas);
+    for (Index copy = 1; copy < replicas; ++copy) {
+      if ((own[copy] < k) != (own[0] < k)) return false;
+      if (std::count(own.begin(), own.begin() + copy, own[copy]) > 0) return false;
+    }
+    if (own[0] >= k) room -= may_leave(i) ? weights[i] : kInfinity;
+  }
+  return room >= 0;
+}
+
+}  // namespace bwca::flow

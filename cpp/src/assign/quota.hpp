@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "assign/serve.hpp"
+
+namespace bwca::flow {
+
+/// Demand in fixed point, so that loads add up exactly.
+using Mass = std::int64_t;
+
+/// What some points bring, and what each column may take.
+struct Supply {
+  std::vector<Mass> masses;
+  /// Per point: its weight for each unit of `bulk`, in units that keep costs in range.
+  std::vector<double> rates;
+  std::vector<Mass> lowest;
+  std::vector<Mass> highest;
+  Index replicas = 1;
+
+  [[nodiscard]] Index n() const { return length(masses); }
+  [[nodiscard]] double bulk(Index point) const { return std::max<Mass>(masses[point], 1); }
+  [[nodiscard]] double weight(Index point) const { return rates[point] * bulk(point); }
+
+  /// By how much a load misses a column's limits.
+  [[nodiscard]] Mass violation(Index column, Mass load) const {
+    return std::max<Mass>({0, load - highest[column], lowest[column] - load});
+  }
+
+  /// `columns` holds each point's in turn.
+  [[nodiscard]] std::vector<Mass> loads(Indices columns) const;
+};
+
+/// The size limits of `k` clusters for some points. Where points may be left out, the columns from
+/// `k` on take them, one for each replica.
+struct Quota : Supply {
+  /// Throws LimitError where counting alone shows that the limits cannot be met.
+  Quota(const Service& service, Indices points, Index n_clusters);
+
+  /// A divisible quota for some of the points, with limits in proportion.
+  [[nodiscard]] Quota part(Indices rows) const;
+
+  /// Whether whole points in these columns meet every limit.
+  [[nodiscard]] bool allows(Indices columns) const;
+
+  /// Whether all clusters from this one on have the same limits.
+  [[nodiscard]] bool is_uniform_from(Index first) const {
+    for (Index j = first; j < k; ++j) {
+      if (lowest[j] != lowest[first] || highest[j] != highest[first]) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool has_outliers() const { return length(lowest) > k; }
+  [[nodiscard]] bool may_leave(Index point) const {
+    return weights[point] > 0 && (divisible || weights[point] <= outliers);
+  }
+
+  Index k;
+  std::vector<double> weights;  ///< as the caller gave them
+  double outliers;              ///< how much of that weight may go unserved
+  bool divisible;
+  bool weight_is_mass = false;  ///< in proportion, so that the outliers are one more cluster
+  double unit = 1;              ///< the demand of a mass of 1
+  double worth = 1;             ///< the caller's weight of a `weight` of 1
+  /// Each point's columns in some plan that is allowed, if one is known.
+  std::vector<Index> packing;
+
+ private:
+  Quota() = default;
+
+  bool weigh(Span<double> demands);
+  void set_rates();
+  [[nodiscard]] Mass spare_mass() const;
+  void set_limits(const SizeOptions& sizes, bool are_integers);
+  void set_balance(double balance, Mass spare);
+  void check_totals(Indices points, Mass spare) const;
+};
+
+}  // namespace bwca::flow

@@ -1,0 +1,90 @@
+#include "assign/radius.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "assign/exchange.hpp"
+
+namespace bwca::flow {
+namespace {
+
+/// The radii up to `upper` that split points could have, rising.
+std::vector<double> possible_radii(const Costs& costs, const Quota& quota, double upper, Run& run) {
+  const Menu menu(costs, quota, upper);
+  Supply flat = quota;
+  for (Index i = 0; i < quota.n(); ++i) flat.rates[i] = quota.weights[i] > 0 ? 1 : 1e-300;
+  const Shortlist list =
+      shortlist(menu, flat, starting_prices(menu, flat, quota.k, run), kInfinity, run);
+  Exchange exchange(list, flat, radius_of(costs, quota, {list.columns, {}}));
+  exchange.balance(run);
+  std::vector<double> radii{exchange.threshold()};
+  const auto note = [&](double radius) {
+    if (radius > exchange.threshold() && radius <= upper) radii.push_back(radius);
+  };
+  // Equal whole points always reach the first, so only others need the rest.
+  const bool are_equal =
+      std::equal(flat.masses.begin() + 1, flat.masses.end(), flat.masses.begin());
+  if (quota.divisible || (are_equal && !quota.has_outliers())) return radii;
+  std::vector<double> row(costs.n_columns);
+  for (Index point = 0; point < quota.n(); ++point) {
+    double error = 0;
+    costs.rows(point, 1, row.data(), costs.n_columns, &error);
+    std::for_each(row.begin(), row.end(), note);
+  }
+  std::sort(radii.begin(), radii.end());
+  radii.erase(std::unique(radii.begin(), radii.end()), radii.end());
+  return radii;
+}
+
+}  // namespace
+
+double radius_of(const Costs& costs, const Quota& quota, const Flow& flow) {
+  double radius = 0;
+  const auto note = [&](Index point, Index column) {
+    if (column < quota.k && quota.weights[point] > 0)
+      radius = std::max(radius, costs.at(point, column));
+  };
+  for (Index at = 0; at < length(flow.columns); ++at) note(at / quota.replicas, flow.columns[at]);
+  for (const Part& part : flow.parts) note(part.point, part.column);
+  return radius;
+}
+
+Allotment allot_by_radius(const Costs& costs, const Quota& quota, const Effort& effort,
+                          Indices known, double enough, Run& run) {
+  Prices prices;
+  const auto within = [&](double radius) {
+    Menu menu(costs, quota, radius);
+    Prices next = prices;
+    Allotment found = allot(menu, quota, next, effort, known, run);
+    if (found.exists()) prices = std::move(next);
+    return found;
+  };
+  const Flow given{{known.begin(), known.end()}, {}};
+  Allotment best = within(quota.allows(known) ? radius_of(costs, quota, given) : kInfinity);
+  if (!best.exists()) return best;
+
+  const std::vector<double> radii =
+      possible_radii(costs, quota, radius_of(costs, quota, best), run);
+  const auto rank_of = [&](const Flow& flow) {
+    return std::lower_bound(radii.begin(), radii.end(), radius_of(costs, quota, flow)) -
+           radii.begin();
+  };
+  bool is_proven = true;
+  for (Index low = 0, high = rank_of(best); low < high;) {
+    if (radii[low] >= enough) return {std::move(best), false};
+    // The least radius is the likeliest.
+    const Index middle = low == 0 ? 0 : (low + high) / 2;
+    Allotment found = within(radii[middle]);
+    if (found.exists()) {
+      best = std::move(found);
+      high = rank_of(best);
+    } else {
+      is_proven = is_proven && found.is_proven;
+      low = middle + 1;
+    }
+  }
+  best.is_proven = is_proven;
+  return best;
+}
+
+}  // namespace bwca::flow

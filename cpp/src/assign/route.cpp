@@ -1,0 +1,38 @@
+#include "bwca/assign/route.hpp"
+
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+#include "assign/shortlist.hpp"
+
+namespace bwca {
+
+Routes route(const DistanceSource& source, Indices centers, const RouteOptions& options) {
+  check_sites(source, centers, "centers");
+  if (length(options.prices) != centers.size())
+    throw std::invalid_argument("there must be one price for each center");
+  if (options.count < 1 || options.count > centers.size())
+    throw std::invalid_argument("count must be from 1 to the number of centers");
+  Run run(options);
+  run.report("Routing", 0);
+  const std::vector<Index> points = iota(source.n_points());
+  const auto costs = flow::costs_of(source, points, centers, options.power, kInfinity, run);
+  std::vector<double> prices = options.prices;
+  for (double& price : prices) {
+    price /= costs->worth;
+    if (!std::isfinite(price))
+      throw std::invalid_argument("the prices are out of range for distances of this size");
+  }
+  const flow::Supply units{std::vector<flow::Mass>(points.size(), 1),
+                           std::vector<double>(points.size(), 1),
+                           {},
+                           {},
+                           options.count};
+  flow::Shortlist list = shortlist(*costs, units, prices, options.tolerance / costs->worth, run);
+  Routes routes{std::move(list.columns), std::move(list.open), std::move(list.starts), {}};
+  for (const flow::Option& option : list.options) routes.tied_labels.push_back(option.column);
+  return routes;
+}
+
+}  // namespace bwca

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <unordered_set>
+#include <vector>
+
+#include "limited/recenter.hpp"
+
+namespace bwca::limited {
+
+/// Iterated local search for the least sum under a rule that prices even forbidden pairs.
+class Improver {
+ public:
+  /// `on_plan` sees each local optimum that is near the best.
+  Improver(const Instance& instance, const flow::CostRule& rule, Random& random, Run& run,
+           std::function<void(const Plan&)> on_plan);
+
+  /// Descends from these centers, once they are matched to the clusters' limits.
+  void try_centers(Indices centers);
+
+  /// Moves one center at random and descends, until that is `most_work` or long in vain, or the
+  /// search `is_done`.
+  void kick(double most_work, const std::function<bool()>& is_done);
+
+  [[nodiscard]] const Plan& best() const { return best_; }
+
+ private:
+  void descend(std::vector<Index> centers, flow::Prices prices);
+  void consider(const Plan& plan);
+  [[nodiscard]] Index random_site(Index cluster);
+  [[nodiscard]] double work() const { return work_ + recentering_.work(); }
+  [[nodiscard]] double acceptable() const;
+
+  const Instance* instance_;
+  flow::CostRule rule_;
+  Random* random_;
+  Run* run_;
+  std::function<void(const Plan&)> on_plan_;
+  Recentering recentering_;
+  std::unordered_set<std::uint64_t> seen_;
+  Plan best_;
+  Plan current_;
+  double work_ = 0;
+};
+
+}  // namespace bwca::limited

@@ -1,0 +1,85 @@
+#include "limited/instance.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "distance/tabulated.hpp"
+
+namespace bwca::limited {
+namespace {
+
+std::vector<Index> positions_among(Indices all, Indices some) {
+  std::unordered_map<Index, Index> position{{-1, -1}};
+  for (Index at = 0; at < all.size(); ++at) position[all[at]] = at;
+  std::vector<Index> found;
+  for (const Index value : some) found.push_back(position.at(value));
+  return found;
+}
+
+}  // namespace
+
+std::vector<Index> points_to_serve(const Problem& problem, Run& run) {
+  const Service& service = problem.service;
+  std::vector<Index> weightless;
+  for (Index i = 0; i < length(service.weights); ++i) {
+    if (service.weights[i] == 0 && service.demands()[i] > 0) weightless.push_back(i);
+  }
+  if (weightless.empty()) return problem.points;
+  if (!problem.source->all_finite() || service.max_distance < kInfinity) {
+    const Nearest nearest =
+        problem.source->nearest(weightless, concat(problem.fixed, problem.candidates), run);
+    std::vector<Index> reached;
+    for (Index i = 0; i < length(weightless); ++i) {
+      if (service.reaches(nearest.distances[i])) reached.push_back(weightless[i]);
+    }
+    weightless = std::move(reached);
+  }
+  return rising(concat(problem.points, weightless));
+}
+
+Instance::Instance(const Problem& problem, Indices served, Run& run)
+    : source(problem.source),
+      points(served.begin(), served.end()),
+      fixed(problem.fixed),
+      candidates(problem.n_new > 0 ? problem.candidates : std::vector<Index>()),
+      quota(problem.service, points, length(fixed) + problem.n_new) {
+  for (Index i = 0; problem.points_are_candidates && i < n(); ++i)
+    own_sites.push_back(position_in(candidates, points[i]) < 0 ? -1 : points[i]);
+  tabulate_if_small(run);
+}
+
+void Instance::tabulate_if_small(Run& run) {
+  const std::vector<Index> sites = all_sites();
+  if (1.0 * n() * length(sites) > (source->pair_work() > 20 ? 1.6e7 : 4e6)) return;
+  table_ = std::make_shared<Tabulated>(*source, points, sites, run);
+  source = table_.get();
+  callers_sites_ = to_callers(sites);
+  own_sites = positions_among(sites, own_sites);
+  points = iota(n());
+  fixed = positions_among(sites, fixed);
+  candidates = positions_among(sites, candidates);
+}
+
+Instance Instance::sample(Index size, Indices centers, Random& random, Run& run) const {
+  const std::vector<Index> rows = rising(random.sample(iota(n()), size));
+  Instance part = *this;
+  part.points = pick(points, rows);
+  part.quota = quota.part(rows);
+  if (!own_sites.empty()) part.own_sites = pick(own_sites, rows);
+  part.candidates =
+      rising(concat(own_sites.empty() ? random.sample(candidates, size) : part.own_sites,
+                    centers.slice(n_fixed(), centers.size())));
+  if (part.candidates[0] < 0) part.candidates.erase(part.candidates.begin());
+  part.tabulate_if_small(run);
+  return part;
+}
+
+std::vector<Index> Instance::to_callers(Indices sites) const {
+  return callers_sites_.empty() ? concat(sites, {}) : pick(callers_sites_, sites);
+}
+
+std::vector<Index> Instance::from_callers(Indices sites) const {
+  return callers_sites_.empty() ? concat(sites, {}) : positions_among(callers_sites_, sites);
+}
+
+}  // namespace bwca::limited

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "assign/allot.hpp"
+#include "bwca/core/random.hpp"
+#include "problem.hpp"
+
+namespace bwca::limited {
+
+/// Those with weight, and those with only demand that some site can serve.
+std::vector<Index> points_to_serve(const Problem& problem, Run& run);
+
+/// A siting problem under size limits, or a sample of one.
+struct Instance {
+  Instance(const Problem& problem, Indices served, Run& run);
+
+  [[nodiscard]] Index n() const { return length(points); }
+  [[nodiscard]] Index n_fixed() const { return length(fixed); }
+  [[nodiscard]] Index n_new() const { return quota.k - n_fixed(); }
+  [[nodiscard]] std::vector<Index> all_sites() const { return concat(fixed, candidates); }
+
+  /// About `size` of the points, and candidates among which are those of `centers`.
+  [[nodiscard]] Instance sample(Index size, Indices centers, Random& random, Run& run) const;
+
+  /// Sites of this instance as the caller's source numbers them, and back.
+  [[nodiscard]] std::vector<Index> to_callers(Indices sites) const;
+  [[nodiscard]] std::vector<Index> from_callers(Indices sites) const;
+
+  const DistanceSource* source;
+  std::vector<Index> points;
+  std::vector<Index> fixed;
+  std::vector<Index> candidates;
+  /// Per point, the candidate that it stands on, or -1; empty unless most have one.
+  std::vector<Index> own_sites;
+  flow::Quota quota;
+
+ private:
+  /// A search reads the same pairs many times, so a small instance finds them once.
+  void tabulate_if_small(Run& run);
+
+  std::shared_ptr<const DistanceSource> table_;
+  std::vector<Index> callers_sites_;  // per site of the table
+};
+
+/// Centers for each cluster, and the points that they serve.
+struct Plan {
+  std::vector<Index> centers;
+  flow::Allotment allotment;
+  flow::Prices prices;
+  double cost = kInfinity;
+};
+
+}  // namespace bwca::limited

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "distance/coordinates.hpp"
+
+namespace bwca::means {
+
+/// Places in a source's own coordinates, as padded rows.
+struct Centroids {
+  Centroids(const Coordinates& coordinates, Indices sites)
+      : k(sites.size()), width(coordinates.width()), values(k * width) {
+    coordinates.load_rows(sites, values.data());
+  }
+
+  [[nodiscard]] const double* row(Index j) const { return &values[j * width]; }
+  [[nodiscard]] double* row(Index j) { return &values[j * width]; }
+
+  [[nodiscard]] Centroids in_order(Indices order) const;
+
+  Index k;
+  Index width;
+  std::vector<double> values;
+};
+
+/// Each point's raw distance from the first of its `replicas` columns, or 0 if that is no centroid.
+std::vector<double> raw_distances(const Coordinates& coordinates, Indices points, Indices columns,
+                                  Index replicas, const Centroids& centroids, Run& run);
+
+/// The same points, with the centroids as the sites that follow them. Both must outlive it.
+class CentroidSource final : public CoordinateSource {
+ public:
+  CentroidSource(const Coordinates& coordinates, const Centroids& centroids);
+
+  [[nodiscard]] std::vector<Index> centers() const;
+};
+
+}  // namespace bwca::means

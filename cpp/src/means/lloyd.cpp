@@ -1,0 +1,145 @@
+#include "means/lloyd.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "bwca/core/random.hpp"
+#include "means/kernels.hpp"
+#include "means/sums.hpp"
+#include "means/tracker.hpp"
+
+namespace bwca::means {
+namespace {
+
+double squared_moves(const Centroids& from, const Centroids& to) {
+  return kernels().squared(from.values.data(), to.values.data(), length(from.values));
+}
+
+class Lloyd {
+ public:
+  Lloyd(const Task& task, Centroids start, flow::Prices prices, Run& run)
+      : task_(&task),
+        run_(&run),
+        fit_{std::move(start), {}, std::move(prices)},
+        sums_(*task.coordinates, task.points, task.weights, fit_.centroids) {
+    if (!task.quota) tracker_ = make_tracker(*task.coordinates, task.points, fit_.centroids, run);
+  }
+
+  Fit run() {
+    const Index max_rounds = task_->max_rounds;
+    const bool can_move = task_->n_fixed() < fit_.centroids.k;
+    if (!serve(!can_move) || !can_move) return finish();
+    const double small_move = task_->tolerance * spread();
+    for (bool is_last = false; !is_last;) {
+      run_->report("Moving centers", static_cast<double>(++fit_.n_rounds) / max_rounds);
+      Centroids moved = fit_.centroids;
+      sums_.update(columns_, *run_);
+      sums_.write_means(moved, task_->n_fixed());
+      fill_empty_clusters(moved);
+      is_last = fit_.n_rounds == max_rounds || run_->out_of_time() ||
+                squared_moves(fit_.centroids, moved) <= small_move;
+      if (is_last) {
+        sums_.refresh(moved, columns_, *run_);
+        sums_.write_means(moved, task_->n_fixed());
+      }
+      fit_.centroids = std::move(moved);
+      serve(is_last);
+    }
+    return finish();
+  }
+
+ private:
+  [[nodiscard]] Index replicas() const { return columns_.size() / task_->n(); }
+
+  Fit finish() {
+    if (!task_->quota) fit_.allotment.columns.assign(nearest_.begin(), nearest_.end());
+    return std::move(fit_);
+  }
+
+  bool serve(bool is_last) {
+    if (task_->quota) return serve_within_limits(is_last);
+    columns_ = nearest_ = tracker_->nearest(fit_.centroids, *run_);
+    if (task_->outliers == 0 || is_last) return true;
+    std::vector<Index>& served = fit_.allotment.columns;
+    served.assign(nearest_.begin(), nearest_.end());
+    for (const Index row :
+         choose_outliers(distances(fit_.centroids), task_->weights, task_->outliers, 1)) {
+      served[row] = fit_.centroids.k;
+    }
+    columns_ = served;
+    return true;
+  }
+
+  bool serve_within_limits(bool is_last) {
+    const flow::Quota& quota = *task_->quota;
+    const auto costs = flow::squared_costs(*task_->coordinates, task_->points,
+                                           fit_.centroids.values.data(), quota.k);
+    flow::Menu menu(*costs, quota);
+    const auto with = [&](const flow::Effort& effort) {
+      return allot(menu, quota, fit_.prices, effort, fit_.allotment.columns, *run_);
+    };
+    fit_.allotment = with(is_last && task_->n_fixed() == quota.k ? flow::kThorough : flow::kQuick);
+    if (!fit_.allotment.exists() && !fit_.allotment.is_proven)
+      fit_.allotment = with(flow::kThorough);
+    columns_ = fit_.allotment.columns;
+    fit_.price_unit = costs->worth;
+    return fit_.allotment.exists();
+  }
+
+  [[nodiscard]] std::vector<double> distances(const Centroids& centroids) const {
+    return raw_distances(*task_->coordinates, task_->points, columns_, replicas(), centroids,
+                         *run_);
+  }
+
+  /// A coordinate's variance in a sample. Where clusters lie far apart, that says nothing about
+  /// what a small move is, so it is capped by the distances within them.
+  [[nodiscard]] double spread() const {
+    const std::vector<Index> rows = Random(0).draws(task_->n(), std::min<Index>(task_->n(), 256));
+    const Centroids sample(*task_->coordinates, pick(task_->points, rows));
+    double between = 0;
+    double within = 0;
+    for (Index i = 0; i < sample.k; ++i) {
+      between += kernels().squared(sample.row(i), sample.row((i + 1) % sample.k), sample.width);
+      const Index column = columns_[rows[i] * replicas()];
+      if (column < fit_.centroids.k)
+        within += kernels().squared(sample.row(i), fit_.centroids.row(column), sample.width);
+    }
+    return std::min(between / 2 / task_->coordinates->dims, within * fit_.centroids.k) / sample.k;
+  }
+
+  /// Moves each centroid without points to one of those that pay most.
+  void fill_empty_clusters(Centroids& moved) {
+    std::vector<Index> empty;
+    for (Index j = task_->n_fixed(); j < moved.k; ++j) {
+      if (sums_.is_empty(j)) empty.push_back(j);
+    }
+    if (empty.empty() || is_saturated_) return;
+    std::vector<double> paid = distances(moved);
+    for (Index row = 0; row < task_->n(); ++row) paid[row] *= task_->weights[row];
+    std::vector<Index> rows = iota(task_->n());
+    const Index count = std::min(length(empty), task_->n());
+    std::partial_sort(rows.begin(), rows.begin() + count, rows.end(), [&](Index a, Index b) {
+      return paid[a] > paid[b] || (paid[a] == paid[b] && a < b);
+    });
+    is_saturated_ = paid[rows[0]] == 0;
+    for (Index i = 0; i < count && paid[rows[i]] > 0; ++i)
+      task_->coordinates->load_rows({&task_->points[rows[i]], 1}, moved.row(empty[i]));
+  }
+
+  const Task* task_;
+  Run* run_;
+  bool is_saturated_ = false;  // every point stands on a centroid
+  Fit fit_;
+  Sums sums_;
+  std::unique_ptr<Tracker> tracker_;
+  Indices nearest_;
+  Indices columns_;
+};
+
+}  // namespace
+
+Fit lloyd(const Task& task, Centroids start, flow::Prices prices, Run& run) {
+  return Lloyd(task, std::move(start), std::move(prices), run).run();
+}
+
+}  // namespace bwca::means

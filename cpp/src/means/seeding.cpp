@@ -1,0 +1,190 @@
+#include "means/seeding.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "assign/outliers.hpp"
+#include "distance/panels.hpp"
+#include "means/kernels.hpp"
+
+namespace bwca::means {
+namespace {
+
+struct Sample {
+  std::vector<Index> points;
+  std::vector<double> weights;
+};
+
+/// Positions drawn in proportion to the amounts, whose running totals these are.
+std::vector<Index> draw(const std::vector<double>& totals, Index count, Random& random) {
+  std::vector<Index> drawn(count);
+  for (Index& position : drawn) {
+    const double mark = random.uniform() * totals.back();
+    position = std::upper_bound(totals.begin(), totals.end() - 1, mark) - totals.begin();
+  }
+  return drawn;
+}
+
+/// About `size` points that weigh as much as all. Those far from a few rough centers are favoured,
+/// so that a small, distant cluster is not missed.
+Sample draw_sample(const Task& task, Index size, Random& random, Run& run) {
+  if (size >= task.n()) return {task.points, task.weights};
+  const std::vector<Index> rough =
+      concat(task.options->fixed, pick(task.points, random.draws(task.n(), 16)));
+  std::vector<double> paid = task.source->nearest(task.points, rough, run).distances;
+  const double farthest = *std::max_element(paid.begin(), paid.end());
+  for (Index i = 0; i < task.n(); ++i)
+    paid[i] = farthest > 0 ? task.weights[i] * raised(paid[i] / farthest, 2) : task.weights[i];
+  const double per_paid = size / 3.0 / (std::accumulate(paid.begin(), paid.end(), 0.0) + 1e-290);
+  const double per_weight =
+      size / 1.5 / std::accumulate(task.weights.begin(), task.weights.end(), 0.0);
+  Sample sample;
+  for (Index i = 0; i < task.n(); ++i) {
+    const double chance = std::min(1.0, per_paid * paid[i] + per_weight * task.weights[i]);
+    if (random.uniform() >= chance) continue;
+    sample.points.push_back(task.points[i]);
+    sample.weights.push_back(task.weights[i] / chance);
+  }
+  return sample;
+}
+
+/// k-means++ on a sample, which tries as many points at once as the product kernel has rows.
+class GreedySeeding {
+ public:
+  GreedySeeding(const Task& task, Sample sample, Run& run)
+      : task_(&task),
+        sample_(std::move(sample)),
+        run_(&run),
+        n_(length(sample_.points)),
+        panels_(*task.coordinates, sample_.points),
+        paid_(n_, 1e30),
+        ids_(iota(n_)),
+        exact_(kFilterRows * panels_.width),
+        packed_(kFilterRows * panels_.width),
+        terms_(kFilterRows),
+        parts_(ceil_div(n_, kChunk)) {}
+
+  /// Opens the one of these sites that saves most, and returns it.
+  Index open_best(Indices sites) {
+    const Index width = panels_.width;
+    task_->coordinates->load_rows(sites, exact_.data());
+    for (Index t = 0; t < sites.size(); ++t)
+      terms_[t] = panels_.pack(&exact_[t * width], &packed_[t * width]);
+    run_->parallel_for(length(parts_), (8 + 0.15 * width) * n_,
+                       [&](Index part) { try_on(part, sites.size()); });
+    std::array<double, kFilterRows> savings{};
+    for (const Part& part : parts_) {
+      for (Index t = 0; t < sites.size(); ++t) savings[t] += part.savings[t];
+    }
+    const Index best = std::max_element(savings.begin(), savings.end()) - savings.begin();
+    for (const Part& part : parts_) {
+      for (const auto& [row, cost] : part.gains[best]) paid_[row] = cost;
+    }
+    return sites[best];
+  }
+
+  /// Points drawn by what they pay. Those that would be outliers are neither drawn nor counted.
+  std::vector<Index> draw_trials(Index count, Random& random) {
+    std::vector<double> totals = paid_;
+    cap_ = kInfinity;
+    if (task_->outliers > 0 && count > 1) {
+      for (const Index row : choose_outliers(paid_, sample_.weights, task_->outliers, kInfinity))
+        totals[row] = 0;
+      cap_ = *std::max_element(totals.begin(), totals.end());
+    }
+    double total = 0;
+    for (Index row = 0; row < n_; ++row) totals[row] = total += sample_.weights[row] * totals[row];
+    return pick(sample_.points, draw(totals, count, random));
+  }
+
+ private:
+  static constexpr Index kChunk = 512;
+
+  /// What each trial would do for one chunk of the sample.
+  struct Part {
+    std::array<double, kFilterRows> savings;
+    std::array<std::vector<std::pair<Index, double>>, kFilterRows> gains;
+  };
+
+  void try_on(Index chunk, Index n_trials) {
+    const Index first = chunk * kChunk;
+    const Index count = std::min(kChunk, n_ - first);
+    const Index padded = round_up(count, kPanel);
+    const Index width = panels_.width;
+    const bwca::Kernels& vector = bwca::kernels();
+    alignas(64) float bounds[kFilterRows * kChunk];
+    double costs[kChunk + kLanes];
+    Index rows[kChunk + kLanes];
+    vector.filter(packed_.data(), terms_.data(), width, &panels_.packed[first * width],
+                  &panels_.terms[first], padded, bounds);
+    Part& part = parts_[chunk];
+    for (Index t = 0; t < n_trials; ++t) {
+      const Index kept = vector.floats.select(&bounds[t * padded], &paid_[first], 1, &ids_[first],
+                                              count, costs, rows);
+      const double unsure = 8 * panels_.absolute_error(terms_[t]);
+      double saved = 0;
+      part.gains[t].clear();
+      for (Index at = 0; at < kept; ++at) {
+        const Index row = rows[at];
+        const double cost =
+            costs[at] > unsure
+                ? costs[at]
+                : kernels().squared(&exact_[t * width], &panels_.exact[row * width], width) *
+                      panels_.scale * panels_.scale;
+        if (cost >= paid_[row]) continue;
+        saved += sample_.weights[row] * (std::min(paid_[row], cap_) - std::min(cost, cap_));
+        part.gains[t].emplace_back(row, cost);
+      }
+      part.savings[t] = saved;
+    }
+  }
+
+  const Task* task_;
+  Sample sample_;
+  Run* run_;
+  Index n_;
+  Panels panels_;
+  std::vector<double> paid_;  // per unit of weight, in the units of the panels
+  double cap_ = kInfinity;
+  std::vector<Index> ids_;
+  Buffer<double> exact_;
+  std::vector<float> packed_;
+  std::vector<float> terms_;
+  std::vector<Part> parts_;
+};
+
+/// Distinct points, drawn by weight.
+std::vector<Index> seed_randomly(const Task& task, Index count, Random& random) {
+  std::vector<double> waits(task.n());
+  for (Index i = 0; i < task.n(); ++i) waits[i] = -std::log1p(-random.uniform()) / task.weights[i];
+  std::vector<Index> order = iota(task.n());
+  std::partial_sort(order.begin(), order.begin() + std::min(count, task.n()), order.end(),
+                    [&](Index a, Index b) { return waits[a] < waits[b]; });
+  order.resize(count, order[0]);
+  return pick(task.points, order);
+}
+
+}  // namespace
+
+std::vector<Index> seed(const Task& task, Random& random, Run& run) {
+  const KMeansOptions& options = *task.options;
+  std::vector<Index> sites = concat(options.fixed, options.start);
+  const Index k = options.k;
+  if (length(sites) == k) return sites;
+  if (options.seeding == Seeding::random)
+    return concat(sites, seed_randomly(task, k - length(sites), random));
+
+  const Index size = std::max<Index>(2048, std::clamp(task.n() / 8, 6 * k, 48 * k));
+  GreedySeeding seeding(task, draw_sample(task, size, random, run), run);
+  for (const Index site : options.fixed) seeding.open_best({&site, 1});
+  while (length(sites) < k) {
+    run.report("Choosing a start", static_cast<double>(sites.size()) / k);
+    sites.push_back(
+        seeding.open_best(seeding.draw_trials(sites.empty() ? 1 : kFilterRows, random)));
+  }
+  return sites;
+}
+
+}  // namespace bwca::means

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "assign/quota.hpp"
+#include "bwca/means/k_means.hpp"
+#include "distance/coordinates.hpp"
+
+namespace bwca::means {
+
+/// A checked k-means problem.
+struct Task {
+  Task(const CoordinateSource& distances, const KMeansOptions& given);
+
+  [[nodiscard]] Index n() const { return length(points); }
+  [[nodiscard]] Index n_fixed() const { return length(options->fixed); }
+
+  /// Some of the points of a task with limits, to be fitted roughly.
+  [[nodiscard]] Task part(Indices rows) const;
+
+  const CoordinateSource* source;
+  const Coordinates* coordinates;
+  const KMeansOptions* options;
+  Service service;
+  std::vector<Index> points;    ///< those with a say
+  std::vector<double> weights;  ///< per entry of `points`; the largest is about 1
+  double outliers;              ///< in those units
+  std::optional<flow::Quota> quota;
+  Index max_rounds;
+  double tolerance;
+};
+
+}  // namespace bwca::means

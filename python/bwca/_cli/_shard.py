@@ -1,0 +1,55 @@
+"""`bwca shard`: its options."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bwca._cli._options import Columns, Decimal, Encoding, Header, Jobs, Json, Plot, panel
+
+_shards = panel("Shards")
+_input = panel("Input")
+_output = panel("Output")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sharding:
+    path: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A table of points (CSV, TSV, Parquet or .npy).")
+    ]
+    k: Annotated[int | None, _shards("The number of shards.", "-k", "--shards", metavar="N")] = None
+    replicas: Annotated[
+        int | None,
+        _shards("Each row goes to this many distinct shards; 1 by default.", metavar="N"),
+    ] = None
+    balance: Annotated[
+        float | None,
+        _shards("How far a load may be from even; 0.1 by default.", metavar="FRACTION"),
+    ] = None
+    rule: Annotated[
+        str | None, _shards("price (default), neighbor, random, tree or lsh.", metavar="NAME")
+    ] = None
+    router: Annotated[
+        Path | None, _shards("Use a saved router instead of learning one.", metavar="FILE")
+    ] = None
+    seed: Annotated[int, _shards("The same seed gives the same shards.", metavar="N")] = 0
+    metric: Annotated[str | None, _input("euclidean (default) or cosine.", metavar="NAME")] = None
+    columns: Columns = None
+    header: Header = None
+    decimal: Decimal = None
+    encoding: Encoding = None
+    out: Annotated[Path, _output("A new folder for the shards and the router.", metavar="FOLDER")]
+    overwrite: Annotated[bool, _output("Replace the shards of an earlier run.", "--overwrite")] = (
+        False
+    )
+    plot: Plot = None
+    json: Json = False
+    jobs: Jobs = None
+
+
+def shard(sharding: Sharding) -> None:
+    """Split a table of any size into even shards that keep near rows together."""
+    from bwca._cli._sharding import run
+
+    run(sharding)

@@ -1,0 +1,125 @@
+"""One file for each shard, in the format of the input, which grows a batch at a time."""
+
+import csv
+import gzip
+import io
+import re
+import tempfile
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+import numpy as np
+from numpy.lib import format as npy
+
+from bwca._cli._writing import as_text
+from bwca._dispatch.rule import rows_by_shard
+from bwca.io._batches import Batch, Batches
+from bwca.io._layout import split_rows
+from bwca.io._table import Indices
+
+
+class ShardFiles(ABC):
+    def __init__(self, batches: Batches, folder: Path, k: int, suffix: str) -> None:
+        self._batches = batches
+        self.paths = [folder / f"shard-{j:0{len(str(k - 1))}}{suffix}" for j in range(k)]
+
+    def append(self, batch: Batch, shards: Indices) -> None:
+        self._append(batch, rows_by_shard(shards, len(self.paths)))
+
+    @abstractmethod
+    def _append(self, batch: Batch, rows: list[Indices]) -> None: ...
+
+    def finish(self) -> None:
+        """Complete the files."""
+        return
+
+
+class _TextFiles(ShardFiles):
+    """Rows are copied as they were written, in UTF-8."""
+
+    def _append(self, batch: Batch, rows: list[Indices]) -> None:
+        assert batch.rows is not None
+        assert self._batches.layout is not None
+        names, delimiter = self._batches.layout.names, self._batches.layout.delimiter
+        header = _line_of(names, delimiter) if any(names) else ""
+        lines = np.array(_without_formulas(batch.rows, delimiter), object)
+        for path, some in zip(self.paths, rows, strict=True):
+            data = (header * (not path.exists()) + "".join(lines[some])).encode()
+            with path.open("ab") as stream:
+                stream.write(gzip.compress(data, 1, mtime=0) if path.suffix == ".gz" else data)
+
+
+def _line_of(cells: list[str], delimiter: str) -> str:
+    line = io.StringIO()
+    csv.writer(line, delimiter=delimiter, lineterminator="\n").writerow(as_text(cells))
+    return line.getvalue()
+
+
+def _without_formulas(lines: list[str], delimiter: str) -> list[str]:
+    end = rf'[ "]*(?:{re.escape(delimiter)}|\n)'
+    risky = re.compile(rf"[=@]|[+-](?![\d.,]*\d(?:[eE][+-]?\d+)?{end})")
+    if not risky.search("".join(lines)):
+        return lines
+
+    def safe(line: str) -> str:
+        cells = next(split_rows([line], delimiter))[1]
+        return line if as_text(cells) == cells else _line_of(cells, delimiter)
+
+    return [safe(line) if risky.search(line) else line for line in lines]
+
+
+class _NpyFiles(ShardFiles):
+    """NumPy pads a header so that the number of rows can grow in place."""
+
+    def __init__(self, batches: Batches, folder: Path, k: int) -> None:
+        super().__init__(batches, folder, k, ".npy")
+        self._whole = npy.open_memmap(batches.file.path, mode="r")
+        self._sizes = [0] * k
+
+    def _append(self, batch: Batch, rows: list[Indices]) -> None:
+        for shard, (path, some) in enumerate(zip(self.paths, rows, strict=True)):
+            self._sizes[shard] += len(some)
+            shape = (self._sizes[shard], *self._whole.shape[1:])
+            header = {"descr": self._whole.dtype.str, "fortran_order": False, "shape": shape}
+            with path.open("r+b" if path.exists() else "wb") as stream:
+                npy.write_array_header_1_0(stream, header)
+                stream.seek(0, io.SEEK_END)
+                stream.write(self._whole[batch.table.first_row + some].tobytes())
+
+
+class _ParquetFiles(ShardFiles):
+    """Parquet cannot be appended to, so each batch leaves pieces that are joined at the end."""
+
+    def __init__(self, batches: Batches, folder: Path, k: int) -> None:
+        super().__init__(batches, folder, k, ".parquet")
+        self._pieces = Path(tempfile.mkdtemp(dir=folder.parent))
+        self._n_batches = 0
+        self._names: list[str] = []
+
+    def _piece(self, shard: int, batch: int) -> Path:
+        return self._pieces / f"{shard}-{batch}.parquet"
+
+    def _append(self, batch: Batch, rows: list[Indices]) -> None:
+        from bwca.io._sql import ParquetBatch
+
+        assert isinstance(batch.table, ParquetBatch)
+        for shard, some in enumerate(rows):
+            batch.table.save(some, self._piece(shard, self._n_batches))
+        self._names = batch.table.stored_names
+        self._n_batches += 1
+
+    def finish(self) -> None:
+        from bwca.io._sql import join_parquet
+
+        for shard, path in enumerate(self.paths):
+            pieces = [self._piece(shard, batch) for batch in range(self._n_batches)]
+            join_parquet(pieces, self._names, path)
+
+
+def shard_files(batches: Batches, folder: Path, k: int) -> ShardFiles:
+    if batches.file.kind != "text":
+        return (_NpyFiles if batches.file.kind == "npy" else _ParquetFiles)(batches, folder, k)
+    name = batches.file.path.name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    suffix = suffix if re.fullmatch(r"\.\w+", suffix) else ".txt"
+    return _TextFiles(batches, folder, k, suffix + ".gz" * name.endswith(".gz"))

@@ -1,0 +1,172 @@
+"""What `bwca shard` does: one pass to learn from a sample, and one to write."""
+
+import json
+import math
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import bwca
+from bwca._cli._messages import with_flags
+from bwca._cli._report import print_json, print_lines, print_table
+from bwca._cli._shard import Sharding
+from bwca._cli._shard_files import shard_files
+from bwca._cli._writing import check_targets, write_picture
+from bwca._run import progress
+from bwca.io._batches import Batch, Batches
+from bwca.io._read import Options
+from bwca.io._wording import count, listing
+
+_ROUTER = "router.npz"
+_MANIFEST = "manifest.json"
+_SHARD = re.compile(r"shard-\d+(\.\w+)+")
+_SAMPLE_VALUES = 2**25
+_SAMPLE_ROWS = 300_000
+
+
+def run(asked: Sharding) -> None:
+    out = asked.out.resolve()
+    _check_folder(asked, out)
+    check_targets({"--plot": asked.plot}, [asked.path])
+    dispatcher = _dispatcher(asked)
+    options = Options(
+        metric=asked.metric,
+        columns=asked.columns,
+        header=asked.header,
+        decimal=asked.decimal,
+        encoding=asked.encoding,
+    )
+    # The folder gets its name only once it is complete.
+    with tempfile.TemporaryDirectory(prefix=".bwca-unfinished-", dir=out.parent) as scratch:
+        draft = Path(scratch, "new")
+        draft.mkdir()
+        batches = Batches(asked.path, options, Path(scratch))
+        try:
+            if asked.router is None:
+                _learn(dispatcher, batches, asked.seed)
+            record = _write(dispatcher, batches, draft)
+        except bwca.io.ReadError:
+            raise
+        except (ValueError, MemoryError) as error:
+            raise ValueError(with_flags(str(error))) from None
+        _check_folder(asked, out)
+        if out.exists():
+            out.rename(Path(scratch, "old"))
+        draft.rename(out)
+    if asked.plot is not None:
+        write_picture(asked.plot, partial(bwca.plot.loads, record["loads"]))
+    print_json(record) if asked.json else _summarise(asked, record)
+
+
+def _check_folder(asked: Sharding, out: Path) -> None:
+    if not out.parent.is_dir():
+        raise ValueError(f"--out: there is no folder {out.parent}")
+    if out.exists() and not out.is_dir():
+        raise ValueError(f"--out {asked.out} is a file, and not a folder")
+    if Path.cwd().is_relative_to(out) or asked.path.resolve().is_relative_to(out):
+        raise ValueError(f"--out {asked.out} holds the input or the working folder; name a new one")
+    names = sorted(path.name for path in out.iterdir()) if out.exists() else []
+    others = [n for n in names if n not in (_ROUTER, _MANIFEST) and not _SHARD.fullmatch(n)]
+    if others:
+        raise ValueError(f"--out {asked.out} holds {listing(others[:3])}; name a new folder")
+    if names and not asked.overwrite:
+        raise ValueError(f"--out {asked.out} already holds shards; --overwrite replaces them")
+
+
+def _dispatcher(asked: Sharding) -> "bwca.Dispatcher":
+    flags = {"n_shards": asked.k, "n_replicas": asked.replicas, "balance": asked.balance}
+    given: dict[str, Any] = flags | {"rule": asked.rule, "metric": asked.metric}
+    given = {name: value for name, value in given.items() if value is not None}
+    if asked.router is not None and given:
+        raise ValueError("--router already sets the shards, replicas, balance, rule and metric")
+    if asked.router is None and asked.k is None:
+        raise ValueError("say how many shards to make, with -k")
+    if asked.router is None:
+        return bwca.Dispatcher(**given, random_state=asked.seed, n_jobs=asked.jobs)
+    dispatcher = bwca.Dispatcher.load(asked.router)
+    dispatcher.n_jobs = asked.jobs
+    return dispatcher
+
+
+def _in_progress(batches: Batches, stage: str, metric: str) -> Iterator[Batch]:
+    with progress(sys.stderr.isatty()) as show:
+        n_rows = 0
+        for batch in batches:
+            if metric == "cosine" and not (is_filled := batch.points.any(axis=1)).all():
+                place = batch.table.place(int(np.argmin(is_filled)))
+                raise batches.file.error(f"{place} is a zero vector, which has no cosine distance")
+            yield batch
+            n_rows += len(batch.points)
+            show(f"{stage}: {n_rows:,} rows", 0)
+
+
+def _learn(dispatcher: "bwca.Dispatcher", batches: Batches, seed: int) -> None:
+    """Fit to the rows that draw the lowest numbers."""
+    rng = np.random.default_rng(seed)
+    parts: list[NDArray[np.floating]] = []
+    draws, n_rows = np.empty(0), 0
+    for batch in _in_progress(batches, "Sampling", dispatcher.metric):
+        size = min(_SAMPLE_ROWS, _SAMPLE_VALUES // batch.points.shape[1])
+        size = max(size, 100 * dispatcher.n_shards)
+        drawn = rng.random(len(batch.points))
+        n_rows += len(drawn)
+        limit = min(1.0, size / n_rows)
+        parts.append(batch.points[drawn < limit])
+        draws = np.r_[draws, drawn[drawn < limit]]
+        if len(draws) > 1.5 * size:
+            parts, draws = [np.concatenate(parts)[draws < limit]], draws[draws < limit]
+    sample = np.concatenate(parts)[draws < limit]
+    if len(sample) < n_rows and dispatcher.balance is not None and dispatcher.balance > 0:
+        # The loads of all rows differ from the sample's, by up to three standard errors or so.
+        error = 3.5 * math.sqrt(dispatcher.n_shards / dispatcher.n_replicas / len(sample))
+        dispatcher.balance = max(0, dispatcher.balance - error)
+    dispatcher.fit(sample)
+
+
+def _write(dispatcher: "bwca.Dispatcher", batches: Batches, folder: Path) -> dict[str, Any]:
+    k, n_rows = dispatcher.n_shards, 0
+    files, loads = shard_files(batches, folder, k), np.zeros(k, np.int64)
+    for batch in _in_progress(batches, "Writing", dispatcher.metric):
+        shards = dispatcher.route(batch.points, first_row=n_rows)
+        files.append(batch, shards)
+        loads += np.bincount(shards.ravel(), minlength=k)
+        n_rows += len(shards)
+    files.finish()
+    dispatcher.save(folder / _ROUTER)
+    assert batches.first is not None
+    record = {
+        "n_points": n_rows,
+        "n_shards": k,
+        "n_replicas": dispatcher.n_replicas,
+        "metric": dispatcher.metric,
+        "rule": dispatcher.rule,
+        "columns": batches.first.columns,
+        "notes": batches.first.notes,
+        "files": [path.name for path in files.paths],
+        "loads": loads.tolist(),
+        "router": _ROUTER,
+    }
+    (folder / _MANIFEST).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+    return record
+
+
+def _summarise(asked: Sharding, record: dict[str, Any]) -> None:
+    columns = record["columns"]
+    used = listing(columns) if len(columns) <= 12 else f"the columns {columns[0]} to {columns[-1]}"
+    heading = (
+        f"{asked.path}: {count(record['n_points'], 'row')}; {record['metric']} distance on {used}."
+    )
+    print_lines([heading, *record["notes"], ""])
+    even = np.mean(record["loads"])
+    rows = zip(record["files"], record["loads"], strict=True)
+    table = [[name, f"{load:,}", f"{load / even - 1:+.1%}"] for name, load in rows]
+    print_table([["file", "rows", "beside even"], *table], n_left=1)
+    copies = count(record["n_replicas"], "shard")
+    print_lines([f"Each row is in {copies} of {asked.out}. {_ROUTER} there routes new rows."])

@@ -1,0 +1,189 @@
+"""What every estimator with centers shares: size limits, results, `predict` and `assign`."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bwca import _checks, _core
+from bwca._errors import PackingUndecidedError, UnreachableError
+from bwca._run import RandomState, running
+from bwca._sources import POINT_METRICS, Posed, as_table, pose
+
+_Result = TypeVar("_Result")
+
+
+def clusters_of(result: _core.Assignment) -> NDArray[np.int64]:
+    """A row for each point, and a column for each replica."""
+    labels, replicas = result.labels, result.replica_labels
+    return (replicas if len(replicas) else labels).reshape(len(labels), -1)
+
+
+def with_packing(
+    solve: Callable[[], _Result],
+    source: _core.Source,
+    centers: NDArray[np.int64],
+    service: _core.ServiceOptions,
+    max_distance: float = math.inf,
+) -> _Result:
+    """Solve; and if the demands prove hard to pack, again with a packing from HiGHS."""
+    try:
+        return solve()
+    except PackingUndecidedError:
+        from bwca._lp.limited import find_packing
+
+        service.set_packing(clusters_of(find_packing(source, centers, service, max_distance)))
+        return solve()
+
+
+class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    metric: str
+    direction: str
+    n_outliers: float
+    unreachable: str
+    size_min: ArrayLike | None
+    size_max: ArrayLike | None
+    balance: float | None
+    n_replicas: int
+    fixed_centers: ArrayLike | None
+    time_limit: float | None
+    random_state: RandomState
+    n_jobs: int | None
+    verbose: bool | int
+
+    # Whether a point stands for many, and so may be split among clusters.
+    _divisible = False
+
+    @property
+    @abstractmethod
+    def _power(self) -> float:
+        """The cost is the weighted sum of distance to this, or with infinity the largest."""
+
+    @property
+    def _max_distance(self) -> float:
+        return math.inf
+
+    def _service(
+        self,
+        run: _core.RunOptions,
+        n_points: int,
+        sample_weight: ArrayLike | None,
+        demand: ArrayLike | None,
+    ) -> _core.ServiceOptions:
+        sizes = _core.SizeOptions(
+            _checks.limits("size_min", self.size_min),
+            _checks.limits("size_max", self.size_max),
+            None if self.balance is None else _checks.number("balance", self.balance),
+            _checks.count("n_replicas", self.n_replicas),
+            self._divisible,
+        )
+        return _core.ServiceOptions(
+            run,
+            _checks.amounts("sample_weight", sample_weight, n_points),
+            _checks.amounts("demand", demand, n_points),
+            _checks.number("n_outliers", self.n_outliers),
+            sizes,
+        )
+
+    def _present_solution(self, result: _core.Solution) -> None:
+        self.assignments_ = clusters_of(result)
+        self.labels_ = np.ascontiguousarray(self.assignments_[:, 0])
+        self.distances_ = result.distances
+        reaches = result.replica_distances if self.assignments_.shape[1] > 1 else self.distances_
+        self.assignment_distances_ = reaches.reshape(self.assignments_.shape)
+        self.loads_ = result.loads
+        self.n_clusters_ = len(self.loads_)
+        self.cost_ = result.cost
+        self.lower_bound_ = result.lower_bound
+        self.gap_ = result.gap
+        self.optimal_ = result.optimal
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """Each point's nearest center, whatever the size limits.
+
+        X holds new points; or for `precomputed` new rows with the training columns (under
+        `from_center`, new columns with the training rows); or for `graph` either a graph on the
+        same nodes or a flat list of nodes of the training graph. A point that no center reaches
+        raises, or with `unreachable="skip"` gets -1.
+        """
+        check_is_fitted(self, "labels_")
+        if self.metric == "graph" and not sparse.issparse(X):
+            nodes = _checks.indices("nodes", X, self._n_sites)
+            if np.any((nodes < 0) | (nodes >= self._n_sites)):
+                raise ValueError(f"nodes must lie from 0 to {self._n_sites - 1}")
+            labels: NDArray[np.int64] = self._node_labels[nodes]
+        else:
+            with running(self.n_jobs, verbose=self.verbose) as run:
+                posed = self._pose_batch(X, run)
+                labels = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run)).labels
+        if self.unreachable == "error" and np.any(labels < 0):
+            raise UnreachableError("no center reaches these points", np.flatnonzero(labels < 0))
+        return labels
+
+    def assign(
+        self, X: Any, sample_weight: ArrayLike | None = None, *, demand: ArrayLike | None = None
+    ) -> NDArray[np.int64]:
+        """Place a batch at the fitted centers, at least cost under the limits and `n_outliers`.
+
+        `size_min` and `size_max` hold for the batch as they stand, and `balance` refers to the
+        batch's own even load. X is as for `predict`, but a graph must be given whole: weights of 0
+        leave nodes out of the batch.
+
+        Returns
+        -------
+        ndarray of shape (n_points,), or (n_points, n_replicas) with several replicas
+        """
+        check_is_fitted(self, "labels_")
+        with running(self.n_jobs, verbose=self.verbose) as run:
+            posed = self._pose_batch(X, run)
+            source, centers, reach = posed.source, posed.fixed, self._max_distance
+            service = self._service(run, source.n_points, sample_weight, demand)
+            if self.metric not in POINT_METRICS or reach < math.inf:
+                service = self._without_unreached(posed, run, service, demand)
+            found = with_packing(
+                lambda: _core.assign(source, centers, service, self._power, reach),
+                source,
+                centers,
+                service,
+                reach,
+            )
+        return found.labels if self.n_replicas == 1 else clusters_of(found)
+
+    def _without_unreached(
+        self,
+        posed: Posed,
+        run: _core.RunOptions,
+        service: _core.ServiceOptions,
+        demand: ArrayLike | None,
+    ) -> _core.ServiceOptions:
+        n = posed.source.n_points
+        plain = _core.ServiceOptions(run)
+        reached = _core.assign(posed.source, posed.fixed, plain, 1, self._max_distance).labels >= 0
+        weights = service.weights if len(service.weights) else np.ones(n)
+        if self.unreachable == "skip":
+            demands = weights if demand is None else np.asarray(demand)
+            return self._service(run, n, weights * reached, demands * reached)
+        if weights[~reached].sum() > self.n_outliers * (1 + 1e-12):
+            lost = np.flatnonzero(~reached & (weights > 0))
+            raise UnreachableError("no center reaches these points", lost)
+        return service
+
+    def _pose_batch(self, X: Any, run: _core.RunOptions) -> Posed:
+        """New points, with the fitted centers as their fixed ones."""
+        are_points = self.metric in POINT_METRICS
+        table = X if self.metric == "graph" else as_table(X)
+        if are_points or self.direction == "to_center":
+            validate_data(self, X, reset=False, skip_check_array=True)
+        centers = self.cluster_centers_ if are_points else self.center_indices_
+        posed = pose(table, self.metric, self.direction, run, centers)
+        if not are_points and posed.source.n_sites != self._n_sites:
+            raise ValueError(
+                f"X has {posed.source.n_sites} sites, but there were {self._n_sites} in fit"
+            )
+        return posed

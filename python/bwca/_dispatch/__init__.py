@@ -1,0 +1,1 @@
+"""Sending points to machines: even, replicated shards, and a model on each."""

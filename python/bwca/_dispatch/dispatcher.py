@@ -1,0 +1,240 @@
+"""`bwca.Dispatcher`."""
+
+import json
+import os
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bwca import _checks, _core
+from bwca._dispatch.baselines import HashRule, RandomRule, TreeRule
+from bwca._dispatch.neighbor import NeighborRule
+from bwca._dispatch.price import PriceRule
+from bwca._dispatch.rule import Indices, Limits, Rule, Setting
+from bwca._run import RandomState, _seed, running
+from bwca._sources import as_points
+
+RULES: dict[str, type[Rule]] = {
+    "price": PriceRule,
+    "neighbor": NeighborRule,
+    "random": RandomRule,
+    "tree": TreeRule,
+    "lsh": HashRule,
+}
+_FORMAT = "bwca dispatcher"
+_VERSION = 1
+
+
+class Dispatcher(BaseEstimator):  # type: ignore[misc]
+    """Learn where to store points, so that shards are even and near points stay together.
+
+    Parameters
+    ----------
+    n_shards : int, default=8
+    n_replicas : int, default=1
+        Each point goes to this many distinct shards.
+    balance : float or None, default=0.1
+        How far a shard's load may be from even, as a fraction. None sets no limit.
+    share_min, share_max : float or array of shape (n_shards,), optional
+        Limits instead on the fraction of the points that each shard holds.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+    rule : {"price", "neighbor", "random", "tree", "lsh"}, default="price"
+        "price" takes the nearest centers, once each has added the price that keeps its load within
+        the limits. "neighbor" follows the nearest point of a sample. The others are baselines.
+    sample_size : int, optional
+        The points that the centers or the index are learned from. By default 50,000, or 200 for
+        each shard if that is more.
+    random_state, n_jobs, verbose
+        As in `KMedian`.
+
+    Attributes
+    ----------
+    loads_ : ndarray of shape (n_shards,)
+        How many of the training points `route` sends to each shard.
+    cluster_centers_ : ndarray
+        For "price" and "neighbor".
+    prices_ : ndarray
+        For "price": what each center adds to the squared distance, or to the cosine distance.
+
+    Examples
+    --------
+    >>> Dispatcher(2, balance=0, random_state=0).fit([[0], [1], [2], [9]]).loads_
+    array([2, 2])
+    """
+
+    def __init__(
+        self,
+        n_shards: int = 8,
+        n_replicas: int = 1,
+        balance: float | None = 0.1,
+        *,
+        share_min: ArrayLike | None = None,
+        share_max: ArrayLike | None = None,
+        metric: str = "euclidean",
+        rule: str = "price",
+        sample_size: int | None = None,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.n_shards = n_shards
+        self.n_replicas = n_replicas
+        self.balance = balance
+        self.share_min = share_min
+        self.share_max = share_max
+        self.metric = metric
+        self.rule = rule
+        self.sample_size = sample_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: object = None) -> "Dispatcher":
+        """Learn from points that are like those to come."""
+        self.fit_route(X)
+        return self
+
+    def fit_route(self, X: Any) -> Indices:
+        """Learn from the points, and return their shards."""
+        k = _checks.count("n_shards", self.n_shards)
+        replicas = _checks.count("n_replicas", self.n_replicas)
+        if replicas > k:
+            raise ValueError(f"n_replicas={replicas} distinct shards are more than n_shards={k}")
+        metric = _checks.choice("metric", self.metric, ("euclidean", "cosine"))
+        kind = RULES[_checks.choice("rule", self.rule, RULES)]
+        size = max(50_000, 200 * k) if self.sample_size is None else self.sample_size
+        size = _checks.count("sample_size", size, least=k)
+        limits, points, seed = self._limits(k, replicas), as_points(X), _seed(self.random_state)
+        if len(points) < k:
+            raise ValueError(
+                f"n_shards={k} is more than there are points (n_samples={len(points)})"
+            )
+        with running(self.n_jobs, seed, verbose=self.verbose) as run:
+            setting = Setting(k, replicas, metric, run)
+            setting.pose(points)  # so that an error names a row of X, and not one of a sample
+            rule = kind.learn(points, setting, limits, size, np.random.default_rng(seed))
+            placed = rule.place(points, setting, 0)
+        validate_data(self, X, skip_check_array=True)
+        self._keep(rule, np.bincount(placed.ravel(), minlength=k))
+        return placed
+
+    def _limits(self, k: int, replicas: int) -> Limits:
+        least = _checks.limits("share_min", self.share_min)
+        most = _checks.limits("share_max", self.share_max)
+        for name, shares, sign in (("share_min", least, 1), ("share_max", most, -1)):
+            if shares is None:
+                continue
+            if len(shares) not in (1, k) or not np.all((shares >= 0) & (shares <= 1)):
+                raise ValueError(f"{name} must be a fraction from 0 to 1, or one for each shard")
+            if sign * (k * shares.mean() - replicas) > 1e-9:
+                raise ValueError(
+                    f"{name} adds up to {k * shares.mean():g} over the shards, "
+                    f"but their shares add up to n_replicas={replicas}"
+                )
+        balance = None if self.balance is None else _checks.number("balance", self.balance)
+        return Limits(balance, least, most)
+
+    def _keep(self, rule: Rule, loads: Indices) -> None:
+        """Later changes of the parameters do not reach a fitted rule."""
+        self._rule, self._fitted_with, self.loads_ = rule, self.get_params(), loads
+        for name, field in (("cluster_centers_", "centers"), ("prices_", "prices")):
+            self.__dict__.pop(name, None)
+            if hasattr(rule, field):
+                setattr(self, name, getattr(rule, field))
+
+    def _setting(self, run: _core.RunOptions) -> Setting:
+        given = self._fitted_with
+        return Setting(given["n_shards"], given["n_replicas"], given["metric"], run)
+
+    def route(
+        self, X: Any, *, down: ArrayLike = (), n_probes: int | None = None, first_row: int = 0
+    ) -> Indices:
+        """The distinct shards of each point, best first.
+
+        Parameters
+        ----------
+        down : array of int, optional
+            Shards to avoid. A point keeps its other shards, in front, and gets the next best.
+        n_probes : int, optional
+            Rank this many shards for a search instead, starting with those that store the point.
+        first_row : int, default=0
+            How many rows came before this batch. Copies of a very common point are dealt out among
+            several shards, and this keeps many small batches from all starting with the same one.
+
+        Returns
+        -------
+        ndarray of shape (n_points, n_replicas), or (n_points, n_probes)
+        """
+        check_is_fitted(self, "loads_")
+        k, replicas = len(self.loads_), self._fitted_with["n_replicas"]
+        failed = np.unique(_checks.indices("down", np.atleast_1d(down), k))
+        if np.any((failed < 0) | (failed >= k)):
+            raise ValueError(f"down must list shards from 0 to {k - 1}")
+        width = replicas if n_probes is None else _checks.count("n_probes", n_probes)
+        if width > k - len(failed):
+            name = "n_replicas" if n_probes is None else "n_probes"
+            raise ValueError(f"{name}={width}, but only {k - len(failed)} shards are up")
+        points = as_points(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        with running(self.n_jobs, verbose=self.verbose) as run:
+            setting = self._setting(run)
+            placed = self._rule.place(points, setting, _checks.count("first_row", first_row, 0))
+            if width <= replicas and len(failed) == 0:
+                return np.ascontiguousarray(placed[:, :width])
+            ranked = self._rule.rank(points, setting, placed, width + len(failed))
+        is_repeat = (ranked[:, :, np.newaxis] == placed[:, np.newaxis]).any(axis=2)
+        shards = np.c_[placed, ranked]
+        is_skipped = np.c_[np.zeros(placed.shape, bool), is_repeat] | np.isin(shards, failed)
+        return np.take_along_axis(shards, np.argsort(is_skipped, 1, kind="stable")[:, :width], 1)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted dispatcher as a NumPy archive without pickles, whole or not at all."""
+        check_is_fitted(self, "loads_")
+        parameters = self._fitted_with | {"n_jobs": None, "verbose": False}
+        if not isinstance(parameters["random_state"], int | np.integer):
+            parameters["random_state"] = None
+        header = {
+            "format": _FORMAT,
+            "version": _VERSION,
+            "parameters": parameters,
+            "n_features": self.n_features_in_,
+            "feature_names": getattr(self, "feature_names_in_", None),
+        }
+        text = json.dumps(header, default=lambda value: np.asarray(value).tolist())
+        target = Path(path).resolve()
+        with tempfile.TemporaryDirectory(prefix=".bwca-", dir=target.parent) as folder:
+            draft = Path(folder, "dispatcher.npz")
+            np.savez(draft, header=text, loads=self.loads_, **vars(self._rule))
+            draft.replace(target)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Dispatcher":
+        """Read what `save` wrote. No code in the file is run."""
+        refusal = f"{path} is not a whole saved dispatcher"
+        with Path(path).open("rb") as stream:
+            try:
+                arrays = dict(np.lib.npyio.NpzFile(stream, allow_pickle=False))
+                header = json.loads(str(arrays.pop("header")))
+                if header["format"] != _FORMAT:
+                    raise ValueError(header["format"])
+                if header["version"] == _VERSION:
+                    return cls._from_archive(header, arrays)
+            except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError) as error:
+                raise ValueError(refusal) from error
+        raise ValueError(f"{path} has format version {header['version']}; upgrade bwca to read it")
+
+    @classmethod
+    def _from_archive(cls, header: dict[str, Any], arrays: dict[str, Any]) -> "Dispatcher":
+        dispatcher, loads = cls(**header["parameters"]), arrays.pop("loads")
+        dispatcher._keep(RULES[dispatcher.rule](**arrays), loads)
+        dispatcher.n_features_in_ = header["n_features"]
+        if header["feature_names"] is not None:
+            dispatcher.feature_names_in_ = np.array(header["feature_names"], object)
+        return dispatcher

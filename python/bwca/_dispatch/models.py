@@ -1,0 +1,115 @@
+"""One scikit-learn model on each shard."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.dummy import DummyClassifier
+from sklearn.utils import _safe_indexing
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bwca import _checks
+from bwca._dispatch.dispatcher import Dispatcher
+from bwca._dispatch.rule import Indices, rows_by_shard
+
+_Self = TypeVar("_Self", bound="_Dispatched")
+
+
+def _fit_shard(estimator: Any, X: Any, y: NDArray[Any], weights: NDArray[Any] | None) -> Any:
+    if len(y) == 0 or (weights is not None and not weights.any()):
+        return None
+    if is_classifier(estimator) and len(np.unique(y if weights is None else y[weights > 0])) == 1:
+        estimator = DummyClassifier()  # most classifiers refuse a single class
+    return estimator.fit(X, y) if weights is None else estimator.fit(X, y, sample_weight=weights)
+
+
+class _Dispatched(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self, estimator: Any, dispatcher: Dispatcher | None = None, *, n_jobs: int | None = None
+    ) -> None:
+        self.estimator = estimator
+        self.dispatcher = dispatcher
+        self.n_jobs = n_jobs
+
+    def fit(self: _Self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> _Self:
+        """Fit the dispatcher, then a copy of the estimator on each shard's rows."""
+        points, targets = validate_data(self, X, y, multi_output=not is_classifier(self))
+        if is_classifier(self):
+            check_classification_targets(targets)
+            self.classes_ = np.unique(targets)
+        weights = _checks.amounts("sample_weight", sample_weight, len(targets))
+        if weights is not None and not weights.any():
+            raise ValueError("all weights are zero")
+        self.dispatcher_ = Dispatcher() if self.dispatcher is None else clone(self.dispatcher)
+        shards = self.dispatcher_.fit_route(points)
+        table = X if hasattr(X, "columns") else points  # a local pipeline may name columns
+        self.estimators_ = Parallel(self.n_jobs)(
+            delayed(_fit_shard)(
+                clone(self.estimator),
+                _safe_indexing(table, rows),
+                targets[rows],
+                None if weights is None else weights[rows],
+            )
+            for rows in rows_by_shard(shards, len(self.dispatcher_.loads_))
+        )
+        return self
+
+    def _ask(self, X: Any, down: ArrayLike, method: str) -> Iterator[tuple[Indices, Any, Any]]:
+        """For each shard that gets rows: those, its model, and the model's answers."""
+        check_is_fitted(self, "estimators_")
+        points, k = validate_data(self, X, reset=False), len(self.estimators_)
+        empty = [shard for shard, model in enumerate(self.estimators_) if model is None]
+        down = np.r_[_checks.indices("down", np.atleast_1d(down), k), np.array(empty, np.int64)]
+        shards = self.dispatcher_.route(points, down=down, n_probes=1)
+        table = X if hasattr(X, "columns") else points
+        for model, rows in zip(self.estimators_, rows_by_shard(shards, k), strict=True):
+            if len(rows):
+                yield rows, model, getattr(model, method)(_safe_indexing(table, rows))
+
+    def predict(self, X: Any, *, down: ArrayLike = ()) -> NDArray[Any]:
+        """Ask each point's best shard that is not `down`."""
+        rows, _, answers = zip(*self._ask(X, down, "predict"), strict=True)
+        return np.concatenate(answers)[np.argsort(np.concatenate(rows))]
+
+
+class DispatchedClassifier(ClassifierMixin, _Dispatched):  # type: ignore[misc]
+    """A classifier on each shard, which answers for the points that are routed there.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier
+        A shard that holds one class predicts it, without this.
+    dispatcher : Dispatcher, default=Dispatcher()
+    n_jobs : int, optional
+        Shards to train at once, through joblib and so under its backend.
+
+    Attributes
+    ----------
+    dispatcher_ : Dispatcher
+    estimators_ : list
+        For each shard, or None for an empty one.
+    classes_ : ndarray
+    """
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any, *, down: ArrayLike = ()) -> NDArray[np.float64]:
+        """A class that a shard has not seen has probability 0 there."""
+        parts = list(self._ask(X, down, "predict_proba"))
+        found = np.zeros((sum(len(rows) for rows, *_ in parts), len(self.classes_)))
+        for rows, model, answers in parts:
+            found[np.ix_(rows, np.searchsorted(self.classes_, model.classes_))] = answers
+        return found
+
+
+class DispatchedRegressor(RegressorMixin, _Dispatched):  # type: ignore[misc]
+    """A regressor on each shard. It is otherwise as `DispatchedClassifier`."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

@@ -1,0 +1,162 @@
+"""k-means: centers anywhere, and the least sum of squared distances."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bwca import _checks, _core
+from bwca._clusterer import Clusterer, with_packing
+from bwca._run import RandomState, running
+from bwca._sources import pose
+
+
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # type: ignore[misc]
+    """Place centers anywhere so that the weighted sum of squared distances is small.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of centers, fixed ones included.
+    init : {"k-means++", "random"} or array, default="k-means++"
+        An array has a row for each center that is not fixed.
+    n_init : int or "auto", default="auto"
+        The starts to try. "auto" is one, or up to ten where the input is small.
+    max_iter : int, default=300
+    tol : float, default=1e-4
+        Stop once the centers' squared moves add up to this share of a feature's variance.
+    bound : bool, default=False
+        Also prove a lower bound. That takes as long as `KMedian`, and is about half the optimum.
+    size_min, size_max, balance, n_replicas, n_outliers, fixed_centers
+        As in `KMedian`, like `random_state`, `n_jobs` and `verbose`.
+    time_limit : float, optional
+        Seconds after which no further round or start begins.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of float64, of shape (n_clusters, n_features)
+    cost_, inertia_ : float
+        The weighted sum of squared distances, over the served points and all their replicas.
+    n_iter_ : int
+
+    The other attributes are those of `KMedian`, without the indices of centers.
+
+    Examples
+    --------
+    >>> KMeans(2, balance=0, init=[[0], [9]]).fit([[0], [1], [2], [9]]).labels_
+    array([0, 0, 1, 1])
+    """
+
+    metric = "euclidean"
+    direction = "to_center"
+    unreachable = "error"
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: str | ArrayLike = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        size_min: ArrayLike | None = None,
+        size_max: ArrayLike | None = None,
+        balance: float | None = None,
+        n_replicas: int = 1,
+        n_outliers: float = 0,
+        fixed_centers: ArrayLike | None = None,
+        bound: bool = False,
+        time_limit: float | None = None,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.size_min = size_min
+        self.size_max = size_max
+        self.balance = balance
+        self.n_replicas = n_replicas
+        self.n_outliers = n_outliers
+        self.fixed_centers = fixed_centers
+        self.bound = bound
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @property
+    def _power(self) -> float:
+        return 2
+
+    def fit(
+        self,
+        X: Any,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        demand: ArrayLike | None = None,
+    ) -> "KMeans":
+        """Place the centers. `demand` is what each point adds to a load; by default its weight."""
+        k = _checks.count("n_clusters", self.n_clusters)
+        is_named = isinstance(self.init, str)
+        if is_named:
+            _checks.choice("init", self.init, ("k-means++", "random"))
+        elif np.ndim(self.init) != 2:
+            raise ValueError('init must be "k-means++", "random", or rows of coordinates')
+        settings = (
+            is_named and self.init == "k-means++",
+            0 if self.n_init == "auto" else _checks.count("n_init", self.n_init),
+            _checks.count("max_iter", self.max_iter),
+            _checks.number("tol", self.tol),
+            bool(self.bound),
+        )
+        with running(self.n_jobs, self.random_state, self.time_limit, self.verbose) as run:
+            given = None if is_named else self.init
+            posed = pose(X, self.metric, self.direction, run, self.fixed_centers, given, "init")
+            source, fixed = posed.source, posed.fixed
+            start = fixed[:0] if posed.candidates is None else posed.candidates
+            service = self._service(run, source.n_points, sample_weight, demand)
+            result = with_packing(
+                lambda: _core.means.k_means(source, service, k, fixed, start, *settings),
+                source,
+                np.arange(min(k, source.n_sites)),
+                service,
+            )
+        validate_data(self, X, skip_check_array=True)
+        self._present_solution(result)
+        self.cluster_centers_ = result.centers.reshape(k, -1)
+        self.inertia_ = result.cost
+        self.n_iter_ = result.n_rounds
+        self._n_features_out = k
+        if result.cost == 0 and len(np.unique(self.cluster_centers_, axis=0)) < k:
+            warnings.warn(
+                f"there are fewer distinct locations than the {k} centers, so some centers coincide",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """Each point's distance from each center."""
+        check_is_fitted(self, "labels_")
+        with running(self.n_jobs) as run:
+            posed = self._pose_batch(X, run)
+            rows = np.arange(posed.source.n_points)
+            return _core.distance_table(posed.source, rows, posed.fixed, run).T
+
+    def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the weighted sum of squared distances to the nearest centers."""
+        check_is_fitted(self, "labels_")
+        with running(self.n_jobs) as run:
+            posed = self._pose_batch(X, run)
+            weights = _checks.amounts("sample_weight", sample_weight, posed.source.n_points)
+            found = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run, weights))
+        return -float(np.sum(found.distances**2 * (1 if weights is None else weights)))

@@ -1,0 +1,101 @@
+"""Integer programmes under size limits, for what the core's search leaves open."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from bwca import _core
+from bwca._lp._highs import solve_milp
+
+_SECONDS_FOR_ANY_PLAN = 60
+
+
+def finish(search: _core.limited.Search, exactly: bool) -> _core.center.CenterClustering:
+    """Ask once for any plan if there is none, or go on until the plan is proven optimal."""
+    while (exactly or not search.has_plan) and (rest := search.remainder()) is not None:
+        patience = search.seconds_left
+        if not exactly and patience == np.inf:
+            patience = _SECONDS_FOR_ANY_PLAN
+        if not search.accept(*solve_remainder(rest, patience)):
+            break
+    return search.result()
+
+
+def find_packing(
+    source: _core.Source,
+    centers: NDArray[np.int64],
+    service: _core.ServiceOptions,
+    max_distance: float,
+) -> _core.Assignment:
+    siting = _core.SitingOptions(service, len(centers), centers[:0], centers, False)
+    options = _core.median.MedianOptions(siting, "auto", 1, 1, max_distance)
+    return finish(_core.limited.Search(source, options, True), exactly=False)
+
+
+def solve_remainder(
+    rest: _core.limited.Remainder, seconds: float
+) -> tuple[_core.limited.Answer | None, float]:
+    """The best solution found, and a bound.
+
+    Clusters with the same limits are one kind, so that the solver need not tell them apart. There
+    is a variable for each pair, for each opening of a column as a kind, and for each outlier.
+    """
+    rows, columns, demands, weights = rest.rows, rest.columns, rest.demands, rest.weights
+    n, m, n_pairs, n_fixed = len(demands), rest.n_columns, len(rows), rest.n_fixed
+    owners = np.minimum(np.arange(len(rest.lowest)), n_fixed)  # each fixed cluster is a kind
+    kinds, kind_of, counts = np.unique(
+        np.c_[owners, rest.lowest, rest.highest], axis=0, return_inverse=True, return_counts=True
+    )
+    opened, kind = np.nonzero(np.minimum(np.arange(m), n_fixed)[:, np.newaxis] == kinds[:, 0])
+    leaving = np.flatnonzero(weights <= rest.outliers)
+
+    def entries(values: object, at_rows: NDArray[np.int64], height: int) -> sparse.csr_array:
+        """One entry in each variable's column."""
+        size = len(at_rows)
+        data = np.broadcast_to(np.asarray(values, np.float64), size)
+        return sparse.csr_array((data, (at_rows, np.arange(size))), (height, size))
+
+    is_open, loads = entries(1, opened, m), entries(demands[rows], columns, m)
+    spent = entries(weights[leaving] / (rest.outliers or 1), 0 * leaving, 1)
+    constraints = [
+        ([entries(1, rows, n), None, entries(rest.replicas, leaving, n)], *[rest.replicas] * 2),
+        ([sparse.eye_array(n_pairs), -is_open[columns], None], -np.inf, 0),
+        ([loads, entries(-kinds[kind, 1], opened, m), None], 0, np.inf),
+        ([loads, entries(-kinds[kind, 2], opened, m), None], -np.inf, 0),
+        ([None, is_open, None], 0, 1),
+        ([None, entries(1, kind, len(kinds)), None], counts, counts),
+        ([None, None, spent], 0, 1),
+    ]
+    heights = [n, n_pairs, m, m, m, len(kinds), 1]
+    lower, upper = (
+        np.concatenate(
+            [np.broadcast_to(c[end], h) for c, h in zip(constraints, heights, strict=True)]
+        )
+        for end in (1, 2)
+    )
+    # Once the columns are chosen, a flow places equal points whole.
+    is_flow = np.ptp(demands) == 0 and len(leaving) == 0
+    n_others = len(opened) + len(leaving)
+    found = solve_milp(
+        np.r_[rest.costs, np.zeros(n_others)],
+        sparse.block_array([blocks for blocks, *_ in constraints]),
+        lower,
+        upper,
+        upper=1,
+        integer=np.r_[np.full(n_pairs, not is_flow), np.ones(n_others, bool)],
+        time_limit=seconds,
+    )
+    if found.x is None:
+        return None, found.bound
+    taken, chosen = np.split(found.x[: n_pairs + len(opened)] > 0.5, [n_pairs])
+    centers = np.empty(len(kind_of), np.int64)
+    centers[np.argsort(kind_of.ravel(), kind="stable")] = opened[chosen][np.argsort(kind[chosen])]
+    cluster_at = np.full(m, -1)
+    cluster_at[centers] = np.arange(len(centers))
+    clusters = np.full((n, rest.replicas), -1)
+    if not is_flow:
+        order = np.argsort(rows[taken], kind="stable")
+        clusters[np.unique(rows[taken])] = cluster_at[columns[taken][order]].reshape(
+            -1, rest.replicas
+        )
+    return _core.limited.Answer(centers.tolist(), clusters.ravel().tolist()), found.bound

@@ -1,0 +1,13 @@
+"""Pictures of results. They need Matplotlib: `pip install 'bwca[plot]'`."""
+
+try:
+    import matplotlib  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "pictures need Matplotlib; install it with: pip install 'bwca[plot]'", name="matplotlib"
+    ) from error
+
+from bwca.plot._centers import clusters, cost_curve, loads
+from bwca.plot._hierarchy import dendrogram, loss_curve
+
+__all__ = ["clusters", "cost_curve", "dendrogram", "loads", "loss_curve"]

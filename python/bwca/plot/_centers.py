@@ -1,0 +1,137 @@
+"""Pictures of clusters, of their loads, and of the cost against their number."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Circle
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from bwca.plot._canvas import CLUSTER_COLOURS, axes, lay_out
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_POINTS = 60_000
+_MOST_NUMBERED = 40
+
+
+def _colours(centers: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Each center takes the colour whose nearest earlier use is farthest away."""
+    palette = to_rgba_array(CLUSTER_COLOURS)
+    nearest_use = np.full((len(centers), len(palette)), np.inf)
+    chosen = []
+    for place, uses in zip(centers, nearest_use, strict=True):
+        chosen.append(colour := int(uses.argmax()))
+        nearest_use[:, colour] = np.minimum(nearest_use[:, colour], np.hypot(*(centers - place).T))
+    return np.asarray(palette[chosen])
+
+
+def clusters(
+    model: Any, X: Any, *, coordinates: ArrayLike | None = None, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw the points that a model was fitted to, its centers, and each cluster's radius.
+
+    A radius is a line to the farthest point, and a circle too where the picture is to scale. Many
+    dimensions are projected onto their two principal axes. A graph or a matrix is drawn at its
+    `coordinates`, or without them by projecting its distances.
+    """
+    check_is_fitted(model, "labels_")
+    layout, labels = lay_out(model, X, coordinates), np.asarray(model.labels_)
+    points, centers = layout.points, layout.centers
+    if len(points) != len(labels):
+        raise ValueError(f"X has {len(points)} points, but the model was fitted to {len(labels)}")
+    ax, colours = axes(ax), _colours(centers)
+    if model.metric == "graph" and coordinates is not None:
+        links = X.tocoo()
+        roads = np.stack([points[links.row], points[links.col]], axis=1)
+        ax.add_collection(LineCollection(list(roads), colors="0.8", linewidths=0.6, zorder=0))
+    shown = np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]
+    shown = shown[labels[shown] >= 0]
+    size = float(np.clip(6000 / len(points), 0.6, 25))
+    ax.scatter(*points[shown].T, s=size, c=colours[labels[shown]], linewidths=0, rasterized=True)
+    if (labels < 0).any():
+        ax.scatter(
+            *points[labels < 0].T, s=18, c="0.4", marker="x", linewidths=0.8, label="not served"
+        )
+
+    order = np.lexsort((-model.distances_, labels))
+    served, firsts = np.unique(labels[order], return_index=True)
+    for cluster, point in zip(served[served >= 0], order[firsts[served >= 0]], strict=True):
+        colour = tuple(colours[cluster])
+        ax.plot(*np.c_[centers[cluster], points[point]], color=colour, linewidth=0.8)
+        if layout.is_to_scale:
+            ax.add_patch(
+                Circle(
+                    tuple(centers[cluster]),
+                    model.distances_[point],
+                    fill=False,
+                    color=colour,
+                    linewidth=0.6,
+                )
+            )
+    is_fixed = np.arange(len(centers)) < (
+        0 if model.fixed_centers is None else len(model.fixed_centers)
+    )
+    for some, marker, name in ((is_fixed, "s", "fixed center"), (~is_fixed, "o", "center")):
+        if some.any():
+            big = len(centers) <= _MOST_NUMBERED
+            ax.scatter(
+                *centers[some].T,
+                s=130 if big else 14,
+                c="white",
+                edgecolors="black",
+                marker=marker,
+                zorder=3,
+                label=name,
+            )
+    for cluster, (x, y) in enumerate(centers if len(centers) <= _MOST_NUMBERED else ()):
+        ax.text(x, y, str(cluster), ha="center", va="center_baseline", size=7, zorder=4)
+    bound = "" if model.gap_ is None else f", no plan below {model.lower_bound_:.5g}"
+    ax.set(title=f"{len(centers)} centers: cost {model.cost_:.5g}{bound}", aspect=layout.aspect)
+    ax.set_xlabel(layout.titles[0], parse_math=False)
+    ax.set_ylabel(layout.titles[1], parse_math=False)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
+def cost_curve(models: Sequence[Any], *, ax: "Axes | None" = None) -> "Axes":
+    """Draw the cost and the bound of fitted models against their numbers of centers."""
+    rows = sorted(
+        (m.n_clusters_, m.cost_, np.nan if m.gap_ is None else m.lower_bound_) for m in models
+    )
+    if not rows:
+        raise ValueError("there are no models")
+    k, costs, bounds = np.array(rows).T
+    ax = axes(ax)
+    ax.plot(k, costs, "o-", markersize=4, label="cost")
+    if not np.isnan(bounds).all():
+        ax.plot(k, bounds, "--", color="C1", label="no plan costs less")
+        ax.fill_between(k, bounds, costs, color="C1", alpha=0.2, linewidth=0)
+    ax.set(xlabel="centers", ylabel="cost", ylim=(0, None))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(frameon=False)
+    return ax
+
+
+def loads(fitted: Any, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw the load of each shard or cluster beside the even load.
+
+    `fitted` is a dispatcher, an estimator, or the loads themselves.
+    """
+    values = np.asarray(getattr(fitted, "loads_", fitted), np.float64)
+    if values.ndim != 1 or len(values) == 0:
+        raise ValueError("give a fitted dispatcher or estimator, or a list of loads")
+    ax = axes(ax)
+    ax.bar(np.arange(len(values)), values)
+    ax.axhline(values.mean(), color="black", linewidth=1, label="even")
+    noun = "cluster" if hasattr(fitted, "labels_") else "shard"
+    low, high = np.array([values.min(), values.max()]) / (values.mean() or 1) - 1
+    ax.set(xlabel=noun, ylabel="load", title=f"Loads from {low:+.1%} to {high:+.1%} of even")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax

@@ -1,0 +1,33 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression
+
+import bwca
+
+
+def test_the_table_its_undominated_rows_and_the_choice():
+    X = np.random.default_rng(0).exponential(size=(1500, 1))
+    y = np.sin(4 * X[:, 0])
+    options = {"balances": [0, None], "replicas": [1, 2, 6], "random_state": 0}
+    tuning = bwca.tune_dispatch(
+        LinearRegression(), X, y, 6, cost=lambda s: s.imbalance + s.storage, **options
+    )
+    frame = pd.DataFrame(tuning.table)
+    assert frame.storage.tolist() == frame.n_replicas.tolist() == [1, 1, 2, 2]
+    assert frame.imbalance[0] < 0.4 < frame.imbalance[1]
+    assert frame.error_after_loss[0] > 5 * frame.error[0]
+    figures = frame[["error", "imbalance", "storage", "error_after_loss"]].to_numpy()
+    for row, own in zip(tuning, figures, strict=True):
+        assert row.undominated != any(
+            (other <= own).all() and (other < own).any() for other in figures
+        )
+    assert (tuning.best, tuning.dispatcher.balance, tuning.dispatcher.n_replicas) == (
+        tuning[0],
+        0,
+        1,
+    )
+    assert str(tuning).splitlines()[1].endswith("best")
+    assert bwca.tune_dispatch(LinearRegression(), X, y, 6, **options).best is None
+    with pytest.raises(ValueError, match="more shards than replicas"):
+        bwca.tune_dispatch(LinearRegression(), X, y, 1)

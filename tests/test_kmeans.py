@@ -1,0 +1,140 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+
+import bwca
+from oracles import line, pairwise
+
+
+def plain_lloyd(X, centers, weights, rounds, n_fixed=0, n_outliers=0):
+    centers = centers.astype(float)
+    for _ in range(rounds):
+        squares = pairwise(X, centers, "sqeuclidean")
+        labels, kept = squares.argmin(axis=1), weights.copy()
+        kept[np.argsort(-squares.min(axis=1), kind="stable")[:n_outliers]] = 0
+        for j in range(n_fixed, len(centers)):
+            centers[j] = np.average(X[labels == j], axis=0, weights=kept[labels == j])
+    return centers
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("dims", "k"), [(1, 3), (2, 40), (5, 20), (16, 7), (33, 50), (6, 300)])
+def test_rounds_equal_a_plain_twin(dims, k, dtype):
+    rng = np.random.default_rng(dims)
+    X = (rng.normal(size=(3000, dims)) + 1000 * rng.integers(0, 2, (3000, 1))).astype(dtype)
+    X[2000:] = X[1000:2000]
+    for weights, n_outliers in ((rng.lognormal(size=3000), 0), (np.ones(3000), 10)):
+        model = bwca.KMeans(k, init=X[1:k], fixed_centers=X[:1], max_iter=6, tol=0)
+        model.set_params(n_outliers=n_outliers).fit(X, sample_weight=weights)
+        expected = plain_lloyd(X.astype(float), X[:k], weights, 6, 1, n_outliers)
+        np.testing.assert_allclose(model.cluster_centers_, expected, rtol=0, atol=1e-9)
+        squares, served = pairwise(X, expected, "sqeuclidean"), model.labels_ >= 0
+        np.testing.assert_array_equal(model.labels_[served], squares.argmin(axis=1)[served])
+        assert (~served).sum() == n_outliers
+        assert model.cost_ == pytest.approx(weights[served] @ squares.min(axis=1)[served])
+
+
+@pytest.mark.parametrize("dims", [4, 20])
+def test_the_first_of_equally_near_centers_serves(dims):
+    X = np.random.default_rng(0).integers(0, 3, (2000, dims))
+    centers = X[:70]
+    model = bwca.KMeans(70, fixed_centers=centers).fit(X)
+    np.testing.assert_array_equal(model.labels_, pairwise(X, centers, "sqeuclidean").argmin(1))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"n_outliers": 9}, {"balance": 0.02}, {"balance": 0.1, "n_replicas": 2, "n_outliers": 5}],
+)
+@pytest.mark.parametrize("has_demand", [False, True])
+def test_the_cost_never_rises(options, has_demand):
+    rng = np.random.default_rng(0)
+    X, demand = rng.exponential(size=(400, 6)), rng.lognormal(size=400) if has_demand else None
+    models = (bwca.KMeans(9, init=X[:9], max_iter=rounds, **options) for rounds in range(1, 12))
+    costs = np.array([model.fit(X, demand=demand).cost_ for model in models])
+    assert (np.diff(costs) <= 1e-12 * costs[0]).all()
+    assert costs[-1] < 0.99 * costs[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"n_outliers": 1}, {"size_max": 4}, {"n_replicas": 2}])
+def test_the_bound_is_below_every_partition(options):
+    copies, spare = options.get("n_replicas", 1), options.get("n_outliers", 0)
+    for seed in range(6):
+        X = np.random.default_rng(seed).integers(0, 6, (7, 2)) * 1.0
+        choices = [(0, 1), (0, 2), (1, 2)] if copies == 2 else [(0,), (1,), *[()] * spare]
+        best = np.inf
+        for plan in product(choices, repeat=len(X)):
+            groups = [X[[j in own for own in plan]] for j in range(1 + copies)]
+            if plan.count(()) <= spare and max(map(len, groups)) <= options.get("size_max", 7):
+                best = min(best, sum(len(g) * g.var(axis=0).sum() for g in groups if len(g)))
+        model = bwca.KMeans(1 + copies, bound=True, random_state=0, **options).fit(X)
+        assert 0 < model.lower_bound_ <= best * (1 + 1e-12) <= model.cost_ * (1 + 1e-9)
+    assert bwca.KMeans(2).fit(X).lower_bound_ is None
+
+
+def test_seeding_finds_a_small_far_cluster_and_skips_outliers():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40_000, 3)) + 12 * np.eye(3)[rng.integers(3, size=40_000)]
+    X[:5] += 3000 * np.eye(3)[0]
+    assert sorted(bwca.KMeans(4, random_state=0).fit(X).loads_)[0] == 5
+    X[:5] *= rng.normal(size=(5, 3))
+    for seed in range(3):
+        model = bwca.KMeans(3, n_outliers=5, random_state=seed).fit(X)
+        assert (model.labels_[:5].tolist(), model.loads_.min() > 12_000) == ([-1] * 5, True)
+
+
+def test_float32_does_not_cancel_and_units_do_not_matter():
+    assert bwca.KMeans(3).fit(np.float32([[-10000], [10000], [10001]])).cost_ == 0
+    X = np.random.default_rng(0).normal(size=(500, 9))
+    for options in ({}, {"balance": 0}):
+        plain, *others = (
+            bwca.KMeans(7, random_state=0, **options).fit(X * s) for s in (1, 2.0**-200, 2.0**200)
+        )
+        assert all(np.array_equal(other.labels_, plain.labels_) for other in others)
+
+
+def test_empty_clusters_are_refilled_and_too_few_locations_warn():
+    model = bwca.KMeans(3, init=[[0], [100], [200]]).fit(line(0, 1, 5, 6, 10, 11))
+    assert model.loads_.min() > 0
+    with pytest.warns(ConvergenceWarning, match="fewer distinct locations"):
+        assert bwca.KMeans(4).fit(line(0, 0, 0, 5, 5, 5)).cost_ == 0
+
+
+def test_points_of_weight_zero_have_no_say():
+    model = bwca.KMeans(1).fit(line(0, 2, 1e9), sample_weight=[1, 1, 0])
+    assert (model.cluster_centers_.tolist(), model.labels_.tolist()) == ([[1]], [0, 0, 0])
+
+
+@pytest.mark.parametrize("dims", [2, 24])
+def test_threads_change_no_bit(dims):
+    X = np.random.default_rng(0).random((30_000, dims))
+    one, four = (bwca.KMeans(33, max_iter=9, random_state=0, n_jobs=j).fit(X) for j in (1, 4))
+    assert (one.cost_, one.cluster_centers_.tobytes()) == (
+        four.cost_,
+        four.cluster_centers_.tobytes(),
+    )
+
+
+def test_transform_and_score():
+    X = np.random.default_rng(0).random((50, 3))
+    model = bwca.KMeans(4).fit(X)
+    np.testing.assert_allclose(model.transform(X), pairwise(X, model.cluster_centers_, "euclidean"))
+    assert model.score(X) == pytest.approx(-model.inertia_)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"n_clusters": 9}, "n_samples=4"),
+        ({"init": "best"}, "init must be"),
+        ({"init": [[0]]}, "init has 1 centers"),
+        ({"init": [[0, 1], [1, 2]]}, "init are rows of 1"),
+        ({"n_init": 0}, "n_init"),
+        ({"fixed_centers": [[0], [1], [2]]}, "includes the fixed"),
+    ],
+)
+def test_bad_options_are_refused_by_name(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        bwca.KMeans(**{"n_clusters": 2} | options).fit(line(0, 1, 2, 3))
