@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bwca import datasets, io, plot
+    from bwca import datasets, io, plot, tsp
     from bwca._errors import PointError, UnreachableError
     from bwca._evaluate import Evaluation, evaluate
     from bwca._hierarchy.estimator import AlphaLinkage
@@ -34,6 +34,7 @@ __all__ = [
     "linkage_sample_size",
     "plot",
     "prune",
+    "tsp",
     "tune_linkage",
 ]
 

@@ -14,3 +14,4 @@
 #include "bwca/linkage/tune.hpp"
 #include "bwca/median/k_median.hpp"
 #include "bwca/median/search.hpp"
+#include "bwca/tour/tour.hpp"

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <initializer_list>
+#include <vector>
+
+#include "bwca/core/random.hpp"
+#include "tour/cycle.hpp"
+#include "tour/graph.hpp"
+
+namespace bwca::tours {
+
+/// Lin and Kernighan's search in steps of up to three edges, restarted by double-bridge kicks.
+/// It starts from the graph's own tour, never undoes a tie, and polls only while it holds its best.
+class LocalSearch {
+ public:
+  LocalSearch(const Graph& graph, std::uint64_t seed);
+
+  [[nodiscard]] const std::vector<Index>& nodes() const { return cycle_.nodes(); }
+  [[nodiscard]] Weight weight() const { return weight_; }
+
+  /// Descends, then kicks until the kicks or the nanoseconds are spent, or `enough` is reached.
+  void improve(Candidates candidates, Index kicks, double work, Weight enough, Run& run);
+
+ private:
+  /// Takes out the edges t1-t2, t3-t4 and t5-t6, and puts in t2-t3, t4-t5 and t6-t1.
+  /// With only two edges, t5 and t6 are t4.
+  struct Step {
+    Index t3 = -1;
+    Index t4 = -1;
+    Index t5 = -1;
+    Index t6 = -1;
+    Weight gain = 0;  // of the chain so far, before t6-t1 goes in
+  };
+
+  [[nodiscard]] Weight penalised(Index a, Index b) const;
+  [[nodiscard]] bool may_cut(Index a, Index b) const;
+  [[nodiscard]] double spent() const;
+  Step best_step(Index t1, Index t2, Weight gain);
+  void take(Index t1, Index t2, const Step& step);
+  bool chain(Index t1, Index t2);
+  void examine_next();
+  void wake(std::initializer_list<Index> nodes);
+  void kick();
+
+  const Graph* graph_;
+  Random random_;
+  Cycle cycle_;
+  Weight weight_ = 0;
+  Candidates candidates_;
+  std::deque<Index> queue_;
+  std::vector<bool> queued_;
+  std::vector<std::array<Index, 4>> added_;  // t2 to t5 of each step of this chain
+  Index n_tried_ = 0;
+};
+
+}  // namespace bwca::tours

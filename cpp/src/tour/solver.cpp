@@ -1,0 +1,154 @@
+#include "tour/solver.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "bwca/siting.hpp"
+#include "tour/ascent.hpp"
+#include "tour/assignment.hpp"
+
+namespace bwca::tours {
+namespace {
+
+constexpr Index kEdgesPerNode = 12;  // in the ascent
+constexpr Index kMostRounds = 12;
+constexpr double kLeastProgress = 0.02;  // of the gap, in a round
+constexpr Index kKicksPerStop = 20;
+constexpr double kSearchWork = 1.5e9;  // nanoseconds, up to 5,000 nodes
+
+double sum(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+}  // namespace
+
+Solver::Solver(const DistanceSource& source, const TourOptions& options)
+    : run(options), legs(source, run) {
+  const std::vector<Index> first = options.start ? *options.start : greedy_tour(legs, run);
+  double longest = legs.longest();
+  for (const double leg : legs.along(first)) {
+    if (leg < kInfinity) longest = std::max(longest, leg);
+  }
+  if (std::isinf(longest * (legs.size() + 1))) {
+    throw std::invalid_argument("the cost of a tour could overflow; use inf for a barred leg");
+  }
+  start_from(first);
+  if (options.method == TourMethod::greedy) return;
+  set_duplicates_aside();
+  solve(options.seed);
+  if (length(stops) == legs.size() || source.obeys_triangle_inequality()) return;
+  // Passing a place twice may be a short cut here, so that was only a way to a good start.
+  std::vector<Index> improved = all_points();
+  start_from(first);
+  offer(std::move(improved));
+  solve(options.seed);
+}
+
+bool Solver::is_closed() const {
+  return bound && (*bound > ceiling() || *bound >= cost * (1 - Clustering::kOptimalGap));
+}
+
+double Solver::ceiling() const {
+  return cost < kInfinity ? cost : (legs.size() + 1) * legs.longest();
+}
+
+std::vector<Index> Solver::all_points() const {
+  std::vector<Index> points;
+  for (const Index stop : stops) {
+    points.push_back(stop);
+    points.insert(points.end(), followers_[stop].begin(), followers_[stop].end());
+  }
+  return points;
+}
+
+void Solver::offer(std::vector<Index> order) {
+  const double offered = sum(legs.along(order));
+  if (offered > cost) return;
+  stops = std::move(order);
+  cost = offered;
+}
+
+void Solver::start_from(std::vector<Index> order) {
+  followers_.assign(legs.size(), {});
+  cost = kInfinity;
+  offer(std::move(order));
+}
+
+/// They would fill one another's lists of candidates.
+void Solver::set_duplicates_aside() {
+  std::vector<Index> kept;
+  for (const Index point : stops) {
+    if (!kept.empty() && legs.cost(kept.back(), point) + legs.cost(point, kept.back()) == 0) {
+      followers_[kept.back()].push_back(point);
+    } else {
+      kept.push_back(point);
+    }
+  }
+  cost = kInfinity;
+  offer(std::move(kept));
+}
+
+void Solver::solve(std::uint64_t seed) {
+  const Index n = length(stops);
+  tree.reset();
+  bound = 0;
+  if (n <= (legs.is_symmetric() ? 3 : 2)) {
+    double only_tour = 0;
+    for (Index i = 0; i < n; ++i) only_tour += legs.cost(stops[i], stops[(i + 1) % n]);
+    bound = legs.safe(only_tour);
+    return;
+  }
+  while (!is_closed()) {
+    const double before = ceiling();
+    tree.reset();
+    graph.emplace(legs, stops, before > 0 ? before : 1);
+    LocalSearch search(*graph, seed);
+    run.within_time([&] { bound_and_shorten(search); });
+    offer(graph->points_along(search.nodes()));
+    // A first tour with an enormous leg makes the weights too coarse to tell good tours apart.
+    if (cost >= before / 1024) break;
+  }
+}
+
+void Solver::keep(const OneTree& next) {
+  if (!tree || next.bound() >= tree->bound()) tree = next;
+  bound = std::max(*bound, legs.safe(graph->cost_of(tree->bound())));
+}
+
+void Solver::bound_and_shorten(LocalSearch& search) {
+  const Index n = graph->size();
+  const auto enough = [&] { return graph->weight_of(*bound * (1 + Clustering::kOptimalGap / 2)); };
+  OneTree latest(*graph, std::vector<Weight>(n), run);
+  keep(latest);
+  Ascent ascent(*graph, latest.edges());
+  if (graph->is_split()) {
+    latest = OneTree(*graph, assignment_penalties(*graph, run), run);
+    keep(latest);
+  }
+  Candidates candidates = latest.candidates(kEdgesPerNode, run);
+  search.improve(candidates, length(stops), kSearchWork / 8, enough(), run);
+  for (Index i = 0; i < n; ++i) ascent.add(search.nodes()[i], search.nodes()[(i + 1) % n]);
+
+  // Each round reads all pairs, and adds the edges whose absence misled the last ascent.
+  const auto rounds = std::clamp<Index>(1'000'000'000 / n / n, 3, kMostRounds);
+  for (Index round = 0; round < rounds && search.weight() > enough(); ++round) {
+    for (const auto& [a, b] : latest.edges()) ascent.add(a, b);
+    for (Index node = 0; node < n; ++node) {
+      for (const Neighbour& neighbour : candidates.of[node]) ascent.add(node, neighbour.node);
+    }
+    std::vector<Weight> penalties = tree->penalties();
+    const double height = ascent.climb(penalties, search.weight(), run);
+    latest = OneTree(*graph, std::move(penalties), run);
+    const Weight before = tree->bound();
+    keep(latest);
+    candidates = latest.candidates(kEdgesPerNode, run);
+    if (height - before < kLeastProgress * (search.weight() - before)) break;
+  }
+  if (latest.bound() < tree->bound()) candidates = tree->candidates(kEdgesPerNode, run);
+  search.improve(candidates, kKicksPerStop * length(stops), kSearchWork * std::max(1.0, n / 5e3),
+                 enough(), run);
+}
+
+}  // namespace bwca::tours

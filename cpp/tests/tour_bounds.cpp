@@ -1,0 +1,96 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "bwca/core/random.hpp"
+#include "bwca/distance/metric_source.hpp"
+#include "bwca/tour/tour.hpp"
+#include "tour/assignment.hpp"
+#include "tour/local_search.hpp"
+#include "tour/one_tree.hpp"
+
+// A result's bound is cut down to its cost, which hides a wrong one wherever the tour is optimal.
+// These tests see the bounds before that.
+namespace {
+
+using namespace bwca;
+using namespace bwca::tours;
+
+template <class Check>
+void on_small_graphs(Index most, const Check& check) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const Index n = 4 + random.below(most - 3);
+    const std::vector<Index> table = random.draws(seed % 4 < 2 ? 4 : 1000, n * n);
+    const auto cost = [&](Index a, Index b) {
+      return 0.1 * table[seed % 2 == 0 ? a * n + b : std::min(a, b) * n + std::max(a, b)];
+    };
+    const std::vector<Index> points = iota(n);
+    const MetricSource source(points, cost);
+    Run run;
+    const Legs legs(source, run);
+    check(legs, Graph(legs, points, n * legs.longest() + 1), random, run);
+  }
+}
+
+double cost_of(const Legs& legs, const std::vector<Index>& stops) {
+  const std::vector<double> each = legs.along(stops);
+  return std::accumulate(each.begin(), each.end(), 0.0);
+}
+
+TEST_CASE("any penalties give a bound, and rule out no leg of a tour that is short enough") {
+  on_small_graphs(6, [](const Legs& legs, const Graph& graph, Random& random, Run& run) {
+    std::vector<Weight> penalties = random.draws(Graph::kHeaviest / 256, graph.size());
+    if (graph.is_split() && random.below(2) == 0) penalties = assignment_penalties(graph, run);
+    const OneTree tree(graph, penalties, run);
+    const Index n = legs.size();
+    const Index width = graph.size() / n;
+    std::vector<Index> stops = iota(n);
+    do {
+      const double cost = cost_of(legs, stops);
+      REQUIRE(legs.safe(graph.cost_of(tree.bound())) <= cost);
+      const auto usable = tree.usable(graph.weight_of(cost), run);
+      for (Index i = 0; i < n; ++i) {
+        const std::vector<Index>& ends = usable[width * stops[i] + width - 1];
+        REQUIRE(std::count(ends.begin(), ends.end(), width * stops[(i + 1) % n]) == 1);
+      }
+    } while (std::next_permutation(stops.begin() + 1, stops.end()));
+  });
+}
+
+TEST_CASE("the local search keeps a tour, and knows its weight") {
+  on_small_graphs(20, [](const Legs& legs, const Graph& graph, Random& random, Run& run) {
+    const OneTree tree(graph, random.draws(Graph::kHeaviest / 256, graph.size()), run);
+    LocalSearch search(graph, random.next());
+    search.improve(tree.candidates(5, run), 5, kInfinity, tree.bound(), run);
+    const std::vector<Index> stops = graph.points_along(search.nodes());
+    REQUIRE(rising(stops) == iota(legs.size()));
+    CHECK(graph.cost_of(search.weight()) == doctest::Approx(cost_of(legs, stops)));
+    CHECK(search.weight() >= tree.bound());
+  });
+}
+
+TEST_CASE("a light cut is found in a connected solution") {
+  // Two triangles, joined by two half legs.
+  const TourRemainder rest{
+      iota(6), true, {0, 1, 0, 3, 4, 3, 0, 2}, {1, 2, 2, 4, 5, 5, 3, 5}, std::vector<double>(8)};
+  const auto sets = subtours(rest, std::vector<double>{1, 1, 0.5, 1, 1, 0.5, 0.5, 0.5});
+  REQUIRE(!sets.empty());
+  CHECK(rising(sets.front()) == std::vector<Index>{3, 4, 5});
+  CHECK(subtours(rest, std::vector<double>{1, 1, 0, 1, 1, 0, 1, 1}).empty());
+}
+
+TEST_CASE("a tour of numbers on a line goes out and back") {
+  const std::vector<double> places{3, 0, 9, 4, 4, 7, 1, 3};
+  const MetricSource source(
+      places, [](double a, double b) { return std::abs(a - b); }, Geometry::metric);
+  const Tour found = tour(source);
+  CHECK(found.cost == 18);
+  CHECK(found.optimal());
+  CHECK(rising(found.stops) == iota(8));
+}
+
+}  // namespace

@@ -1,0 +1,60 @@
+"""A picture of a tour."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bwca import _checks
+from bwca._sources import METRICS, POINT_METRICS, as_table
+from bwca.tsp._solve import Tour
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def tour(
+    found: Tour, X: Any = None, *, metric: str = "euclidean", ax: "Axes | None" = None
+) -> "Axes":
+    """Draw a tour through the points X, or the cost of each leg if there are no coordinates.
+
+    Points in more than two dimensions are projected on their first two principal components.
+    """
+    from bwca.plot import _axes
+
+    ax = _axes(ax)
+    n = len(found.tour)
+    gap = "" if found.gap is None else ", optimal" if found.optimal else f", gap {found.gap:.2%}"
+    ax.set_title(f"{n:,} stops, cost {found.cost:,.7g}{gap}")
+    if _checks.choice("metric", metric, METRICS) not in POINT_METRICS or X is None:
+        ax.stairs(found.legs, fill=True)
+        ax.set(xlim=(0, n), xlabel="stops made", ylabel="cost of the next leg")
+        return ax
+    points = as_table(X)
+    if len(points) != n:
+        raise ValueError(f"the tour has {n} stops, but X has {len(points)} rows")
+    x, y = _flatten(points[np.r_[found.tour, found.tour[0]]], metric, ax)
+    small = n <= 500
+    ax.plot(x, y, ".-" if small else "-", linewidth=1 if small else 0.5)
+    ax.plot(x[0], y[0], "sC3", label="start")
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
+def _flatten(route: NDArray[np.floating], metric: str, ax: "Axes") -> NDArray[np.floating]:
+    """Two rows of coordinates, for which the axes are set up."""
+    if route.shape[1] == 1:
+        ax.set(ylabel="stops made")
+        return np.array([route[:, 0], np.arange(len(route))])
+    if metric == "haversine":
+        stretch = 1 / max(np.cos(np.radians(route[:, 0].mean())), 0.1)
+        ax.set(xlabel="longitude", ylabel="latitude", aspect=stretch)
+        return route.T[::-1]
+    ax.set(aspect="equal")
+    if route.shape[1] == 2:
+        return route.T
+    from sklearn.utils.extmath import randomized_svd
+
+    ax.set(xlabel="first principal component", ylabel="second")
+    vectors, spreads, _ = randomized_svd(route - route.mean(axis=0), 2, random_state=0)
+    return np.asarray((vectors * spreads).T)

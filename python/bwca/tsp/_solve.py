@@ -1,0 +1,105 @@
+"""A short tour, and a bound on the shortest."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bwca import _checks, _core
+from bwca._run import RandomState, running
+from bwca._sources import pose
+
+METHODS = ("auto", "greedy", "exact")
+MOST_STOPS_TO_PROVE = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Tour:
+    """A round trip through all points.
+
+    Attributes
+    ----------
+    tour
+        Every row once, from row 0, to which the tour returns. If the costs are symmetric, it sets
+        out towards the lesser of its two neighbours.
+    legs
+        The cost from each entry of `tour` to the next, and from the last to the first.
+    cost
+        Their sum.
+    lower_bound, gap
+        No tour costs less than the bound, and the gap is (cost − bound) / cost. Both are None
+        under `method="greedy"`.
+    optimal
+        Whether the gap is at most 1e-6.
+    symmetric
+        Whether every cost is the same in both directions, to the rounding of a float32.
+    """
+
+    tour: NDArray[np.int64] = field(repr=False)
+    legs: NDArray[np.float64] = field(repr=False)
+    cost: float
+    lower_bound: float | None
+    gap: float | None
+    optimal: bool
+    symmetric: bool
+
+
+def solve(
+    X: Any,
+    metric: str = "euclidean",
+    *,
+    method: str = "auto",
+    time_limit: float | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    verbose: bool | int = False,
+) -> Tour:
+    """Find a short round trip through up to 100,000 points, and prove how short one can be.
+
+    Parameters
+    ----------
+    X, metric
+        Points, a square matrix or a graph, as for the estimators. `X[i, j]` is the cost of going
+        from i to j, and may differ from `X[j, i]`; `inf` bars that leg, and the diagonal is not
+        used. On a graph each leg is a shortest path, which may pass other nodes.
+    method
+        `auto` is local search with a Held–Karp bound, in a fixed amount of work. `greedy` grows a
+        path by the cheapest leg at either end, which is optimal on 1.8-stable metrics. `exact` goes
+        on from `auto` until the tour is optimal, for up to 2,000 points.
+    time_limit
+        Seconds after which the best tour and bound so far are returned. The greedy tour is always
+        finished.
+
+    Raises
+    ------
+    UnreachableError
+        If no tour of finite cost was found. The message says whether one may still exist.
+    """
+    _checks.choice("method", method, METHODS)
+    with running(n_jobs, random_state, time_limit, verbose) as run:
+        source = pose(X, metric, "to_center", run).source
+        if method == "exact":
+            check_provable('method="exact"', source.n_points)
+        search = _core.tour.Search(source, run, method == "greedy", None, time_limit)
+        if method == "exact" and not search.is_closed and search.seconds_left > 0:
+            from bwca._lp.tour import close_gap
+
+            close_gap(search)
+        found = search.result()
+    return Tour(
+        found.stops,
+        found.legs,
+        found.cost,
+        found.lower_bound,
+        found.gap,
+        found.optimal,
+        found.symmetric,
+    )
+
+
+def check_provable(what: str, n_stops: int) -> None:
+    if n_stops > MOST_STOPS_TO_PROVE:
+        raise ValueError(
+            f"{what} takes at most {MOST_STOPS_TO_PROVE:,} stops, but there are {n_stops:,}"
+        )

@@ -1,0 +1,167 @@
+"""By how much the costs may be off before another tour is as short."""
+
+import math
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bwca import _core, _memory
+from bwca._errors import UnreachableError
+from bwca._run import RandomState, running
+from bwca._sources import pose
+from bwca.tsp._solve import Tour, check_provable, solve
+
+Stops = NDArray[np.int64]
+
+_MARGIN = 1 + 1e-6  # between the factor that is refuted and the one whose proof is tried
+_LARGEST_FACTOR = 1000.0
+
+
+@dataclass(frozen=True, eq=False)
+class TourStability:
+    """The factor by which each cost may grow while a tour stays the only shortest one.
+
+    Attributes
+    ----------
+    tour
+        The tour, from row 0.
+    certified
+        It does so at every factor below this; 1 means none. Above 1, the tour is optimal.
+    refuted, rival
+        If the tour's own legs grow by this factor, `rival` is as short. At 1 it is so already.
+        If no such tour is known, they are `inf` and None.
+    """
+
+    tour: Stops = field(repr=False)
+    certified: float
+    refuted: float
+    rival: Stops | None = field(repr=False)
+
+
+class _Contest:
+    """A tour against the rival that needs the least help so far."""
+
+    def __init__(self, D: NDArray[np.float64], tour: Stops, symmetric: bool) -> None:
+        self.D = np.minimum(D, D.T) if symmetric else D
+        self.tour, self.symmetric = tour, symmetric
+        self.refuted = math.inf
+        self.rival: Stops | None = None
+
+    def _legs(self, stops: Stops) -> Stops:
+        """Positions in the flattened matrix; both directions if they are one road."""
+        there = stops * len(stops) + np.roll(stops, -1)
+        return np.r_[there, np.roll(stops, -1) * len(stops) + stops] if self.symmetric else there
+
+    def is_rival(self, stops: Stops) -> bool:
+        return len(np.setdiff1d(self._legs(stops), self._legs(self.tour))) > 0
+
+    def challenge(self, stops: Stops) -> bool:
+        """Whether this rival needs a smaller factor than the last."""
+        own, other = self._legs(self.tour), self._legs(stops)
+        added = math.fsum(self.D.flat[np.setdiff1d(other, own)])
+        saved = math.fsum(self.D.flat[np.setdiff1d(own, other)])
+        factor = 1.0 if added <= saved else added / saved if saved else math.inf
+        if factor >= self.refuted:
+            return False
+        self.refuted, self.rival = factor, np.roll(stops, -int(np.argmin(stops)))
+        return True
+
+    def challenge_by_simple_moves(self) -> None:
+        a, b, c, d = (np.roll(self.tour, -step) for step in range(4))
+        added, saved = self.D[a, c] + self.D[b, d], self.D[a, b] + self.D[c, d]
+        if not self.symmetric:
+            added, saved = added + self.D[c, b], saved + self.D[b, c]
+            # This also keeps the factor below any at which the costs would become symmetric.
+            self.challenge(self.tour[::-1])
+        with np.errstate(all="ignore"):
+            swapped = np.roll(self.tour, -int(np.argmin(added / saved)))
+        swapped[[1, 2]] = swapped[[2, 1]]
+        self.challenge(swapped)
+
+    def perturbed(self, factor: float) -> NDArray[np.float64]:
+        """No perturbation within the factor hurts the tour more."""
+        costs = self.D.copy()
+        costs.flat[self._legs(self.tour)] *= factor
+        return costs
+
+    def proved_by(self, factor: float, shortfall: float) -> float:
+        """What holds if, at this factor, no rival beats the tour by more than `shortfall`."""
+        if shortfall < 0:
+            return factor
+        least_saved = np.sort(self.D[self.tour, np.roll(self.tour, -1)])[:2].sum()
+        return float(factor - shortfall / least_saved) if least_saved > 0 else 1.0
+
+
+def stability(
+    X: Any,
+    tour: Tour | ArrayLike | None = None,
+    *,
+    metric: str = "euclidean",
+    time_limit: float | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    verbose: bool | int = False,
+) -> TourStability:
+    """Find the factor by which costs may grow before a tour stops being the only shortest one.
+
+    This is at least as hard as proving the tour optimal, and takes up to 2,000 points.
+
+    Parameters
+    ----------
+    X, metric
+        As for `solve`. Symmetric costs stay symmetric as they grow.
+    tour
+        A result of `solve`, or every row once. By default the optimal tour.
+    time_limit
+        Seconds after which what is known is returned. The factor may then lie anywhere from
+        `certified` to `refuted`.
+    """
+    from bwca._lp.tour import best_rival
+
+    started = time.monotonic()
+
+    def seconds_left() -> float | None:
+        return None if time_limit is None else max(0, time_limit + started - time.monotonic())
+
+    with running(n_jobs, random_state, time_limit) as run:
+        source = pose(X, metric, "to_center", run).source
+        check_provable("stability", source.n_points)
+    if tour is None:
+        half = None if time_limit is None else time_limit / 2
+        options: dict[str, Any] = {"random_state": random_state, "n_jobs": n_jobs}
+        tour = solve(X, metric, method="exact", time_limit=half, verbose=verbose, **options)
+    with running(n_jobs, random_state, None, verbose) as run:
+        contest = _contest(source, tour, run)
+        if len(contest.tour) <= (3 if contest.symmetric else 2):
+            return TourStability(contest.tour, math.inf, math.inf, None)
+        contest.challenge_by_simple_moves()
+        certified = 1.0
+        # Dinkelbach's method: a rival that wins at one factor names a smaller one to try.
+        while (
+            factor := min(contest.refuted / _MARGIN, _LARGEST_FACTOR)
+        ) > 1 and seconds_left() != 0:
+            costs = _core.matrix_source(contest.perturbed(factor), False, run)
+            search = _core.tour.Search(costs, run, False, contest.tour.tolist(), seconds_left())
+            rival: Stops | None = search.result().stops
+            if rival is not None and not contest.is_rival(rival):
+                verdict = best_rival(search)
+                certified = max(certified, contest.proved_by(factor, search.cost - verdict.bound))
+                rival = verdict.stops
+            if rival is None or not contest.challenge(rival):
+                break
+    return TourStability(contest.tour, certified, contest.refuted, contest.rival)
+
+
+def _contest(source: _core.Source, tour: Tour | ArrayLike, run: _core.RunOptions) -> _Contest:
+    stops = np.asarray(tour.tour if isinstance(tour, Tour) else tour)
+    if stops.ndim != 1 or stops.dtype.kind not in "iu":
+        raise ValueError("the tour must be a result of solve, or a flat list of row numbers")
+    try:
+        given = _core.tour.Search(source, run, True, stops.tolist(), None).result()
+    except UnreachableError as error:
+        raise UnreachableError("the tour has an infinite leg after", error.points) from None
+    _memory.require(32 * len(stops) ** 2, "the perturbed costs", "use fewer points")
+    return _Contest(_core.linkage.all_distances(source, run).T, given.stops, given.symmetric)

@@ -1,0 +1,283 @@
+"""Tours, their bounds and their stability, against brute force and published optima."""
+
+import csv
+import math
+import time
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scipy import sparse
+from scipy.sparse.csgraph import shortest_path
+from scipy.spatial.distance import cdist
+
+import bwca
+from bwca.tsp import _picture, make_stable_tour, solve, stability
+from oracles import data_file
+from test_promises import assert_interruptible, forks, in_child, linux_only, peak_growth
+
+KINDS = ("plane", "duplicates", "ties", "one way", "one-way ties", "barred", "filler", "wide")
+
+
+@cache
+def all_tours(n):
+    return np.array([(0, *rest) for rest in permutations(range(1, n))])
+
+
+def lengths(D, tours):
+    return D[tours, np.roll(tours, -1, axis=-1)].sum(axis=-1)
+
+
+def small_matrix(kind, seed, most=8):
+    rng = np.random.default_rng([KINDS.index(kind), seed])
+    n = int(rng.integers(2, most + 1))
+    if kind in ("plane", "duplicates"):
+        X = rng.random((n, 2)) if kind == "plane" else rng.integers(3, size=(n, 2))
+        return cdist(X, X)
+    D = rng.integers(4, size=(n, n)).astype(float) if "ties" in kind else rng.random((n, n))
+    if kind in ("barred", "filler"):
+        D[rng.random((n, n)) < 0.3] = np.inf if kind == "barred" else 1e18
+    if kind == "wide":
+        D = 10 ** (24 * D - 12)
+    is_symmetric = kind == "ties" or ("one" not in kind and seed % 2)
+    return np.maximum(D, D.T) if is_symmetric else D
+
+
+def assert_is_a_tour(found, D):
+    assert found.tour[0] == 0
+    assert sorted(found.tour) == list(range(len(D)))
+    assert found.legs == pytest.approx(D[found.tour, np.roll(found.tour, -1)], rel=1e-12)
+    assert found.cost == pytest.approx(found.legs.sum(), rel=1e-12)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_bounds_hold_and_exact_is_optimal(kind):
+    for seed in range(150):
+        D = small_matrix(kind, seed)
+        best = lengths(D, all_tours(len(D))).min()
+        if best == np.inf:
+            with pytest.raises(bwca.UnreachableError, match=r"no route|every tour"):
+                solve(D, "precomputed", method="exact")
+            continue
+        for method in ("auto", "exact"):
+            found = solve(D, "precomputed", method=method, random_state=seed)
+            assert_is_a_tour(found, D)
+            assert found.lower_bound <= best * (1 + 1e-15)
+        assert found.optimal
+        assert found.cost <= best * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("kind", KINDS[:-2])
+def test_the_integer_programme_finds_the_optimum_from_the_greedy_tour(kind):
+    """Local search leaves it nothing to find on inputs this small."""
+    from bwca._lp.tour import close_gap
+
+    run = bwca._core.RunOptions(0, 1, None, None)
+    for seed in range(25):
+        D = small_matrix(kind, seed)
+        best = lengths(D, all_tours(len(D))).min()
+        if len(D) < 4 or best == np.inf:
+            continue
+        search = bwca._core.tour.Search(
+            bwca._core.matrix_source(D, False, run), run, True, None, None
+        )
+        close_gap(search)
+        assert search.result().lower_bound <= best * (1 + 1e-15)
+        assert search.result().cost == pytest.approx(best)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine"])
+def test_points_with_duplicates(metric):
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        X = rng.integers(1, 4, size=(rng.integers(2, 9), 2)).astype(np.float32)
+        best = lengths(cdist(X, X, metric), all_tours(len(X))).min()
+        found = solve(X, metric, method="exact")
+        assert found.lower_bound <= best + 1e-12
+        assert found.cost == pytest.approx(best, abs=1e-12)
+
+
+def test_a_graph_is_toured_by_shortest_paths():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        links = rng.integers(1, 9, (7, 7)) * (rng.random((7, 7)) < 0.3)
+        links[np.arange(7), np.arange(1, 8) % 7] = 9
+        D = shortest_path(links)
+        found = solve(sparse.csr_array(links), "graph", method="exact")
+        assert_is_a_tour(found, D)
+        assert found.cost == found.lower_bound == lengths(D, all_tours(7)).min()
+
+
+def true_factor(D, tour):
+    def used(tours):
+        marks = np.zeros((len(tours), *D.shape), bool)
+        marks[np.arange(len(tours))[:, np.newaxis], tours, np.roll(tours, -1, axis=1)] = True
+        return marks | marks.transpose(0, 2, 1) if np.array_equal(D, D.T) else marks
+
+    own, others = used(tour[np.newaxis]), used(all_tours(len(D)))
+    others = others[(others != own).any(axis=(1, 2))]
+    added, saved = (np.where(m, D, 0).sum(axis=(1, 2)) for m in (others & ~own, own & ~others))
+    with np.errstate(all="ignore"):
+        return np.where(added <= saved, 1, added / saved).min(initial=np.inf)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_stability_equals_brute_force(kind):
+    for seed in range(50):
+        D = small_matrix(kind, seed, most=7)
+        costs = lengths(D, all_tours(len(D)))
+        tour = all_tours(len(D))[np.argsort(costs)[2 if seed % 5 == 0 and len(D) > 3 else 0]]
+        if lengths(D, tour) == np.inf:
+            continue
+        factor, found = true_factor(D, tour), stability(D, tour, metric="precomputed")
+        assert 1 <= found.certified <= factor <= found.refuted * (1 + 1e-12)
+        if factor < 1000 and kind not in ("filler", "wide"):
+            assert found.certified == pytest.approx(found.refuted, rel=1e-4)
+        if found.rival is not None:
+            ends = tour, np.roll(tour, -1)
+            perturbed = D.copy()
+            perturbed[ends] *= found.refuted
+            if np.array_equal(D, D.T):
+                perturbed[ends[::-1]] = perturbed[ends]
+                assert list(found.rival[:0:-1]) != list(tour[1:])
+            assert sorted(found.rival) == sorted(tour)
+            assert list(found.rival) != list(tour)
+            assert lengths(perturbed, found.rival) <= lengths(perturbed, tour) * (1 + 1e-12)
+
+
+def test_a_one_way_ring_is_as_stable_as_its_reverse_is_dear():
+    D = np.full((5, 5), 100.0)
+    D[np.arange(5), np.arange(1, 6) % 5], D[np.arange(1, 6) % 5, np.arange(5)] = 1, 2
+    found = stability(D, metric="precomputed")
+    assert (found.refuted, list(found.rival)) == (2, [0, 4, 3, 2, 1])
+    assert 1.9999 < found.certified < 2
+
+
+@pytest.mark.parametrize("n", [3, 4, 7, 60])
+def test_greedy_is_optimal_on_stable_metrics(n):
+    for seed in range(10):
+        D, tour = make_stable_tour(n, random_state=seed)
+        assert np.array_equal(D, shortest_path(D))
+        assert stability(D, tour, metric="precomputed").certified > 1.8
+        for method in ("greedy", "auto"):
+            assert list(solve(D, "precomputed", method=method).tour) == list(tour)
+
+
+def test_greedy_grows_both_ends_and_gives_no_bound():
+    D = np.array([[0, 1, 5, 9], [9, 0, 4, 3], [9, 9, 0, 9], [2, 9, 9, 0]])
+    found = solve(D, "precomputed", method="greedy")
+    assert list(found.tour) == [0, 1, 2, 3]  # from the last point alone, 0, 1, 3, 2
+    assert (found.lower_bound, found.gap, found.optimal) == (None, None, False)
+
+
+def test_one_point():
+    found = solve([[7.0]], "precomputed", method="exact")
+    assert (list(found.tour), found.cost, found.optimal) == ([0], 0, True)
+    assert stability([[1, 2]]).certified == math.inf
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "method"),
+    [
+        *(("tsplib", name, "auto") for name in ("d198", "gr229", "fl417")),
+        *(("tsplib-atsp", name, "auto") for name in ("p43", "ftv170", "rbg323")),
+        *(("tsplib", name, "exact") for name in ("gr48", "st70")),
+        *(("tsplib-atsp", name, "exact") for name in ("br17", "ftv55")),
+    ],
+)
+def test_published_optima(folder, name, method):
+    with (data_file(folder) / "reference.csv").open() as stream:
+        rows = [row for row in csv.DictReader(stream) if row["problem"].endswith("tsp")]
+    (best,) = (float(row["value"]) for row in rows if row["instance"] == name)
+    (path,) = data_file(folder).glob(f"{name}.*tsp")
+    D = bwca.io.read(path, metric="precomputed").data
+    found = solve(D, "precomputed", method=method)
+    assert_is_a_tour(found, D)
+    assert 0.98 * best <= found.lower_bound <= best <= found.cost <= 1.01 * best
+    assert method == "auto" or found.lower_bound == found.cost
+
+
+def test_a_matrix_with_many_duplicates_is_no_harder():
+    rng = np.random.default_rng(0)
+    X = rng.random((20, 2))[rng.integers(20, size=200)]
+    assert solve(cdist(X, X), "precomputed").cost <= 1.001 * solve(X, method="exact").cost
+
+
+def test_a_large_circle_is_proved_optimal():
+    angles = np.random.default_rng(0).permutation(2500) * 2 * np.pi / 2500
+    found = solve(np.column_stack([np.cos(angles), np.sin(angles)]))
+    assert found.optimal
+    assert found.cost == pytest.approx(5000 * np.sin(np.pi / 2500))
+
+
+@linux_only
+@forks
+def test_memory_is_linear():
+    X = np.random.default_rng(0).random((10_000, 2))
+    assert peak_growth(lambda: solve(X, time_limit=0.5)) < 100e6
+
+
+@forks
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_threads_units_and_forks_change_nothing(noise):
+    rng = np.random.default_rng(1)
+    X = rng.random((120, 2))
+    D = cdist(X, X) * (1 + noise * rng.random((120, 120)))
+    first = solve(D, "precomputed", n_jobs=2)
+    scaled = in_child(lambda: solve(D * 2.0**-40, "precomputed", n_jobs=4))
+    for other, scale in [(solve(D, "precomputed", n_jobs=1), 1), (scaled, 2.0**-40)]:
+        assert list(other.tour) == list(first.tour)
+        assert other.lower_bound == first.lower_bound * scale
+
+
+@pytest.mark.parametrize("seconds", [0, 0.3])
+def test_a_time_limit_gives_a_tour_and_no_false_proof(seconds):
+    X = np.random.default_rng(0).random((1500, 2))
+    started = time.monotonic()
+    found = solve(X, method="exact", time_limit=seconds)
+    stable = stability(X, found, time_limit=seconds)
+    assert time.monotonic() - started < 5
+    assert_is_a_tour(found, cdist(X, X))
+    assert not found.optimal
+    assert stable.certified == 1
+
+
+@forks
+@pytest.mark.parametrize("n", [3000, 100_000])
+def test_ctrl_c_stops_a_long_search(n):
+    X = np.random.default_rng(0).random((n, 2))
+    assert_interruptible(lambda: solve(X))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: solve(np.ones((3, 4)), "precomputed"), "square matrix, not 3 by 4"),
+        (lambda: solve(np.ones((100_001, 1))), "at most 100000 stops"),
+        (lambda: solve(np.ones((2001, 1)), method="exact"), "at most 2,000 stops"),
+        (lambda: stability(np.ones((2001, 1))), "at most 2,000 stops"),
+        (lambda: solve(np.eye(3), method="best"), "method must be one of"),
+        (lambda: solve([[0], [np.nan]]), "row 1"),
+        (lambda: solve(np.full((4, 4), 1e308), "precomputed"), "overflow"),
+        (lambda: solve(sparse.eye_array(3, k=1), "graph"), "no route .*: rows 1, 2"),
+        (lambda: stability(np.eye(4), [0, 1, 1, 2]), "each of the 4 points once"),
+        (lambda: stability(np.eye(4), [0.0, 1, 2, 3]), "row numbers"),
+        (lambda: stability(np.eye(4), time_limit="1"), "time_limit"),
+        (lambda: make_stable_tour(5, 2), "below 2"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("dims", [1, 2, 5])
+def test_the_picture_is_a_closed_line(dims):
+    X = np.random.default_rng(0).random((9, dims))
+    found = solve(X)
+    line = _picture.tour(found, X, ax=Figure().subplots()).lines[0].get_xydata()
+    assert line[0, 0] == pytest.approx(line[-1, 0])
+    assert len(line) == 10
+    assert dims > 2 or list(line[:-1, 0]) == list(X[found.tour, 0])
