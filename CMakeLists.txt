@@ -6,6 +6,7 @@ project(bwca VERSION ${version} LANGUAGES CXX)
 
 option(BWCA_PYTHON "Build the Python extension module" OFF)
 option(BWCA_TESTS "Build the C++ tests" OFF)
+option(BWCA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(BWCA_FETCH "Fetch the pinned C++ libraries even where they are installed" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -51,6 +52,11 @@ target_include_directories(bwca SYSTEM PRIVATE ${BWCA_LEMON_INCLUDE_DIRS})
 # variants, whose names differ between releases and whose additions the kernels do not use.
 target_compile_definitions(bwca PRIVATE
   LEMON_ONLY_TEMPLATES "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1))")
+if(BWCA_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(bwca PUBLIC ${sanitizers} -fno-omit-frame-pointer)
+  target_link_options(bwca PUBLIC ${sanitizers})
+endif()
 include(cmake/Install.cmake)
 
 if(BWCA_PYTHON)
