@@ -12,7 +12,7 @@ export PATH := $(ABSOLUTE_BIN):$(PATH)
 
 CPP_FILES = $(shell find cpp bindings tests -name '*.[ch]pp' -o -name '*.h')
 
-.PHONY: demo test lint format bench build configure clean
+.PHONY: demo test sanitize lint format bench build configure clean
 .NOTPARALLEL:
 
 demo: build
@@ -24,6 +24,13 @@ test: build $(VENV)/.bwca-test
 	$(BIN)/cmake --build $(BUILD) --parallel $(JOBS) --target bwca_tests
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	BWCA_BUILD_DIR="$(abspath $(BUILD))" $(BIN)/python -m pytest $(ARGS)
+
+sanitize: $(VENV)/.bwca-tools
+	@$(BIN)/cmake -S . -B $(BUILD)/sanitize -G Ninja --log-level=NOTICE -DBWCA_TESTS=ON \
+	  -DBWCA_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1" \
+	  -DCMAKE_MAKE_PROGRAM="$(ABSOLUTE_BIN)/ninja" $(CMAKE_ARGS)
+	$(BIN)/cmake --build $(BUILD)/sanitize --parallel $(JOBS) --target bwca_tests
+	$(BIN)/ctest --test-dir $(BUILD)/sanitize --parallel $(JOBS) --output-on-failure --no-tests=error
 
 lint: configure $(VENV)/.bwca-lint
 	$(BIN)/ruff check .

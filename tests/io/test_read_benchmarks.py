@@ -210,6 +210,8 @@ def test_a_damaged_file_gives_sound_data_or_a_read_error(read, sample):
     n_read = 0
     for _ in range(300):
         pieces = re.split(r"(\s+|:)", text)
+        if rng.random() < 0.2:
+            pieces = text.splitlines(keepends=True)  # so that whole lines go missing or repeat
         for _ in range(rng.randint(1, 3)):
             pieces[rng.randrange(len(pieces))] = rng.choice(JUNK + pieces)
         damaged = "".join(pieces)[: rng.choice([None, None, rng.randrange(len(text))])]

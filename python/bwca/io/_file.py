@@ -1,6 +1,7 @@
 """An input file: what kind it is, and its text."""
 
 import gzip
+import io
 import json
 import os
 import unicodedata
@@ -9,7 +10,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from bwca._memory import require
+
 PathLike = str | os.PathLike[str]
+
+_LEAST_MEMORY_PER_BYTE = 5  # the text, its copies, and the table made from it
+_PIECE = 1 << 25
 
 _SIGNATURES = {
     b"\x93NUMPY": "npy",
@@ -48,10 +54,11 @@ class File:
     @cached_property
     def text(self) -> str:
         """The whole text, with one kind of line end and one spelling of each accent."""
+        self._require_room(self.path.stat().st_size)
         data = self.path.read_bytes()
         try:
             if data.startswith(b"\x1f\x8b"):
-                data = gzip.decompress(data)
+                data = self._unpacked(data)
             text = data.decode(self.encoding or json.detect_encoding(data))
         except (OSError, EOFError, zlib.error) as error:
             raise self.error(f"the gzip data is damaged ({error})") from None
@@ -66,3 +73,16 @@ class File:
         if not text or text.isspace():
             raise self.error("the file is empty")
         return unicodedata.normalize("NFC", text)
+
+    def _unpacked(self, data: bytes) -> bytes:
+        """In pieces, because a gzip file does not reliably state its size."""
+        pieces: list[bytes] = []
+        with gzip.open(io.BytesIO(data)) as stream:
+            while piece := stream.read(_PIECE):
+                self._require_room(len(pieces) * _PIECE + len(piece))
+                pieces.append(piece)
+        return b"".join(pieces)
+
+    def _require_room(self, n_bytes: int) -> None:
+        needed = _LEAST_MEMORY_PER_BYTE * n_bytes
+        require(needed, f"reading {self.path}", "save the numbers as .npy, which is read in place")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bwca._memory import require
 from bwca.io._file import File, ReadError
 from bwca.io._numbers import format_number, is_missing, mostly_numbers, parse_all
 from bwca.io._wording import fold, listing, named, quote
@@ -203,6 +204,7 @@ def read_npy(file: File) -> Table:
         shape = listing([f"shape {array.shape}", f"type {array.dtype}"])
         raise file.error(f"the array has {shape}; a table of real numbers is needed")
     if array.dtype not in (np.float32, np.float64):
+        require(8 * array.size, f"{file.path} as float64", "save it as float32")
         array = array.astype(np.float64)
     matrix = array if array.ndim == 2 else array[:, np.newaxis]
     return ArrayTable(file, [""] * (matrix.shape[1] if matrix.size else 0), matrix, {})

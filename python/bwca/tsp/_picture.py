@@ -49,7 +49,7 @@ def _flatten(route: NDArray[np.floating], metric: str, ax: "Axes") -> NDArray[np
     if metric == "haversine":
         stretch = 1 / max(np.cos(np.radians(route[:, 0].mean())), 0.1)
         ax.set(xlabel="longitude", ylabel="latitude", aspect=stretch)
-        return route.T[::-1]
+        return _across_the_date_line(route[:, ::-1], ax).T
     ax.set(aspect="equal")
     if route.shape[1] == 2:
         return route.T
@@ -58,3 +58,14 @@ def _flatten(route: NDArray[np.floating], metric: str, ax: "Axes") -> NDArray[np
     ax.set(xlabel="first principal component", ylabel="second")
     vectors, spreads, _ = randomized_svd(route - route.mean(axis=0), 2, random_state=0)
     return np.asarray((vectors * spreads).T)
+
+
+def _across_the_date_line(route: NDArray[np.floating], ax: "Axes") -> NDArray[np.floating]:
+    """A leg that crosses it leaves by one side of the map and comes back by the other."""
+    turns = np.round(np.diff(route[:, 0]) / 360)
+    crossing = np.flatnonzero(turns)
+    if len(crossing):
+        ax.set(xlim=(route[:, 0].min() - 5, route[:, 0].max() + 5))
+    shifts = np.outer(turns[crossing], [360, 0])
+    pieces = np.stack([route[crossing + 1] - shifts, shifts * np.nan, route[crossing] + shifts], 1)
+    return np.insert(route, np.repeat(crossing + 1, 3), pieces.reshape(-1, 2), axis=0)
