@@ -38,8 +38,8 @@ void bind_tour(py::module_ module) {
       .def_readonly("symmetric", &TourRemainder::symmetric)
       .def_property_readonly("tails", array_of(&TourRemainder::tails))
       .def_property_readonly("heads", array_of(&TourRemainder::heads))
-      .def_property_readonly("costs", array_of(&TourRemainder::costs))
-      .def("subtours", &subtours_of, "amounts"_a);
+      .def_property_readonly("costs", array_of(&TourRemainder::costs));
+  module.def("subtours", &subtours_of, "remainder"_a, "amounts"_a);
   py::class_<TourSearch>(module, "Search")
       .def(py::init(&start_search), "source"_a, "run"_a, "greedy"_a, "start"_a, "seconds"_a,
            py::keep_alive<1, 2>())

@@ -62,8 +62,8 @@ double by_definition(const Cloud& cloud, const Members& left, const Members& rig
 }
 
 std::vector<Members> members_of(const Dendrogram& tree) {
-  std::vector<Members> members;
-  for (Index point = 0; point < tree.n_points(); ++point) members.push_back({point});
+  std::vector<Members> members(tree.n_points());
+  for (Index point = 0; point < tree.n_points(); ++point) members[point] = {point};
   for (const Merge& merge : tree.merges) {
     members.push_back(concat(members[merge.left], members[merge.right]));
   }

@@ -27,7 +27,7 @@ Legs::Legs(const DistanceSource& source, Run& run) : source_(&source), n_(source
   run.report("measuring legs", 0);
   table_ = distance_table(source, iota(n_), iota(n_), run);
   survey(run);
-  if (!source.all_finite()) require_ways_in_and_out();
+  if (!source.all_finite()) require_ways_in_and_out(run);
 }
 
 void Legs::survey(Run& run) {
@@ -54,7 +54,7 @@ void Legs::survey(Run& run) {
   }
 }
 
-void Legs::require_ways_in_and_out() const {
+void Legs::require_ways_in_and_out(Run& run) const {
   std::vector<Index> cut_off;
   std::array<std::vector<bool>, 2> reached;
   for (const bool outward : {false, true}) {
@@ -64,6 +64,7 @@ void Legs::require_ways_in_and_out() const {
     for (std::vector<Index> stack{0}; !stack.empty();) {
       const Index last = stack.back();
       stack.pop_back();
+      run.poll();
       for (Index next = 0; next < n_; ++next) {
         if (seen[next] || (outward ? cost(last, next) : cost(next, last)) == kInfinity) continue;
         seen[next] = true;

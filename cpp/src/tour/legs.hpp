@@ -29,7 +29,7 @@ class Legs {
 
  private:
   void survey(Run& run);
-  void require_ways_in_and_out() const;
+  void require_ways_in_and_out(Run& run) const;
 
   const DistanceSource* source_;
   Index n_;

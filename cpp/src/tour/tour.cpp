@@ -11,7 +11,7 @@
 namespace bwca {
 namespace {
 
-const DistanceSource& checked(const DistanceSource& source, const TourOptions& options) {
+std::unique_ptr<tours::Solver> solve(const DistanceSource& source, const TourOptions& options) {
   const Index n = source.n_points();
   if (n < 1) throw std::invalid_argument("a tour needs at least one point");
   if (!source.points_are_sites()) {
@@ -26,13 +26,13 @@ const DistanceSource& checked(const DistanceSource& source, const TourOptions& o
     throw std::invalid_argument("the tour must list each of the " + std::to_string(n) +
                                 " points once, counting from 0");
   }
-  return source;
+  return std::make_unique<tours::Solver>(source, options);
 }
 
 }  // namespace
 
 TourSearch::TourSearch(const DistanceSource& source, const TourOptions& options)
-    : solver_(std::make_unique<tours::Solver>(checked(source, options), options)) {}
+    : solver_(solve(source, options)) {}
 TourSearch::TourSearch(TourSearch&&) noexcept = default;
 TourSearch::~TourSearch() = default;
 

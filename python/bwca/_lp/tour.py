@@ -113,7 +113,7 @@ def _cut_and_solve(
             break
         search.report(bound / search.cost if search.cost else 1)
         amounts = np.round(found.x) if integer else found.x
-        if sets := programme.rest.subtours(amounts):
+        if sets := _core.tour.subtours(programme.rest, amounts):
             programme.forbid_subtours(sets)
         elif integer:
             return Verdict(programme.tour(amounts > 0.5), bound)
