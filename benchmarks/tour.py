@@ -8,12 +8,12 @@ from benchmarks._data import blobs, data_file, references
 from benchmarks._harness import duration, figures, measure, percent, suite, verdict
 
 
-def _published(kind, most):
-    """The name, matrix and optimum of each instance of up to `most` nodes."""
+def _published(kind, most, least=1):
+    """The name, matrix and optimum of each instance of `least` to `most` nodes."""
     folder = "tsplib" if kind == "tsp" else "tsplib-atsp"
     for row in references(folder, problem=kind):
-        path = data_file(f"{folder}/{row['instance']}.{kind}")
-        if len(bwca.io.read(path).ids) <= most:
+        path = data_file(folder) / f"{row['instance']}.{kind}"  # some rows are only other names
+        if path.exists() and least <= len(bwca.io.read(path).ids) <= most:
             yield row["instance"], bwca.io.read(path, metric="precomputed").data, row["value"]
 
 
@@ -21,8 +21,8 @@ def _solve(X, metric, **options):
     return measure(lambda: bwca.tsp.solve(X, metric, **options), lambda found: found.cost, 0)
 
 
-def _beside_the_optima(kind):
-    runs = [(name, _solve(D, "precomputed"), best) for name, D, best in _published(kind, 1000)]
+def _beside_the_optima(instances):
+    runs = [(name, _solve(D, "precomputed"), best) for name, D, best in instances]
     above = [run.cost / best - 1 for _, run, best in runs]
     below = [1 - run.result.lower_bound / best for _, run, best in runs]
     for title, values, show in [
@@ -42,13 +42,19 @@ def _beside_the_optima(kind):
 @suite
 def tsplib():
     """TSPLIB's symmetric instances of up to 1,000 nodes."""
-    yield from _beside_the_optima("tsp")
+    yield from _beside_the_optima(_published("tsp", 1000))
+
+
+@suite
+def larger():
+    """TSPLIB's symmetric instances of 1,001 to 2,500 nodes."""
+    yield from _beside_the_optima(_published("tsp", 2500, least=1001))
 
 
 @suite
 def atsp():
     """TSPLIB's asymmetric instances."""
-    yield from _beside_the_optima("atsp")
+    yield from _beside_the_optima(_published("atsp", 1000))
 
 
 @suite

@@ -65,7 +65,7 @@ TEST_CASE("the local search keeps a tour, and knows its weight") {
   on_small_graphs(20, [](const Legs& legs, const Graph& graph, Random& random, Run& run) {
     const OneTree tree(graph, random.draws(Graph::kHeaviest / 256, graph.size()), run);
     LocalSearch search(graph, random.next());
-    search.improve(tree.candidates(5, run), 5, kInfinity, tree.bound(), run);
+    search.improve(tree.candidates(5, run), random.below(100), kInfinity, tree.bound(), run);
     const std::vector<Index> stops = graph.points_along(search.nodes());
     REQUIRE(rising(stops) == iota(legs.size()));
     CHECK(graph.cost_of(search.weight()) == doctest::Approx(cost_of(legs, stops)));

@@ -8,6 +8,7 @@ namespace {
 constexpr Index kCandidates = 6;
 constexpr Index kDeepest = 20;
 constexpr Index kMostSwapsOnTrial = 5000;
+constexpr Index kKicksInAShake = 10;
 constexpr Index kLongestWalk = 30;
 constexpr Index kLongestStretch = 50;
 
@@ -15,7 +16,7 @@ constexpr Index kLongestStretch = 50;
 
 LocalSearch::LocalSearch(const Graph& graph, std::uint64_t seed)
     : graph_(&graph), random_(seed), cycle_(graph.size()), queued_(graph.size()) {
-  for (const Index node : nodes()) weight_ += graph.weight(node, cycle_.next(node, true));
+  for (const Index node : cycle_.nodes()) weight_ += graph.weight(node, cycle_.next(node, true));
 }
 
 Weight LocalSearch::penalised(Index a, Index b) const {
@@ -130,7 +131,7 @@ void LocalSearch::kick() {
   Index node = random_.below(n);
   for (Index found = 0; found < 4;) {
     if (along_tour) {
-      node = nodes()[(cycle_.place(node) + 1 + random_.below(kLongestStretch)) % n];
+      node = cycle_.nodes()[(cycle_.place(node) + 1 + random_.below(kLongestStretch)) % n];
     }
     for (Index steps = along_tour ? 0 : 1 + random_.below(kLongestWalk); steps > 0; --steps) {
       const auto& near = candidates_.of[node];
@@ -155,11 +156,21 @@ void LocalSearch::kick() {
   cycle_.flip(ends[2], ends[1], starts[0]);
 }
 
+/// Leaves a tour that single kicks no longer improve.
+void LocalSearch::shake() {
+  if (weight_ <= kept_weight_) {
+    kept_ = cycle_.nodes();
+    kept_weight_ = weight_;
+  }
+  for (Index i = 0; i < kKicksInAShake; ++i) kick();
+  while (!queue_.empty()) examine_next();
+}
+
 void LocalSearch::improve(Candidates candidates, Index kicks, double work, Weight enough,
                           Run& run) {
   candidates_ = std::move(candidates);
   for (auto& near : candidates_.of) near.resize(std::min(length(near), kCandidates));
-  for (const Index node : nodes()) wake({node});
+  for (const Index node : cycle_.nodes()) wake({node});
   while (!queue_.empty()) {
     run.report("shortening the tour", 0);
     examine_next();
@@ -167,7 +178,8 @@ void LocalSearch::improve(Candidates candidates, Index kicks, double work, Weigh
   }
   if (graph_->size() < (graph_->is_split() ? 8 : 4)) return;
   const double before = spent();
-  for (Index done = 0; done < kicks && spent() - before < work && weight_ > enough; ++done) {
+  Index n_idle = 0;
+  for (Index done = 0; done < kicks && spent() - before < work && weight() > enough; ++done) {
     run.report("shortening the tour",
                std::max(static_cast<double>(done) / kicks, (spent() - before) / work));
     const Weight best = weight_;
@@ -176,6 +188,11 @@ void LocalSearch::improve(Candidates candidates, Index kicks, double work, Weigh
     if (weight_ > best) {
       cycle_.undo_to(0);
       weight_ = best;
+    }
+    n_idle = weight_ < best ? 0 : n_idle + 1;
+    if (n_idle > 2 * graph_->size()) {
+      shake();
+      n_idle = 0;
     }
     cycle_.forget();
   }

@@ -12,13 +12,15 @@
 namespace bwca::tours {
 
 /// Lin and Kernighan's search in steps of up to three edges, restarted by double-bridge kicks.
-/// It starts from the graph's own tour, never undoes a tie, and polls only while it holds its best.
+/// It starts from the graph's own tour, and shows the best one that it has met.
 class LocalSearch {
  public:
   LocalSearch(const Graph& graph, std::uint64_t seed);
 
-  [[nodiscard]] const std::vector<Index>& nodes() const { return cycle_.nodes(); }
-  [[nodiscard]] Weight weight() const { return weight_; }
+  [[nodiscard]] const std::vector<Index>& nodes() const {
+    return weight_ <= kept_weight_ ? cycle_.nodes() : kept_;
+  }
+  [[nodiscard]] Weight weight() const { return std::min(weight_, kept_weight_); }
 
   /// Descends, then kicks until the kicks or the nanoseconds are spent, or `enough` is reached.
   void improve(Candidates candidates, Index kicks, double work, Weight enough, Run& run);
@@ -43,11 +45,14 @@ class LocalSearch {
   void examine_next();
   void wake(std::initializer_list<Index> nodes);
   void kick();
+  void shake();
 
   const Graph* graph_;
   Random random_;
   Cycle cycle_;
   Weight weight_ = 0;
+  std::vector<Index> kept_;  // the best tour that a shake has left behind
+  Weight kept_weight_ = std::numeric_limits<Weight>::max();
   Candidates candidates_;
   std::deque<Index> queue_;
   std::vector<bool> queued_;

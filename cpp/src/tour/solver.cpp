@@ -15,7 +15,7 @@ namespace {
 constexpr Index kEdgesPerNode = 12;  // in the ascent
 constexpr Index kMostRounds = 12;
 constexpr double kLeastProgress = 0.02;  // of the gap, in a round
-constexpr Index kKicksPerStop = 20;
+constexpr Index kKicksPerNode = 30;
 constexpr double kSearchWork = 1.5e9;  // nanoseconds, up to 5,000 nodes
 
 double sum(const std::vector<double>& values) {
@@ -147,8 +147,8 @@ void Solver::bound_and_shorten(LocalSearch& search) {
     if (height - before < kLeastProgress * (search.weight() - before)) break;
   }
   if (latest.bound() < tree->bound()) candidates = tree->candidates(kEdgesPerNode, run);
-  search.improve(candidates, kKicksPerStop * length(stops), kSearchWork * std::max(1.0, n / 5e3),
-                 enough(), run);
+  search.improve(candidates, kKicksPerNode * n, kSearchWork * std::max(1.0, n / 5e3), enough(),
+                 run);
 }
 
 }  // namespace bwca::tours
