@@ -13,8 +13,8 @@ def make_stable_tour(
     """A metric whose shortest tour stays the only one if any costs grow by up to `factor`.
 
     The points lie on a ring road in random order, from 1 to 2 / `factor` apart. Every other leg
-    costs at least 2, so a rival pays more than `factor` times what it saves. No metric of four or
-    more points reaches a factor of 2.
+    costs at least 2, so a rival pays more than `factor` times what it saves. No symmetric
+    metric of four or more points is 2-stable.
 
     Returns
     -------
