@@ -18,3 +18,4 @@
 #include "bwca/means/k_means.hpp"
 #include "bwca/median/k_median.hpp"
 #include "bwca/median/search.hpp"
+#include "bwca/tour/tour.hpp"

@@ -15,7 +15,7 @@ from bwca._cli._writing import as_text
 from bwca._dispatch.rule import rows_by_shard
 from bwca.io._batches import Batch, Batches
 from bwca.io._layout import split_rows
-from bwca.io._table import Indices
+from bwca.io._table import Indices, map_npy
 
 
 class ShardFiles(ABC):
@@ -73,7 +73,7 @@ class _NpyFiles(ShardFiles):
 
     def __init__(self, batches: Batches, folder: Path, k: int) -> None:
         super().__init__(batches, folder, k, ".npy")
-        self._whole = npy.open_memmap(batches.file.path, mode="r")
+        self._whole = map_npy(batches.file)
         self._sizes = [0] * k
 
     def _append(self, batch: Batch, rows: list[Indices]) -> None:

@@ -22,7 +22,7 @@ from bwca.io._layout import Layout, find_layout, split_rows
 from bwca.io._numbers import parse
 from bwca.io._points import coordinates, read_points
 from bwca.io._read import Options
-from bwca.io._table import ArrayTable, Floats, Table, read_npy
+from bwca.io._table import Floats, Table, array_table, map_npy
 from bwca.io._wording import count, fold
 
 BATCH_BYTES = 16_000_000
@@ -63,11 +63,10 @@ class Batches:
         return coordinates(table, self._columns, self.first.metric)
 
     def _npy(self) -> Iterator[Batch]:
-        whole = read_npy(self.file)
-        matrix = whole._floats(whole.columns)
-        size = 1 + BATCH_BYTES // matrix[0].nbytes
-        for first in range(0, len(matrix), size):
-            table = ArrayTable(self.file, whole.names, matrix[first : first + size], {})
+        array = map_npy(self.file)
+        size = 1 + BATCH_BYTES // (8 * max(1, array[:1].size))
+        for first in range(0, max(1, len(array)), size):
+            table = array_table(self.file, array[first : first + size])
             table.first_row = first
             yield Batch(self._points_of(table), table)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bwca._memory import require
 from bwca.io._file import File, ReadError
 from bwca.io._numbers import format_number, is_missing, mostly_numbers, parse_all
 from bwca.io._wording import fold, listing, named, quote
@@ -197,7 +198,7 @@ class ArrayTable(Table):
         return values
 
 
-def read_npy(file: File) -> Table:
+def map_npy(file: File) -> NDArray[Any]:
     try:
         array = np.asarray(np.lib.format.open_memmap(file.path, mode="r"))
     except Exception as error:  # A damaged header fails in NumPy, `ast` or `tokenize`.
@@ -205,7 +206,16 @@ def read_npy(file: File) -> Table:
     if array.dtype.kind not in "biuf" or array.ndim not in (1, 2):
         shape = listing([f"shape {array.shape}", f"type {array.dtype}"])
         raise file.error(f"the array has {shape}; a table of real numbers is needed")
+    return array
+
+
+def read_npy(file: File) -> Table:
+    return array_table(file, map_npy(file))
+
+
+def array_table(file: File, array: NDArray[Any]) -> Table:
     if array.dtype not in (np.float32, np.float64):
+        require(8 * array.size, f"{file.path} as float64", "save it as float32")
         array = array.astype(np.float64)
     matrix = array if array.ndim == 2 else array[:, np.newaxis]
     return ArrayTable(file, [""] * (matrix.shape[1] if matrix.size else 0), matrix, {})

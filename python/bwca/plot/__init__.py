@@ -9,5 +9,6 @@ except ModuleNotFoundError as error:
 
 from bwca.plot._centers import clusters, cost_curve, loads
 from bwca.plot._hierarchy import dendrogram, loss_curve
+from bwca.plot._tour import tour
 
-__all__ = ["clusters", "cost_curve", "dendrogram", "loads", "loss_curve"]
+__all__ = ["clusters", "cost_curve", "dendrogram", "loads", "loss_curve", "tour"]

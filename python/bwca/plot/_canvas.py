@@ -41,17 +41,22 @@ def lay_out(model: Any, X: Any, coordinates: ArrayLike | None) -> Layout:
         return _lay_out_sites(model, X, coordinates)
     points, centers = as_table(X), model.cluster_centers_
     if model.metric == "haversine":
-        squeeze = max(np.cos(np.radians(np.abs(points[:, 0]).mean())), 0.2)
-        return Layout(points[:, ::-1], centers[:, ::-1], ("longitude", "latitude"), 1 / squeeze)
+        return Layout(
+            points[:, ::-1], centers[:, ::-1], ("longitude", "latitude"), map_aspect(points)
+        )
     if points.shape[1] == 2:
         names = getattr(model, "feature_names_in_", ("", ""))
         return Layout(points, centers, (names[0], names[1]), 1, model.metric == "euclidean")
     if model.metric == "cosine":
         points, centers = (a / np.linalg.norm(a, axis=1, keepdims=True) for a in (points, centers))
-    return _projected(points, centers, "principal axis")
+    return projected(points, centers, "principal axis")
 
 
-def _projected(points: NDArray[np.floating], centers: NDArray[np.floating], title: str) -> Layout:
+def map_aspect(lat_lon: NDArray[np.floating]) -> float:
+    return float(1 / max(np.cos(np.radians(lat_lon[:, 0].mean())), 0.1))
+
+
+def projected(points: NDArray[np.floating], centers: NDArray[np.floating], title: str) -> Layout:
     sample = points[:: 1 + len(points) // _ROWS_FOR_AXES].astype(np.float64)
     mean = sample.mean(axis=0)
     directions = np.zeros((2, points.shape[1]))
@@ -76,4 +81,4 @@ def _lay_out_sites(model: Any, X: Any, coordinates: ArrayLike | None) -> Layout:
         table = _core.distance_table(source, np.arange(n), np.r_[centers, others], run).T
     nearest = table[:, : len(centers)].argmin(axis=0)
     table = np.minimum(table, np.max(table, where=np.isfinite(table), initial=0))[:, -_LANDMARKS:]
-    return _projected(table, table[nearest], "axis of the distances")
+    return projected(table, table[nearest], "axis of the distances")
