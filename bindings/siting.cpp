@@ -67,8 +67,6 @@ void bind_siting(py::module_& module) {
       .def(py::init(&make_service), "run"_a, "weights"_a = py::none(), "demand"_a = py::none(),
            "n_outliers"_a = 0, "sizes"_a = py::none())
       .def_property_readonly("weights", array_of(&ServiceOptions::weights))
-      .def_property_readonly("is_limited",
-                             [](const ServiceOptions& options) { return options.is_limited(); })
       .def(
           "set_packing",
           [](ServiceOptions& options, const Array<Index>& clusters) {

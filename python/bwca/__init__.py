@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bwca import datasets, io, plot, tsp
+    from bwca import datasets, distributed, io, plot, tsp
     from bwca._dispatch.dispatcher import Dispatcher
     from bwca._dispatch.models import DispatchedClassifier, DispatchedRegressor
     from bwca._dispatch.tune import DispatchSetting, DispatchTuning, tune_dispatch
@@ -39,6 +39,7 @@ __all__ = [
     "Tuning",
     "UnreachableError",
     "datasets",
+    "distributed",
     "evaluate",
     "io",
     "linkage",

@@ -69,6 +69,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def _max_distance(self) -> float:
         return math.inf
 
+    @property
+    def _is_limited(self) -> bool:
+        limits = self.size_min, self.size_max, self.balance
+        return self.n_replicas != 1 or any(limit is not None for limit in limits)
+
     def _service(
         self,
         run: _core.RunOptions,

@@ -102,12 +102,12 @@ class KCenter(CenterEstimator):
             "method", self.method, ("auto", "exact", "greedy", "resilient", "lp")
         )
         radius = None if self.radius is None else _checks.number("radius", self.radius)
-        if radius is not None and (siting.is_limited or method == "lp"):
+        if radius is not None and (self._is_limited or method == "lp"):
             raise ValueError("size limits and replicas go with n_clusters, and not with a radius")
         options = _core.center.Options(siting, method, radius)
         if method == "lp":
             result = self._round_programme(source, siting)
-        elif siting.is_limited and method in ("auto", "exact"):
+        elif self._is_limited and method in ("auto", "exact"):
             result = self._solve_within_limits(source, options)
         elif method == "exact":
             from bwca._lp.cover import close_gap

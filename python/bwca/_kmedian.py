@@ -146,7 +146,7 @@ class KMedian(CenterEstimator):
         result: _core.Clustering
         if method == "lp":
             result = self._round_programme(source, siting)
-        elif siting.is_limited and method in ("auto", "exact"):
+        elif self._is_limited and method in ("auto", "exact"):
             result = self._solve_within_limits(source, options)
         else:
             solve = _exactly if method == "exact" else _core.median.k_median

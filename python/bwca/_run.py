@@ -24,6 +24,11 @@ def _seed(random_state: RandomState) -> int:
     return _checks.count("random_state", random_state, least=0)
 
 
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
+
+
 def _threads(n_jobs: int | None) -> int:
     if n_jobs is None:
         return 0
@@ -31,8 +36,7 @@ def _threads(n_jobs: int | None) -> int:
         raise ValueError(f"n_jobs must be None or a number of threads other than 0, not {n_jobs!r}")
     if n_jobs > 0:
         return int(n_jobs)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) + 1 + int(n_jobs))
+    return max(1, usable_cores() + 1 + int(n_jobs))
 
 
 @contextmanager

@@ -87,17 +87,19 @@ void Exchange::offer(Index from, Index to) {
   std::push_heap(moves.begin(), moves.end());
 }
 
-/// Brings the best possible move to the top, and returns how much it can carry.
-Mass Exchange::refresh(Edge& edge) const {
+Mass Exchange::room_for(const Move& move) const {
+  return std::min(flows_[move.from], mass_of(move.to) - flows_[move.to]);
+}
+
+/// Brings the best possible move to the top, and says whether there is one.
+bool Exchange::refresh(Edge& edge) const {
   for (; !edge.moves.empty(); edge.moves.pop_back()) {
-    const Move& move = edge.moves.front();
-    edge.key = move.key;
-    const Mass room = std::min(flows_[move.from], mass_of(move.to) - flows_[move.to]);
-    if (room > 0) return room;
+    edge.key = edge.moves.front().key;
+    if (room_for(edge.moves.front()) > 0) return true;
     std::pop_heap(edge.moves.begin(), edge.moves.end());
   }
   edge.key = kInfinity;
-  return 0;
+  return false;
 }
 
 /// One of the two nodes is the drain.
@@ -129,7 +131,7 @@ void Exchange::scan(Index tail) {
   }
   if (room_between(tail, drain_) > 0) relax(drain_, 0);
   for (Edge& edge : edges_[tail]) {
-    if (through(edge.head, edge.key) < distances_[edge.head] && refresh(edge) > 0)
+    if (through(edge.head, edge.key) < distances_[edge.head] && refresh(edge))
       relax(edge.head, edge.key);
   }
 }
@@ -189,10 +191,18 @@ bool Exchange::augment(Index source, Index sink) {
       continue;
     }
     Edge& edge = *edge_to(edges_[tail], head);
-    amount = std::min(amount, refresh(edge));
+    refresh(edge);
     if (edge.key > (is_bottleneck_ ? threshold_ : keys_[head])) return false;
-    path_.push_back(edge.moves.front());
+    // A point that would pass through a column skips it. Otherwise the sliver of it that is there
+    // could limit one step after another.
+    const Move& move = edge.moves.front();
+    if (!path_.empty() && path_.back().from == move.to) {
+      path_.back().from = move.from;
+    } else {
+      path_.push_back(move);
+    }
   }
+  for (const Move& move : path_) amount = std::min(amount, room_for(move));
   if (amount == 0) return false;
   for (Index head = sink; head != source; head = parents_[head]) {
     if (head == drain_) drained_[parents_[head]] += amount;
@@ -206,10 +216,10 @@ bool Exchange::augment(Index source, Index sink) {
 
 bool Exchange::balance(Run& run) {
   bool is_balanced = true;
-  Index searches = 0;
+  Index steps = 0;
   for (Index source = 0; source <= drain_; ++source) {
     while (excess_[source] > 0) {
-      if (++searches % 256 == 0) run.poll();
+      if (++steps % 256 == 0) run.poll();
       const Index sink = search(source);
       if (sink < 0 && windows_[0] == kInfinity) return false;
       if (sink < 0) {
@@ -217,6 +227,7 @@ bool Exchange::balance(Run& run) {
         break;
       }
       while (augment(source, sink)) {
+        if (++steps % 256 == 0) run.poll();
       }
     }
   }

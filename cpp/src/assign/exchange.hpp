@@ -49,7 +49,8 @@ class Exchange {
   [[nodiscard]] Mass mass_of(Index option) const { return masses_[options_[option].owner]; }
   Edge& note(Index from, Index to);
   void offer(Index from, Index to);
-  Mass refresh(Edge& edge) const;
+  [[nodiscard]] Mass room_for(const Move& move) const;
+  bool refresh(Edge& edge) const;
   [[nodiscard]] Mass room_between(Index tail, Index head) const;
   Index search(Index source);
   void scan(Index tail);

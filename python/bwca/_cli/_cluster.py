@@ -1,21 +1,14 @@
-"""`bwca cluster`: its options, and the estimator that they ask for."""
+"""`bwca cluster`: the estimator that its options ask for."""
 
 import re
 import sys
-from dataclasses import dataclass
-from enum import Enum
-from typing import Annotated, Any
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import bwca
-from bwca._cli._options import SPEC, Input, Jobs, Output, panel
-
-
-class Objective(str, Enum):
-    CENTER = "center"
-    MEDIAN = "median"
-    MEANS = "means"
-    COVER = "cover"
-
+from bwca._cli._cluster_options import Goal, Picture, Spread
+from bwca._cli._options import Input, Jobs, Output
 
 # Each objective's estimator, and the flags that only some objectives take.
 _LIMITS = {"outliers", "size_min", "size_max", "balance", "replicas"}
@@ -27,111 +20,90 @@ _ESTIMATORS = {
 }
 _PARAMETERS = {"outliers": "n_outliers", "replicas": "n_replicas"}
 
-_limits = panel("Size limits")
-_goal = panel("Goal")
-_search = panel("Search")
 
-
-@dataclass(frozen=True)
-class Goal:
-    k: Annotated[
-        int | None,
-        _goal("The number of centers, fixed ones included.", "-k", "--clusters", metavar="N"),
-    ] = None
-    add: Annotated[
-        int | None, _goal("The number of centers besides the fixed ones.", metavar="N")
-    ] = None
-    objective: Annotated[
-        Objective | None,
-        _goal(
-            "median (default): the least total distance. center: the least largest distance. "
-            "means: the least squared distance, with centers anywhere. cover: the most weight within --radius."
-        ),
-    ] = None
-    fixed: Annotated[str | None, _goal("Centers that already exist.", metavar=SPEC)] = None
-    candidates: Annotated[
-        str | None, _goal("Where new centers may stand; anywhere by default.", metavar=SPEC)
-    ] = None
-    radius: Annotated[
-        float | None,
-        _goal("The radius to cover; without -k, find the fewest centers that do.", metavar="R"),
-    ] = None
-    max_distance: Annotated[
-        float | None, _goal("For median: serve no point from farther away.", metavar="R")
-    ] = None
-    power: Annotated[
-        float | None, _goal("For median: raise each distance to this power.", metavar="P")
-    ] = None
-    outliers: Annotated[
-        float | None, _goal("Points of this total weight may go unserved.", metavar="WEIGHT")
-    ] = None
-    size_min: Annotated[
-        str | None, _limits("The least load of a cluster, or of each in turn.", metavar="A[,B,...]")
-    ] = None
-    size_max: Annotated[
-        str | None, _limits("The most load of a cluster, or of each in turn.", metavar="A[,B,...]")
-    ] = None
-    balance: Annotated[
-        float | None, _limits("How far a load may be from even; 0.05 is 5%.", metavar="FRACTION")
-    ] = None
-    replicas: Annotated[
-        int | None, _limits("Each point joins this many distinct clusters.", metavar="N")
-    ] = None
-    relaxed: Annotated[
-        bool | None,
-        _limits("For --method lp: let it break limits as its theorem does.", "--relaxed"),
-    ] = None
-    method: Annotated[
-        str | None,
-        _search(
-            "auto (default), exact, greedy (center), swap (median, cover), resilient or lp.",
-            metavar="NAME",
-        ),
-    ] = None
-    bound: Annotated[bool | None, _search("For means: also prove a bound.", "--bound")] = None
-    swap_size: Annotated[
-        int | None, _search("For median: swap up to this many centers at once.", metavar="N")
-    ] = None
-    time_limit: Annotated[
-        float | None, _search("Stop then, with the best plan and bound so far.", metavar="SECONDS")
-    ] = None
-    seed: Annotated[int, _search("The same seed gives the same plan.", metavar="N")] = 0
-
-
-def cluster(goal: Goal, given: Input, output: Output, jobs: Jobs = None) -> None:
+def cluster(
+    goal: Goal, given: Input, spread: Spread, output: Output, picture: Picture, jobs: Jobs = None
+) -> None:
     """Place centers, and say how far from the best plan they can be."""
+    from bwca._cli._writing import check_targets
+
+    if spread.scheduler is not None and spread.engine != "dask":
+        raise ValueError("--scheduler goes with --engine dask")
+    if picture.coordinates is not None and picture.plot is None:
+        raise ValueError("--coordinates goes with --plot")
+    if not spread.more and spread.engine is None:
+        _cluster_one_file(goal, given, output, picture, jobs)
+        return
+    from bwca._cli._cluster_parts import cluster_parts, read_options
+
+    paths = [given.path, *(spread.more or ())]
+    check_targets({"--out": output.out}, paths)
+    if goal.candidates or goal.radius is not None or picture.plot or ":" in (goal.k or ""):
+        raise ValueError("--candidates, --radius, --plot and -k A:B need one file, and no --engine")
+    fixed = None
+    if goal.fixed is not None:
+        fixed = bwca.io.read(goal.fixed, metric=given.metric, **read_options(given)).data
+    (k,) = _count_centers(goal, 0 if fixed is None else len(fixed), None)
+    model = _model(goal, k, given.metric or "euclidean", fixed, jobs)
+    cluster_parts(model, paths, given, spread.engine or "local", spread.scheduler, output)
+
+
+def _cluster_one_file(
+    goal: Goal, given: Input, output: Output, picture: Picture, jobs: int | None
+) -> None:
+    from bwca._cli._cluster_range import report_range
     from bwca._cli._plan import Plan
     from bwca._cli._plan_report import report_plan
     from bwca._cli._problem import load_problem
-    from bwca._cli._writing import check_targets
+    from bwca._cli._writing import check_targets, write_picture
 
     objective = _objective(goal)
-    parameters = _objective_parameters(goal, objective)
+    _objective_parameters(goal, objective)  # Bad flags need not wait for a large file.
     problem = load_problem(given, {"--fixed": goal.fixed, "--candidates": goal.candidates})
-    check_targets({"--out": output.out}, problem.paths)
+    check_targets({"--out": output.out, "--plot": picture.plot}, problem.paths)
+    places = None if picture.coordinates is None else problem.places(picture.coordinates)
     fixed, candidates = problem.sites.get("--fixed"), problem.sites.get("--candidates")
-    k = _count_centers(goal, objective, len(fixed or ()), problem.dataset.n_clusters)
-    fit_options: dict[str, Any] = {"sample_weight": problem.weights, "demand": problem.demand}
-    if objective == "means":
-        if problem.dataset.metric != "euclidean" or candidates is not None:
-            raise ValueError("--objective means needs euclidean points, and takes no --candidates")
-    else:
-        parameters |= {"metric": problem.dataset.metric, "direction": problem.direction}
-        fit_options["candidates"] = None if candidates is None else candidates.for_solver
-    if objective in ("center", "median"):
-        parameters["unreachable"] = given.unreachable
-    model = getattr(bwca, _ESTIMATORS[objective][0])(
+    data, options = (
+        problem.dataset.data,
+        {"sample_weight": problem.weights, "demand": problem.demand},
+    )
+    if candidates is not None:
+        options["candidates"] = candidates.for_solver  # type: ignore[assignment]
+    models = []
+    for k in _count_centers(goal, len(fixed or ()), problem.dataset.n_clusters):
+        model = _model(
+            goal, k, problem.dataset.metric, None if fixed is None else fixed.for_solver, jobs
+        )
+        if objective != "means":
+            model.direction = problem.direction
+        if objective in ("center", "median"):
+            model.unreachable = given.unreachable
+        with problem.in_users_terms():
+            models.append(model.fit(data, **options))
+    if ":" in (goal.k or ""):
+        report_range(problem, models, output, picture.plot)
+        return
+    if picture.plot is not None:
+        write_picture(picture.plot, partial(bwca.plot.clusters, model, data, coordinates=places))
+    report_plan(Plan(problem, objective, model), output)
+
+
+def _model(goal: Goal, k: int | None, metric: str, fixed: Any, jobs: int | None) -> Any:
+    objective = _objective(goal)
+    parameters = _objective_parameters(goal, objective)
+    if objective != "means":
+        parameters["metric"] = metric
+    elif metric != "euclidean" or goal.candidates is not None:
+        raise ValueError("--objective means needs euclidean points, and takes no --candidates")
+    return getattr(bwca, _ESTIMATORS[objective][0])(
         n_clusters=k,
-        fixed_centers=None if fixed is None else fixed.for_solver,
+        fixed_centers=fixed,
         time_limit=goal.time_limit,
         random_state=goal.seed,
         n_jobs=jobs,
         verbose=sys.stderr.isatty(),
         **parameters,
     )
-    with problem.in_users_terms():
-        model.fit(problem.dataset.data, **fit_options)
-    report_plan(Plan(problem, objective, model), output)
 
 
 def _objective(goal: Goal) -> str:
@@ -166,23 +138,27 @@ def _loads(name: str, text: str) -> list[float]:
         raise ValueError(f"{flag} takes a number, or one for each cluster, not {text!r}") from None
 
 
-def _count_centers(goal: Goal, objective: str, n_fixed: int, in_file: int | None) -> int | None:
-    """The number of centers, or None for as few as will do."""
+def _count_centers(goal: Goal, n_fixed: int, in_file: int | None) -> Sequence[int | None]:
+    """The numbers of centers to try. None is as few as will do."""
     if goal.k is not None and goal.add is not None:
         raise ValueError("give -k or --add, not both")
     if goal.add is not None and goal.add < 0:
         raise ValueError(f"--add cannot be negative, but is {goal.add}")
-    k = goal.k if goal.add is None else n_fixed + goal.add
-    if objective == "center" and goal.radius is not None:
-        if k is not None:
+    asked = goal.k if goal.add is None else str(n_fixed + goal.add)
+    if _objective(goal) == "center" and goal.radius is not None:
+        if asked is not None:
             raise ValueError(
                 "--objective center takes a number of centers or a --radius; "
                 "for both, use --objective cover"
             )
-        return None
-    k = in_file if k is None else k
-    if k is None:
+        return [None]
+    if asked is None and in_file is None:
         raise ValueError("say how many centers to place, with -k or --add")
-    if 0 < k < n_fixed:
+    ends = re.fullmatch(r"(-?\d+)(?::(\d+))?", str(in_file) if asked is None else asked)
+    if ends is None or int(ends[1]) > int(ends[2] or ends[1]):
+        raise ValueError(
+            f"-k (--clusters) takes a whole number, or a rising range such as 2:20, not {asked!r}"
+        )
+    if 0 < (k := int(ends[1])) < n_fixed:
         raise ValueError(f"-k {k} is fewer than the {n_fixed} fixed centers; --add counts new ones")
-    return k
+    return range(k, int(ends[2] or k) + 1)

@@ -26,11 +26,6 @@ class Plan:
     def n_fixed(self) -> int:
         return len(self.fixed or ())
 
-    @property
-    def is_limited(self) -> bool:
-        limits = self.model.size_min, self.model.size_max, self.model.balance
-        return self.model.n_replicas > 1 or any(limit is not None for limit in limits)
-
     @cached_property
     def centers(self) -> Sites:
         """The fixed centers, then the new ones."""

@@ -33,7 +33,7 @@ def report_plan(plan: Plan, output: Output) -> None:
     def summarise() -> None:
         if plan.fixed is not None:
             columns = {"before": plan.before, "after": plan.after}
-            if plan.is_limited:
+            if model._is_limited:
                 print_lines(["Before and after, if everyone went to the nearest center:"])
             elif model.n_outliers:
                 print_lines(["Before and after, outliers included:"])
@@ -112,12 +112,18 @@ def _claim(plan: Plan) -> str:
         fewest = math.ceil(bound)
         reach = f"No plan with fewer than {count(fewest, 'center')} reaches {figure(model.radius)}"
         return f"{reach}, so this one is optimal." if fewest >= cost else f"{reach}."
-    if model.optimal_:
-        return "This plan is optimal" + ("." if bound >= cost else ", to one part in a million.")
-    if plan.objective == "cover":
+    if plan.objective == "cover" and not model.optimal_:
         most = model.covered_weight_ + (cost - bound)
         gap = margin(model.covered_weight_, most)
         return f"No plan covers more than {figure(most, UP)}; this one is within {gap}."
+    return claim(model)
+
+
+def claim(model: Any) -> str:
+    """What a model's lower bound says about its cost."""
+    cost, bound = model.cost_, model.lower_bound_
+    if model.optimal_:
+        return "This plan is optimal" + ("." if bound >= cost else ", to one part in a million.")
     if bound <= 0:
         return "No bound above 0 was proved, so a much better plan may exist."
     return f"No plan beats {figure(bound, DOWN)}; this one is within {margin(cost, bound)}."

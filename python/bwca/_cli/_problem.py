@@ -13,7 +13,7 @@ from bwca._cli._messages import in_users_terms
 from bwca._cli._options import Input, Source
 from bwca._cli._side_files import SideFiles, Sites, Spec
 from bwca.io._dataset import Dataset, Reading
-from bwca.io._file import ReadError
+from bwca.io._file import File, ReadError
 from bwca.io._ids import Ids, locate
 from bwca.io._read import Options, load
 from bwca.io._wording import count, named
@@ -51,6 +51,24 @@ class Problem:
 
     def in_users_terms(self) -> AbstractContextManager[None]:
         return in_users_terms(self.noun, self.point_ids)
+
+    def places(self, path: Path) -> NDArray[np.floating]:
+        """Where to draw each point, from a table of ids and two coordinates."""
+        from bwca.io._delimited import read_table
+        from bwca.io._points import geographic_columns
+
+        if self.dataset.metric not in ("graph", "precomputed"):
+            raise ValueError("--coordinates is for a network or a matrix; points have their own")
+        table = read_table(File(path))
+        axes = (geographic_columns(table) or [])[::-1] or table.search(("x",)) + table.search(
+            ("y",)
+        )
+        if len(axes) != 2 or 0 in axes:
+            raise table.file.error("it needs ids first, and columns x and y, or lat and lon")
+        rows = locate(table.text(0), np.fromiter(map(str, self.point_ids.tolist()), object))
+        if (rows < 0).any():
+            raise table.file.error(f"no place for {named(self.noun, self.point_ids[rows < 0])}")
+        return table.numbers(axes)[rows]
 
     def evaluate(self, centers: Any, **options: Any) -> "bwca.Evaluation":
         return bwca.evaluate(

@@ -1,7 +1,16 @@
 """Readers for tables of points, matrices, edge lists, TSPLIB, TNTP and OR-Library files."""
 
 from bwca.io._dataset import Dataset
-from bwca.io._file import ReadError
+from bwca.io._file import EmptyTableError, ReadError
 from bwca.io._read import read, read_orlib, read_tntp, read_tour, read_tsplib
 
-__all__ = ["Dataset", "ReadError", "read", "read_orlib", "read_tntp", "read_tour", "read_tsplib"]
+__all__ = [
+    "Dataset",
+    "EmptyTableError",
+    "ReadError",
+    "read",
+    "read_orlib",
+    "read_tntp",
+    "read_tour",
+    "read_tsplib",
+]

@@ -29,6 +29,10 @@ class ReadError(ValueError):
     """A file cannot be read as asked. The message names the file, the place and the cause."""
 
 
+class EmptyTableError(ReadError):
+    """A table has columns but no rows."""
+
+
 @dataclass
 class File:
     path: Path

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from statistics import median_low
 
-from bwca.io._file import File
+from bwca.io._file import EmptyTableError, File
 from bwca.io._ids import is_id_name
 from bwca.io._numbers import evident_decimals, is_missing, is_number, mostly_numbers
 from bwca.io._wording import fold
@@ -81,7 +81,7 @@ def find_layout(
     names = [""] * width
     if header:
         if not below:
-            raise file.error("the table has a header but no rows of data")
+            raise EmptyTableError(f"{file.path}: the table has a header but no rows of data")
         if len(first) < width and any(any(cells[len(first) :]) for cells in below):
             cause = f"the header has {len(first)} cells, but the rows below it have {width}"
             raise file.error(cause, line)

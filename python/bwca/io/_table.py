@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca._memory import require
-from bwca.io._file import File, ReadError
+from bwca.io._file import EmptyTableError, File, ReadError
 from bwca.io._numbers import format_number, is_missing, mostly_numbers, parse_all
 from bwca.io._wording import fold, listing, named, quote
 
@@ -26,7 +26,7 @@ _NO = frozenset(["0", "0.0", "false", "f", "no", "n", ""])
 class Table(ABC):
     def __init__(self, file: File, names: list[str], n_rows: int) -> None:
         if n_rows == 0 or not names:
-            raise file.error("the table has no rows of data")
+            raise EmptyTableError(f"{file.path}: the table has no rows of data")
         self.file = file
         self.names = names  # Empty where a column has no name.
         self.n_rows = n_rows

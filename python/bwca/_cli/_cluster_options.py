@@ -1,0 +1,126 @@
+"""The options of `bwca cluster`."""
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bwca._cli._options import SPEC, Plot, panel
+
+
+class Objective(str, Enum):
+    CENTER = "center"
+    MEDIAN = "median"
+    MEANS = "means"
+    COVER = "cover"
+
+
+class Engine(str, Enum):
+    LOCAL = "local"
+    DASK = "dask"
+    MPI = "mpi"
+
+
+_limits = panel("Size limits")
+_many = panel("Many files")
+_goal = panel("Goal")
+_search = panel("Search")
+
+
+@dataclass(frozen=True)
+class Goal:
+    k: Annotated[
+        str | None,
+        _goal(
+            "The number of centers, fixed ones included. A:B compares all from A to B.",
+            "-k",
+            "--clusters",
+            metavar="N|A:B",
+        ),
+    ] = None
+    add: Annotated[
+        int | None, _goal("The number of centers besides the fixed ones.", metavar="N")
+    ] = None
+    objective: Annotated[
+        Objective | None,
+        _goal(
+            "median (default): the least total distance. center: the least largest distance. "
+            "means: the least squared distance, with centers anywhere. cover: the most weight within --radius."
+        ),
+    ] = None
+    fixed: Annotated[str | None, _goal("Centers that already exist.", metavar=SPEC)] = None
+    candidates: Annotated[
+        str | None, _goal("Where new centers may stand; anywhere by default.", metavar=SPEC)
+    ] = None
+    radius: Annotated[
+        float | None,
+        _goal("The radius to cover; without -k, find the fewest centers that do.", metavar="R"),
+    ] = None
+    max_distance: Annotated[
+        float | None, _goal("For median: serve no point from farther away.", metavar="R")
+    ] = None
+    power: Annotated[
+        float | None, _goal("For median: raise each distance to this power.", metavar="P")
+    ] = None
+    outliers: Annotated[
+        float | None, _goal("Points of this total weight may go unserved.", metavar="WEIGHT")
+    ] = None
+    size_min: Annotated[
+        str | None, _limits("The least load of a cluster, or of each in turn.", metavar="A[,B,...]")
+    ] = None
+    size_max: Annotated[
+        str | None, _limits("The most load of a cluster, or of each in turn.", metavar="A[,B,...]")
+    ] = None
+    balance: Annotated[
+        float | None, _limits("How far a load may be from even; 0.05 is 5%.", metavar="FRACTION")
+    ] = None
+    replicas: Annotated[
+        int | None, _limits("Each point joins this many distinct clusters.", metavar="N")
+    ] = None
+    relaxed: Annotated[
+        bool | None,
+        _limits("For --method lp: let it break limits as its theorem does.", "--relaxed"),
+    ] = None
+    method: Annotated[
+        str | None,
+        _search(
+            "auto (default), exact, greedy (center), swap (median, cover), resilient or lp.",
+            metavar="NAME",
+        ),
+    ] = None
+    bound: Annotated[bool | None, _search("For means: also prove a bound.", "--bound")] = None
+    swap_size: Annotated[
+        int | None, _search("For median: swap up to this many centers at once.", metavar="N")
+    ] = None
+    time_limit: Annotated[
+        float | None, _search("Stop then, with the best plan and bound so far.", metavar="SECONDS")
+    ] = None
+    seed: Annotated[int, _search("The same seed gives the same plan.", metavar="N")] = 0
+
+
+@dataclass(frozen=True)
+class Spread:
+    more: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[MORE]...", help="More tables of points, for one clustering of all."
+        ),
+    ] = None
+    engine: Annotated[
+        Engine | None, _many("local (default) loads one file at a time. mpi runs under mpiexec.")
+    ] = None
+    scheduler: Annotated[
+        str | None,
+        _many("For dask: a running cluster, in place of a local one.", metavar="ADDRESS"),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Picture:
+    plot: Plot = None
+    coordinates: Annotated[
+        Path | None,
+        panel("Output")("For --plot: the id, x and y of each node of a network.", metavar="FILE"),
+    ] = None

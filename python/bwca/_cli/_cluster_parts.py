@@ -1,0 +1,165 @@
+"""`bwca cluster` on many files, each of which is one site."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import typer
+
+import bwca
+from bwca._cli._figures import figure
+from bwca._cli._messages import with_flags
+from bwca._cli._options import Input, Output
+from bwca._cli._plan_report import claim
+from bwca._cli._report import print_json, print_lines, print_table
+from bwca._cli._writing import Column, write_table
+from bwca.io._wording import count, named
+
+_READ = ("columns", "id", "format", "header", "decimal", "encoding")
+_CENTERS_SHOWN = 100
+
+
+def read_options(given: Input) -> dict[str, Any]:
+    for field in fields(given):
+        is_taken = field.name in (*_READ, "path", "metric", "weight")
+        if not is_taken and getattr(given, field.name) != field.default:
+            flag = {"source": "from", "target": "to"}.get(field.name, field.name.replace("_", "-"))
+            raise ValueError(f"--{flag} does not go with several files or an --engine")
+    return {name: getattr(given, name) for name in _READ}
+
+
+def _import(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise ValueError(f"--engine {extra} needs: pip install 'bwca[{extra}]'") from None
+    except RuntimeError as error:
+        raise ValueError(f"--engine {extra}: {error}") from None
+
+
+@contextmanager
+def _dask_client(scheduler: str | None, n_sites: int, jobs: int | None) -> Iterator[Any]:
+    distributed = _import("distributed", "dask")
+    if scheduler is not None:
+        with distributed.Client(scheduler) as client:
+            yield client
+        return
+    from bwca._run import usable_cores
+
+    workers = min(n_sites, jobs if jobs is not None and jobs > 0 else usable_cores())
+    # Nothing listens beyond this machine.
+    private = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs=private,
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def cluster_parts(
+    model: Any, paths: list[Path], given: Input, engine: str, scheduler: str | None, output: Output
+) -> None:
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError("a file is listed twice")
+    options = {"sample_weight": given.weight, "read_options": read_options(given)}
+
+    def fit(parts: list[Path], on: Any) -> tuple[Any, Any]:
+        """The model, and the clusters and distances if they are to be written."""
+        try:
+            fitted = bwca.distributed.fit(model, parts, on, **options)
+        except bwca.distributed.SiteError as error:
+            raise ValueError(str(error)) from None
+        except (ValueError, TypeError, MemoryError) as error:
+            raise ValueError(with_flags(str(error))) from None
+        kept = fitted.assignments_, fitted.assignment_distances_
+        return fitted, None if output.out is None else tuple(map(np.asarray, kept))
+
+    if engine == "dask":
+        with _dask_client(scheduler, len(paths), model.n_jobs) as client:
+            fitted, labelling = fit([path.absolute() for path in paths], client)
+    elif engine == "mpi":
+        comm = _import("mpi4py.MPI", "mpi").COMM_WORLD
+        own = paths[len(paths) * comm.rank // comm.size : len(paths) * (comm.rank + 1) // comm.size]
+        try:
+            fitted, labelling = fit(own, comm)
+        except ValueError:
+            if comm.rank > 0:  # Rank 0 has the same error, and prints it.
+                raise typer.Exit(2) from None
+            raise
+        by_rank = comm.gather(labelling)
+        if comm.rank > 0:
+            return
+        labelling = labelling and tuple(map(np.concatenate, zip(*by_rank, strict=True)))
+    else:
+        fitted, labelling = fit(paths, None)
+    if output.out is not None:
+        write_table(output.out, _labelled_table(paths, fitted.site_sizes_, *labelling))
+    record = _record(fitted, paths, engine)
+    print_json(record) if output.json else _summarise(fitted, record)
+
+
+def _labelled_table(paths: list[Path], sizes: Any, clusters: Any, distances: Any) -> list[Column]:
+    columns = [
+        Column.of("file", np.repeat(np.array(list(map(str, paths)), object), sizes)),
+        Column.of("row", np.concatenate([np.arange(1, size + 1) for size in sizes])),
+    ]
+    for labels, reaches in zip(clusters.T, distances.T, strict=True):
+        served = np.where(labels >= 0, reaches, np.array(None))
+        columns += [Column.of("cluster", labels), Column("distance", served, "DOUBLE")]
+    return columns
+
+
+def _record(model: Any, paths: list[Path], engine: str) -> dict[str, Any]:
+    names = "cost", "lower_bound", "gap", "optimal", "n_clusters", "cluster_centers", "loads"
+    record = {name: getattr(model, f"{name}_") for name in (*names, "columns", "site_sizes")}
+    record |= {"engine": engine, "metric": model.metric, "files": list(map(str, paths))}
+    record["n_points"] = model.site_sizes_.sum()
+    if hasattr(model, "center_indices_"):
+        starts = np.cumsum([0, *model.site_sizes_])
+        sites = np.searchsorted(starts, model.center_indices_, "right") - 1
+        record["center_indices"] = model.center_indices_
+        record["center_ids"] = [
+            "fixed" if row < 0 else f"{paths[site]}#{row - starts[site] + 1}"
+            for row, site in zip(model.center_indices_, sites, strict=True)
+        ]
+    messages = ("bytes", "rounds", "bytes_per_site", "rounds_per_site", "bytes_per_round")
+    record["communication"] = {name: getattr(model.communication_, name) for name in messages}
+    return record
+
+
+def _summarise(model: Any, record: dict[str, Any]) -> None:
+    columns, k = record["columns"], model.n_clusters_
+    size = f"{count(record['n_points'], 'point')} in {count(len(record['files']), 'file')}"
+    print_lines([f"{size}; {model.metric} distance on {named('column', columns, limit=12)}.", ""])
+    axes = range(len(columns) if len(columns) <= 3 else 0)
+    ids = record.get("center_ids", [f"mean {j}" for j in range(k)])
+    rows = [
+        [
+            str(j),
+            ids[j],
+            *(figure(model.cluster_centers_[j, a], digits=7) for a in axes),
+            figure(load),
+        ]
+        for j, load in enumerate(model.loads_[:_CENTERS_SHOWN])
+    ]
+    print_table([["cluster", "center", *(columns[a] for a in axes), "load"], *rows], n_left=2)
+    talk = model.communication_
+    print_lines(
+        [
+            f"With {count(k, 'center')}, the cost over all files is {figure(model.cost_)}.",
+            "No bound was proved." if model.lower_bound_ is None else claim(model),
+            f"The sites exchanged {talk.bytes:,} bytes in {count(talk.rounds, 'round')}.",
+        ]
+    )

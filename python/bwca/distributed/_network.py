@@ -1,0 +1,137 @@
+"""The coordinator's side of an engine: messages as bytes, counted, and errors that name a site."""
+
+import pickle
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bwca.distributed._parts import Part, Site
+
+_Message = TypeVar("_Message")
+_Reply = TypeVar("_Reply")
+
+
+class SiteError(ValueError):
+    """Bad input on one site, or a failure there. `site` is its position among the parts."""
+
+    def __init__(self, site: int, cause: str, name: str = "") -> None:
+        super().__init__(site, cause, name)
+        self.site, self.cause, self.name = site, cause, name
+
+    def __str__(self) -> str:
+        name = f" ({self.name})" if self.name and self.name not in self.cause else ""
+        return f"site {self.site}{name}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """A step's result of which only the `reply` leaves the site."""
+
+    clusters: NDArray[np.int64]
+    distances: NDArray[np.float64]
+    reply: Any
+
+
+@dataclass(frozen=True)
+class _Failure:
+    cause: str
+    name: str
+
+
+def answer(part: Part | Site, request: bytes) -> tuple[bytes, Labelling | None]:
+    """Run one step. It depends on nothing else, so an engine may repeat it anywhere."""
+    try:
+        step, message = pickle.loads(request)
+        result = step(part.load(), message)
+    except Exception as error:
+        is_usual = isinstance(error, ValueError | TypeError | OSError | MemoryError)
+        result = _Failure(str(error) if is_usual else repr(error), part.name)
+    if isinstance(result, Labelling):
+        return pickle.dumps(result.reply, 5), result
+    return pickle.dumps(result, 5), None
+
+
+class Engine(Protocol):
+    """All that the protocols need of a cluster."""
+
+    n_sites: int
+
+    def exchange(self, requests: Sequence[bytes]) -> list[bytes]:
+        """Have each site `answer` its request, and keep any labelling there."""
+
+    def run(self, coordinate: Callable[[], Any]) -> Any:
+        """Call it on the coordinator while the sites listen, and return or raise as it does."""
+
+    def labelling(self, sizes: Sequence[int], width: int) -> tuple[Any, Any]:
+        """The kept clusters and distances, as the caller is to see them."""
+
+
+@dataclass(frozen=True)
+class Communication:
+    """The serialised messages of one fit. An engine's own framing comes on top.
+
+    `sent` and `received` are the sites' bytes, with a row for each round and a column for each site.
+    """
+
+    steps: tuple[str, ...]
+    sent: NDArray[np.int64] = field(repr=False)
+    received: NDArray[np.int64] = field(repr=False)
+    coordinator_seconds: float
+
+    @property
+    def bytes(self) -> int:
+        return int(self.bytes_per_site.sum())
+
+    @property
+    def rounds(self) -> int:
+        return len(self.steps)
+
+    @property
+    def bytes_per_site(self) -> NDArray[np.int64]:
+        return np.asarray((self.sent + self.received).sum(axis=0))
+
+    @property
+    def bytes_per_round(self) -> NDArray[np.int64]:
+        return np.asarray((self.sent + self.received).sum(axis=1))
+
+    @property
+    def rounds_per_site(self) -> NDArray[np.int64]:
+        return np.asarray(np.count_nonzero(self.sent, axis=0))
+
+
+class Network:
+    def __init__(self, engine: Engine, show: Callable[[str, float], None]) -> None:
+        self.n_sites = engine.n_sites
+        self._engine, self._show = engine, show
+        self._log: list[tuple[str, list[int], list[int]]] = []
+        self._started = time.perf_counter()
+        self._waited = 0.0
+
+    def ask(
+        self, step: Callable[[Site, _Message], _Reply], messages: Sequence[_Message]
+    ) -> list[_Reply]:
+        """One round."""
+        self._show(f"Round {len(self._log) + 1}: {step.__name__}", 0)
+        requests = [pickle.dumps((step, message), 5) for message in messages]
+        started = time.perf_counter()
+        answers = self._engine.exchange(requests)
+        self._waited += time.perf_counter() - started
+        self._log.append((step.__name__, list(map(len, answers)), list(map(len, requests))))
+        replies = list(map(pickle.loads, answers))
+        for site, reply in enumerate(replies):
+            if isinstance(reply, _Failure):
+                raise SiteError(site, reply.cause, reply.name)
+        return replies
+
+    def tell(self, step: Callable[[Site, _Message], _Reply], message: _Message) -> list[_Reply]:
+        """One round, with the same message for all."""
+        return self.ask(step, [message] * self.n_sites)
+
+    def communication(self) -> Communication:
+        steps, sent, received = zip(*self._log, strict=True)
+        seconds = time.perf_counter() - self._started - self._waited
+        return Communication(steps, np.array(sent), np.array(received), seconds)

@@ -1,0 +1,170 @@
+"""The two protocols of Awasthi, Balcan and White for approximation-stable k-median."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from bwca import _checks
+from bwca.distributed._goal import Floats, Goal, Indices
+from bwca.distributed._network import Labelling
+from bwca.distributed._parts import Site
+from bwca.distributed._refine import Centers
+from bwca.distributed._result import Found, Job, run_protocol
+from bwca.distributed._serving import Order, Points, conclude, label
+from bwca.distributed._summary import Request, gather, summarise
+
+_MOST_BALLS = 3000  # A site with more points takes its balls from a summary of this size.
+_THRESHOLDS = 2 ** np.arange(-3.5, 2.1, 0.5)  # in units of the mean distance to a center
+_PAIRS_AT_ONCE = 2**22
+
+
+def fit_stable(
+    estimator: Any,
+    parts: Any,
+    engine: Any = None,
+    *,
+    alpha: float | None = None,
+    epsilon: float | None = None,
+    large_clusters: bool = False,
+    sample_weight: Any = None,
+    read_options: Mapping[str, Any] | None = None,
+) -> Any:
+    """Recover the optimal k-median clusters of (1 + alpha, epsilon)-stable data, up to few points.
+
+    Each site sends the centers of k dense balls. The aim is the right labels and not a low cost,
+    for which `fit` is better. The other arguments and the result are those of `fit`; there may be
+    fewer clusters than asked for, and `threshold_` is the size of ball that was used.
+
+    Parameters
+    ----------
+    estimator
+        A `KMedian` of power 1, with no outliers, limits or fixed centers.
+    alpha, epsilon
+        They set the threshold. Without them, a range of thresholds is tried for the least cost.
+    large_clusters
+        Label each point by its median distance to each cluster's balls. That misplaces fewer
+        where all clusters are large, but sends every site's balls to every site.
+    """
+    protocol = partial(_solve, alpha=alpha, epsilon=epsilon, large_clusters=large_clusters)
+    return run_protocol(protocol, estimator, parts, engine, sample_weight, read_options)
+
+
+def densest_balls(table: Floats, weights: Floats, radius: float, k: int) -> tuple[Indices, Floats]:
+    """Up to k times, take out the ball with most weight left: its center, and that weight."""
+    is_near, left = table <= radius, weights.copy()
+    held = np.einsum("ij,j->i", is_near, left)
+    centers, sizes = [], []
+    while len(centers) < k and left.any():
+        fullest = np.flatnonzero((held >= held[left > 0].max() * (1 - 1e-9)) & (left > 0))
+        # Of equally full balls, the tightest has the best center.
+        center = fullest[np.argmin(np.einsum("ij,ij,j->i", table[fullest], is_near[fullest], left))]
+        taken = np.flatnonzero(is_near[center] & (left > 0))
+        centers.append(center)
+        sizes.append(left[taken].sum())
+        held -= np.einsum("ji,j->i", is_near[taken], left[taken])
+        left[taken] = 0
+    return np.array(centers, np.int64), np.array(sizes)
+
+
+def _table(goal: Goal, points: Floats) -> Floats:
+    table = goal.table(points, points)
+    np.fill_diagonal(table, 0)
+    return table
+
+
+def balls(site: Site, message: tuple[Goal, int, Floats]) -> list[Points]:
+    """For each threshold."""
+    goal, k, thresholds = message
+    summary = summarise(site, Request(goal, _MOST_BALLS, 0))
+    if len(summary.rows) == 0:
+        return []
+    table = _table(goal, summary.points)
+    found = (densest_balls(table, summary.weights, 2 * threshold, k) for threshold in thresholds)
+    return [Points(summary.rows[some], summary.points[some], sizes) for some, sizes in found]
+
+
+def costs(site: Site, message: tuple[Goal, list[Floats]]) -> list[float]:
+    goal, choices = message
+    if len(site.points) == 0:
+        return [0] * len(choices)
+    return [goal.cost(goal.nearest(site.points, centers)[1], site.weights) for centers in choices]
+
+
+@dataclass(frozen=True)
+class Vote:
+    order: Order
+    balls: Points
+    clusters: Indices
+
+
+def label_by_median(site: Site, vote: Vote) -> Labelling:
+    goal, centers, n = vote.order.goal, vote.order.centers, len(site.points)
+    clusters, distances = np.empty((n, 1), np.int64), np.empty((n, 1))
+    step = 1 + _PAIRS_AT_ONCE // len(vote.clusters)
+    for first in range(0, n, step):
+        points = site.points[first : first + step]
+        table = goal.table(points, vote.balls.points)
+        medians = np.full((len(centers), len(points)), np.inf)
+        for j in np.unique(vote.clusters):
+            own, weights = table[vote.clusters == j], vote.balls.weights[vote.clusters == j]
+            ranks = own.argsort(axis=0)
+            middle = np.argmax(weights[ranks].cumsum(axis=0) >= weights.sum() / 2, axis=0)
+            medians[j] = np.take_along_axis(own, ranks, 0)[middle, np.arange(len(points))]
+        clusters[first : first + step, 0] = chosen = medians.argmin(axis=0)
+        distances[first : first + step, 0] = goal.table(points, centers)[
+            chosen, np.arange(len(points))
+        ]
+    return conclude(site, vote.order, clusters, distances)
+
+
+def _thresholds(job: Job, alpha: float | None, epsilon: float | None) -> Floats:
+    """They scale with the mean cost of a point, which a small summary estimates."""
+    model, goal, k = job.model, job.goal, job.model.n_clusters
+    if (alpha is None) != (epsilon is None):
+        raise ValueError("give both alpha and epsilon, or neither")
+    factors = _THRESHOLDS
+    if alpha is not None:
+        ratio = _checks.number("alpha", alpha, 1e-12) / _checks.number("epsilon", epsilon, 1e-12)
+        factors = np.array([ratio / 18])
+    union = gather(job.network, goal, job.counts, 10 * k, 2 * k, model.random_state)
+    rough = clone(model).set_params(method="swap").fit(union.points, sample_weight=union.weights)
+    cost = np.sum(job.network.tell(costs, (goal, [rough.cluster_centers_])))
+    return np.asarray(factors * cost / union.weights.sum())
+
+
+def _solve(job: Job, alpha: float | None, epsilon: float | None, large_clusters: bool) -> Found:
+    model, goal, network, k = job.model, job.goal, job.network, job.model.n_clusters
+    if goal.power != 1 or goal.n_outliers > 0 or job.n_fixed > 0 or model._is_limited:
+        raise ValueError(
+            "fit_stable takes a KMedian of power 1 without outliers, limits or fixed centers"
+        )
+    thresholds = _thresholds(job, alpha, epsilon)
+    starts = np.cumsum([0, *(count.n for count in job.counts)])
+    replies = {
+        site: own for site, own in enumerate(network.tell(balls, (goal, k, thresholds))) if own
+    }
+    choices = []
+    for at, threshold in enumerate(thresholds):
+        union = Points(
+            np.concatenate([starts[site] + own[at].rows for site, own in replies.items()]),
+            np.concatenate([own[at].points for own in replies.values()]),
+            np.concatenate([own[at].weights for own in replies.values()]),
+        )
+        picks = densest_balls(_table(goal, union.points), union.weights, 6 * threshold, k)[0]
+        choices.append((Centers(union.points[picks], union.rows[picks]), union))
+    best = 0
+    if len(choices) > 1:
+        totals = network.tell(costs, (goal, [centers.places for centers, _ in choices]))
+        best = int(np.sum(totals, axis=0).argmin())
+    centers, union = choices[best]
+    order = Order(goal, centers.places)
+    if large_clusters:
+        vote = Vote(order, union, goal.nearest(union.points, centers.places)[0])
+        outcomes = network.tell(label_by_median, vote)
+    else:
+        outcomes = network.tell(label, order)
+    return Found(centers, outcomes, None, {"threshold_": float(thresholds[best])})

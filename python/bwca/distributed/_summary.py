@@ -1,0 +1,114 @@
+"""A few of a site's points, each weighing as much as those that it stands for."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bwca import _core
+from bwca.distributed._goal import Count, Floats, Goal, Indices
+from bwca.distributed._network import Network
+from bwca.distributed._parts import Site
+
+_BATCHES = (0.02, 0.1, 0.25, 0.63)
+_MOST_OUTLIERS = 100_000
+
+
+@dataclass(frozen=True)
+class Request:
+    goal: Goal
+    size: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    points: Floats
+    rows: Indices
+    weights: Floats
+    moved: float
+    """The cost of serving the points from their stand-ins."""
+
+
+def farthest_first(points: Floats, size: int, goal: Goal, seed: int) -> _core.Clustering:
+    service, none = _core.ServiceOptions(goal.run(seed)), np.arange(0)
+    siting = _core.SitingOptions(service, min(size, len(points)), None, none, False)
+    options = _core.center.Options(siting, "greedy", None)
+    return _core.center.k_center(goal.pose(points).source, options)
+
+
+def _draw_by_cost(
+    points: Floats, weights: Floats, n_far: int, request: Request
+) -> tuple[Indices, Indices, Floats]:
+    """As k-means++ in a few batches, and then the farthest: rows, labels and distances."""
+    goal, rng = request.goal, np.random.default_rng(request.seed)
+    rows, labels = np.arange(0), np.zeros(len(points), np.int64)
+    distances, appeal = np.full(len(points), math.inf), weights
+    sizes = np.diff(np.ceil(np.cumsum([0, *_BATCHES]) * request.size - 1e-6)).astype(int).tolist()
+    for batch, size in enumerate([*sizes, n_far]):
+        if size == 0:
+            continue
+        with np.errstate(divide="ignore"):
+            waits = rng.exponential(size=len(points)) / appeal if batch < len(sizes) else -distances
+        new = np.sort(np.argpartition(waits, size - 1)[:size])
+        new = new[~np.isin(new, rows)]
+        if len(new) == 0:
+            continue
+        nearest, nearer = goal.nearest(points, points[new])
+        labels = np.where(nearer < distances, len(rows) + nearest, labels)
+        rows, distances = np.r_[rows, new], np.minimum(distances, nearer)
+        # A point that would be an outlier must not take all the draws.
+        cap = np.partition(distances, -1 - n_far)[-1 - n_far] or 1
+        appeal = weights * np.minimum(distances / cap, 1) ** goal.power
+    return rows, labels, distances
+
+
+def summarise(site: Site, request: Request) -> Summary:
+    goal, counted = request.goal, np.flatnonzero(site.weights > 0)
+    points, weights = site.points, site.weights
+    if len(counted) < len(points):
+        points, weights = points[counted], weights[counted]
+    n_far = 0
+    if goal.n_outliers > 0:  # All the outliers may be on this one site.
+        fitting = np.searchsorted(np.cumsum(np.sort(weights)), goal.n_outliers, "right")
+        n_far = min(int(fitting), _MOST_OUTLIERS)
+    if len(points) <= request.size + n_far:
+        return Summary(points, counted, weights, 0)
+    if goal.power == math.inf:
+        found = farthest_first(points, request.size + n_far, goal, request.seed)
+        rows, labels, distances = found.centers, found.labels, found.distances
+    else:
+        rows, labels, distances = _draw_by_cost(points, weights, n_far, request)
+    totals = np.bincount(labels, weights, len(rows))
+    return Summary(points[rows], counted[rows], totals, goal.cost(distances, weights))
+
+
+@dataclass(frozen=True)
+class Union(Summary):
+    """All the summaries. Its rows count through all the parts."""
+
+    sites: Indices
+
+
+def gather(
+    network: Network, goal: Goal, counts: list[Count], size: int, k: int, seed: int
+) -> Union:
+    """Each site gets a share of `size` points that follows its own size, and k at least."""
+    shares = np.array([found.n_weighted for found in counts], float)
+    # Small sites may span as much space as large ones, so they get more than their part.
+    shares = shares / shares.sum() + np.sqrt(shares) / np.sqrt(shares).sum()
+    seeds = np.random.default_rng(seed).integers(2**31, size=len(counts)).tolist()
+    requests = [
+        Request(goal, max(k, math.ceil(size * s / 2)), own)
+        for s, own in zip(shares, seeds, strict=True)
+    ]
+    summaries = network.ask(summarise, requests)
+    starts = np.cumsum([0, *(found.n for found in counts)])
+    sites = np.repeat(np.arange(len(counts)), [len(summary.rows) for summary in summaries])
+    return Union(
+        np.concatenate([summary.points for summary in summaries if len(summary.rows)]),
+        starts[sites] + np.concatenate([summary.rows for summary in summaries]),
+        np.concatenate([summary.weights for summary in summaries]),
+        goal.total([summary.moved for summary in summaries]),
+        sites,
+    )

@@ -1,0 +1,186 @@
+"""Real Dask worker processes and real MPI ranks, beside the engine in process."""
+
+import json
+import os
+import pickle
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import dask.array as da
+import joblib
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
+
+import bwca
+import engine_jobs
+from bwca.distributed import SiteError, _engines, fit
+from distributed import Client, LocalCluster
+from engine_jobs import MODELS, PARTS, WEIGHTS, X, fit_all, spoiled
+from oracles import pairwise
+
+# Dask leaves sockets to the garbage collector.
+pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+FAULTS = {"nan": r"site 3: a coordinate is NaN: rows? \d", "width": "site 3: it has 2 columns"}
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return fit_all(PARTS, WEIGHTS, None)
+
+
+@pytest.fixture(scope="module")
+def client():
+    private = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": private}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def assert_same(model, other, labels=None):
+    np.testing.assert_array_equal(model.cluster_centers_, other.cluster_centers_)
+    np.testing.assert_array_equal(
+        model.assignments_ if labels is None else labels, other.assignments_
+    )
+    assert model.communication_.bytes == pytest.approx(other.communication_.bytes, rel=0.05)
+    assert (model.cost_, model.lower_bound_) == (other.cost_, other.lower_bound_)
+
+
+def mpiexec(*arguments):
+    """The launcher listens on every interface, so it gets a network of its own where it can."""
+    command = [shutil.which("mpiexec", path=Path(sys.executable).parent) or "mpiexec", "-n", "3"]
+    command += [sys.executable, *map(str, arguments)]
+    loopback_up = (
+        "import fcntl, os, socket, struct, sys;"
+        "fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sh22x', b'lo', 0x41));"
+        "os.execvp(sys.argv[1], sys.argv[1:])"
+    )
+    for flags in ("-n", "-rn"):
+        apart = ["unshare", flags, sys.executable, "-c", loopback_up]
+        if (
+            shutil.which("unshare")
+            and subprocess.run([*apart, "true"], capture_output=True).returncode == 0
+        ):
+            command = apart + command
+            break
+    return subprocess.run(command, capture_output=True, text=True, timeout=150)
+
+
+def test_dask_agrees_and_keeps_the_labels_on_the_workers(client, expected):
+    for model, other in zip(fit_all(PARTS, WEIGHTS, client), expected, strict=True):
+        assert isinstance(model.labels_, da.Array)
+        assert_same(model, other)
+
+
+def test_dask_takes_an_array_futures_and_files(client, expected, tmp_path):
+    chunks = tuple(map(len, PARTS))
+    paths = [tmp_path / f"{i}.npy" for i in range(len(PARTS))]
+    for path, part in zip(paths, PARTS, strict=True):
+        np.save(path, part)
+    for parts, weights in [
+        (da.from_array(X, (chunks, 2)), np.concatenate(WEIGHTS)),
+        (client.scatter(PARTS, hash=False), WEIGHTS),
+        (paths, WEIGHTS),
+    ]:
+        model = fit(MODELS[1], parts, client, sample_weight=weights, summary_size=200)
+        np.testing.assert_array_equal(model.cluster_centers_, expected[2].cluster_centers_)
+        np.testing.assert_array_equal(model.labels_, expected[2].labels_)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_bad_site_is_named(client, fault):
+    for engine in (None, client):
+        with pytest.raises(SiteError, match=FAULTS[fault]):
+            fit(MODELS[1], spoiled(fault), engine)
+
+
+def test_many_small_jobs_run_through_joblib_on_one_thread_each(client):
+    def solve(seed):
+        model = bwca.KMedian(3, random_state=0).fit(X[50 * seed : 50 * seed + 50])
+        return model.cost_, os.getpid(), max(pool["num_threads"] for pool in threadpool_info())
+
+    instances = [
+        bwca.datasets.make_narrow_alpha(0.3, 0.4, n_points=20, random_state=s) for s in range(4)
+    ]
+    with joblib.parallel_config(backend="dask"):
+        costs, processes, threads = zip(
+            *joblib.Parallel(-1)(map(joblib.delayed(solve), range(12))), strict=True
+        )
+        tunings = joblib.Parallel(-1)(
+            joblib.delayed(bwca.tune_linkage)([D], [y], metric="precomputed", pruning="labels")
+            for D, y in instances
+        )
+    assert costs == tuple(solve(seed)[0] for seed in range(12))
+    assert (set(threads), os.getpid() in processes) == ({1}, False)
+    assert all(0.3 < tuning.alpha < 0.4 for tuning in tunings)
+
+
+def test_the_command_on_dask(client, tmp_path, capsys):
+    from bwca._cli import main
+
+    for i, part in enumerate(PARTS):
+        np.save(tmp_path / f"{i}.npy", part)
+    command = [
+        "cluster",
+        *map(str, sorted(tmp_path.iterdir())),
+        "-k",
+        "4",
+        "--objective",
+        "means",
+        "--json",
+    ]
+    records = []
+    for flags in ([], ["--engine", "dask", "--scheduler", client.scheduler.address]):
+        assert main(command + flags) == 0
+        records.append(json.loads(capsys.readouterr().out))
+    for done in (
+        subprocess.run(
+            [sys.executable, "-m", "bwca", *command, "--engine", "dask"],
+            capture_output=True,
+            text=True,
+        ),
+        mpiexec("-m", "bwca", *command, "--engine", "mpi", "--out", tmp_path / "out.csv"),
+    ):
+        assert (done.returncode, done.stderr) == (0, "")
+        records.append(json.loads(done.stdout))
+    assert all(record["cluster_centers"] == records[0]["cluster_centers"] for record in records)
+    labels = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=2, dtype=int)
+    np.testing.assert_array_equal(
+        labels, pairwise(X, records[0]["cluster_centers"], "euclidean").argmin(1)
+    )
+
+
+def test_a_killed_worker_changes_nothing(client, expected, monkeypatch):
+    exchange, rounds = _engines.OnDask.exchange, []
+
+    def kill_then_exchange(engine, requests):
+        rounds.append(None)
+        if len(rounds) == 4:
+            holder = client.who_has(engine._sites[:1]).popitem()[1][0]
+            os.kill(client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
+        return exchange(engine, requests)
+
+    monkeypatch.setattr(_engines.OnDask, "exchange", kill_then_exchange)
+    model = fit(MODELS[2], PARTS, client, sample_weight=WEIGHTS, summary_size=200)
+    assert len(rounds) > 4
+    assert_same(model, expected[3])
+
+
+def test_mpi_agrees_and_no_rank_hangs_on_an_error(expected, tmp_path):
+    done = mpiexec(engine_jobs.__file__, tmp_path)
+    assert done.returncode == 0, done.stderr
+    ranks = [pickle.loads((tmp_path / f"{rank}.pickle").read_bytes()) for rank in range(3)]
+    for at, other in enumerate(expected):
+        labels = np.concatenate([models[at].assignments_ for models, _ in ranks])
+        for models, _ in ranks:
+            assert_same(models[at], other, labels)
+    for _, errors in ranks:
+        causes = [*FAULTS.values(), "shortfall", "rank 1: there are 0 parts"]
+        assert all(re.search(cause, error) for cause, error in zip(causes, errors, strict=True))

@@ -1,0 +1,54 @@
+"""The jobs that every engine must agree on. As a script, it is one MPI rank."""
+
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import bwca
+
+X = np.random.default_rng(0).exponential(size=(3000, 3))
+PARTS = np.split(X, [1200, 1200, 1202, 2000])
+WEIGHTS = [1 + np.arange(len(part)) % 3 for part in PARTS]
+MODELS = [
+    bwca.KCenter(3, random_state=0),
+    bwca.KMedian(3, power=2, n_outliers=4, random_state=1),
+    bwca.KMeans(5, balance=0.05, n_replicas=2, random_state=2),
+]
+
+
+def fit_all(parts, weights, engine):
+    options = {"engine": engine, "sample_weight": weights}
+    stable = bwca.distributed.fit_stable(bwca.KMedian(3, random_state=0), parts, **options)
+    return [stable, *(bwca.distributed.fit(m, parts, summary_size=200, **options) for m in MODELS)]
+
+
+def spoiled(fault):
+    parts = [part.copy() for part in PARTS]
+    parts[3] = parts[3][:, :2] if fault == "width" else np.where(parts[3] > 5, np.nan, parts[3])
+    return parts
+
+
+def _be_a_rank(folder):
+    from mpi4py.MPI import COMM_WORLD
+
+    own = [slice(0, 1), slice(1, 1), slice(1, 5)][COMM_WORLD.rank]
+    errors = []
+    for model, parts, weights in [
+        (MODELS[1], spoiled("nan")[own], None),
+        (MODELS[1], spoiled("width")[own], None),
+        (bwca.KMeans(3, size_max=1), PARTS[own], None),
+        (MODELS[1], PARTS[own], WEIGHTS[:1]),
+    ]:
+        try:
+            bwca.distributed.fit(model, parts, COMM_WORLD, sample_weight=weights)
+        except ValueError as error:
+            errors.append(str(error))
+    lone = COMM_WORLD.rank == 0
+    models = fit_all(*(some[0] if lone else some[own] for some in (PARTS, WEIGHTS)), COMM_WORLD)
+    Path(folder, f"{COMM_WORLD.rank}.pickle").write_bytes(pickle.dumps((models, errors)))
+
+
+if __name__ == "__main__":
+    _be_a_rank(sys.argv[1])
