@@ -48,5 +48,6 @@ void bind_siting(py::module_& module);
 void bind_center(py::module_ module);
 void bind_linkage(py::module_ module);
 void bind_median(py::module_ module);
+void bind_stability(py::module_ module);
 
 }  // namespace bwca::bindings

@@ -8,4 +8,5 @@ PYBIND11_MODULE(_core, module) {
   bind_center(module.def_submodule("center"));
   bind_linkage(module.def_submodule("linkage"));
   bind_median(module.def_submodule("median"));
+  bind_stability(module.def_submodule("stability"));
 }

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bwca._hierarchy.tuning import Tuning
     from bwca._kcenter import KCenter
     from bwca._kmedian import KMedian, MaxCover
+    from bwca._stability import Persistence, Stability, persistence, stability
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,8 +24,10 @@ __all__ = [
     "KCenter",
     "KMedian",
     "MaxCover",
+    "Persistence",
     "PointError",
     "Pruning",
+    "Stability",
     "Tuning",
     "UnreachableError",
     "datasets",
@@ -32,8 +35,10 @@ __all__ = [
     "io",
     "linkage",
     "linkage_sample_size",
+    "persistence",
     "plot",
     "prune",
+    "stability",
     "tune_linkage",
 ]
 
@@ -44,14 +49,18 @@ _HOMES = {
     "KCenter": "_kcenter",
     "KMedian": "_kmedian",
     "MaxCover": "_kmedian",
+    "Persistence": "_stability",
     "PointError": "_errors",
     "Pruning": "_hierarchy.prune",
+    "Stability": "_stability",
     "Tuning": "_hierarchy.tuning",
     "UnreachableError": "_errors",
     "evaluate": "_evaluate",
     "linkage": "_hierarchy.linkage",
     "linkage_sample_size": "_hierarchy.sample_size",
+    "persistence": "_stability",
     "prune": "_hierarchy.prune",
+    "stability": "_stability",
     "tune_linkage": "_hierarchy.tune",
 }
 

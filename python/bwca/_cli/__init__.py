@@ -14,6 +14,7 @@ from bwca._cli._cluster import cluster
 from bwca._cli._evaluate import evaluate
 from bwca._cli._messages import one_line
 from bwca._cli._options import with_option_groups
+from bwca._cli._stability import stability
 from bwca._cli._tree import tree
 from bwca._cli._tune import tune
 
@@ -22,7 +23,7 @@ _BAD_INPUT = 2
 _INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for _command in (cluster, evaluate, tree, tune):
+for _command in (cluster, evaluate, tree, tune, stability):
     app.command()(with_option_groups(_command))
 
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from . import center as center
 from . import linkage as linkage
 from . import median as median
+from . import stability as stability
 
 class RunOptions:
     def __init__(

@@ -1,0 +1,121 @@
+#include "stability/node.hpp"
+
+#include <algorithm>
+
+namespace bwca::stability {
+
+Sites::Sites(std::vector<Index> sites, Trial& trial)
+    : list(std::move(sites)), near(trial.problem.n(), kInfinity), far(trial.problem.n(), 0) {
+  const Index n = trial.problem.n();
+  for (const Index site : list) {
+    const double* costs = trial.problem.column(site);
+    for (Index v = 0; v < n; ++v) {
+      near[v] = costs[v] < near[v] ? costs[v] : near[v];
+      far[v] = costs[v] > far[v] ? costs[v] : far[v];
+    }
+  }
+  trial.spend(300 + 0.7 * n * (length(list) + 1));
+}
+
+bool Group::keep(std::vector<Index> kept, Trial& trial) {
+  if (kept.size() == list().size()) return false;
+  sites = std::make_shared<const Sites>(std::move(kept), trial);
+  return true;
+}
+
+Node Node::root(Trial& trial) {
+  const RivalProblem& problem = trial.problem;
+  Node node = of(Indices(problem.centers).slice(0, problem.n_fixed), trial);
+  std::vector<std::vector<Index>> regions(problem.k());
+  for (Index site = 0; site < length(problem.regions); ++site) {
+    const Index region = problem.regions[site];
+    if (region >= problem.n_fixed || problem.centers[region] != site)
+      regions[region].push_back(site);
+  }
+  for (std::vector<Index>& sites : regions)
+    node.groups.push_back({std::make_shared<const Sites>(std::move(sites), trial), 0, problem.k()});
+  node.count(problem.k());
+  return node;
+}
+
+Node Node::of(Indices centers, Trial& trial) {
+  const RivalProblem& problem = trial.problem;
+  Node node{{}, std::vector<double>(problem.n(), kLargestFinite), {}};
+  for (const Index site : centers) {
+    const Index region = problem.regions[site];
+    const bool is_fixed = region < problem.n_fixed && problem.centers[region] == site;
+    node.groups.push_back(
+        {std::make_shared<const Sites>(std::vector{site}, trial), 1, 1, is_fixed});
+  }
+  return node;
+}
+
+bool Node::count(Index k) {
+  Index least = 0;
+  Index most = 0;
+  for (Group& group : groups) {
+    group.most = std::min(group.most, length(group.list()));
+    if (group.least > group.most) return false;
+    least += group.least;
+    most += group.most;
+  }
+  if (least > k || most < k) return false;
+  for (Group& group : groups) {
+    const Index fewest = std::max(group.least, group.most - (most - k));
+    group.most = std::min(group.most, group.least + (k - least));
+    group.least = fewest;
+  }
+  const auto is_closed = [](const Group& group) { return group.most == 0; };
+  groups.erase(std::remove_if(groups.begin(), groups.end(), is_closed), groups.end());
+  return true;
+}
+
+std::vector<Index> Node::sites() const {
+  std::vector<Index> all;
+  for (const Group& group : groups) all.insert(all.end(), group.list().begin(), group.list().end());
+  return all;
+}
+
+Index Node::n_sites() const {
+  Index total = 0;
+  for (const Group& group : groups) total += length(group.list());
+  return total;
+}
+
+bool Node::is_counted() const {
+  return std::all_of(groups.begin(), groups.end(), [](const Group& g) { return g.is_counted(); });
+}
+
+bool Node::is_settled() const {
+  return std::all_of(groups.begin(), groups.end(), [](const Group& g) { return g.is_settled(); });
+}
+
+void Node::limit(const Trial& trial) {
+  const RivalProblem& problem = trial.problem;
+  for (Index v = 0; v < problem.n(); ++v)
+    limits[v] = std::min(limits[v], trial.budget() / (problem.is_radius ? 1 : problem.weights[v]));
+}
+
+void TwoLeast::add(double value, Index from) {
+  if (value < first) {
+    *this = {value, first, from, group};
+  } else if (value < second) {
+    second = value;
+    second_group = from;
+  }
+}
+
+Survey::Survey(const Node& node, Trial& trial)
+    : low(trial.problem.n()), high(trial.problem.n()), reach(node.limits) {
+  const Index n = trial.problem.n();
+  for (Index g = 0; g < length(node.groups); ++g) {
+    const Sites& sites = *node.groups[g].sites;
+    for (Index v = 0; v < n; ++v) low[v].add(sites.near[v], g);
+    if (node.groups[g].least == 0) continue;
+    for (Index v = 0; v < n; ++v) high[v].add(sites.far[v], g);
+  }
+  for (Index v = 0; v < n; ++v) reach[v] = std::min(reach[v], trial.factor * high[v].first);
+  trial.spend(500 + 3.0 * n * (length(node.groups) + 2));
+}
+
+}  // namespace bwca::stability

@@ -1,0 +1,274 @@
+#include "stability/pricing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+namespace bwca::stability {
+namespace {
+
+double sum(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+/// The pairs that cost less than their point's cap. The others gain nothing at prices up to it.
+class Offers {
+ public:
+  Offers(const Node& node, const std::vector<double>& caps, double toll, Trial& trial)
+      : node_(node), k_(trial.problem.k()) {
+    const RivalProblem& problem = trial.problem;
+    const double rate = problem.is_radius ? 0 : 1;
+    std::vector<Index> rows;
+    std::vector<double> radii(problem.n());
+    for (const Group& group : node.groups) {
+      rows.clear();
+      for (Index v = 0; v < problem.n(); ++v) {
+        radii[v] = node.limits[v];
+        if (!problem.is_radius) radii[v] = std::min(radii[v], caps[v] / problem.weights[v]);
+        if (caps[v] > 0 && group.sites->near[v] <= radii[v]) rows.push_back(v);
+      }
+      for (const Index site : group.list()) {
+        const double* column = problem.column(site);
+        for (const Index v : rows) {
+          if (column[v] > radii[v]) continue;
+          const bool is_home = problem.labels[v] == problem.regions[site];
+          points_.push_back(static_cast<std::int32_t>(v));
+          costs_.push_back(problem.weights[v] * (rate * column[v] + (is_home ? toll : 0)));
+        }
+        starts_.push_back(length(points_));
+      }
+      trial.spend(3.0 * problem.n() + 5.0 * length(rows) * length(group.list()));
+    }
+  }
+
+  /// Also counts, for each point, the chosen sites that it would use.
+  Relaxation price(const std::vector<double>& prices, std::vector<double>& uses,
+                   Trial& trial) const {
+    const Index m = length(starts_) - 1;
+    Relaxation result{0, std::vector<double>(m), std::vector<char>(m)};
+    for (Index j = 0; j < m; ++j) result.gains[j] = gain(j, prices.data());
+    choose(result);
+    uses.assign(prices.size(), 0);
+    double saved = 0;
+    for (Index j = 0; j < m; ++j) {
+      if (result.chosen[j] == 0) continue;
+      saved += result.gains[j];
+      for (Index at = starts_[j]; at < starts_[j + 1]; ++at)
+        uses[points_[at]] += static_cast<double>(costs_[at] < prices[points_[at]]);
+    }
+    result.bound = sum(prices) * (1 - kMargin) - saved * (1 + kMargin);
+    trial.spend(500.0 + length(points_) + 20.0 * m + 8.0 * length(prices));
+    return result;
+  }
+
+ private:
+  [[nodiscard]] double gain(Index j, const double* prices) const {
+    // x + |x| is twice the positive part, without a branch.
+    const auto twice = [&](Index at) {
+      const double saving = prices[points_[at]] - costs_[at];
+      return saving + std::abs(saving);
+    };
+    double even = 0;
+    double odd = 0;
+    Index at = starts_[j];
+    for (; at + 3 < starts_[j + 1]; at += 4) {
+      even += twice(at) + twice(at + 2);
+      odd += twice(at + 1) + twice(at + 3);
+    }
+    for (; at < starts_[j + 1]; ++at) even += twice(at);
+    return (even + odd) / 2;
+  }
+
+  /// The best sites that each group must have, then the best of those that groups may have.
+  void choose(Relaxation& result) const {
+    const auto gains_more = [&](Index a, Index b) {
+      return result.gains[a] != result.gains[b] ? result.gains[a] > result.gains[b] : a < b;
+    };
+    std::vector<Index> order = iota(length(result.gains));
+    std::vector<Index> optional;
+    Index spare = k_;
+    auto first = order.begin();
+    for (const Group& group : node_.groups) {
+      std::partial_sort(first, first + group.most, first + length(group.list()), gains_more);
+      for (Index i = 0; i < group.least; ++i) result.chosen[first[i]] = 1;
+      optional.insert(optional.end(), first + group.least, first + group.most);
+      spare -= group.least;
+      first += length(group.list());
+    }
+    std::partial_sort(optional.begin(), optional.begin() + spare, optional.end(), gains_more);
+    for (Index i = 0; i < spare; ++i) result.chosen[optional[i]] = 1;
+  }
+
+  const Node& node_;
+  Index k_;
+  std::vector<Index> starts_{0};
+  std::vector<std::int32_t> points_;
+  std::vector<double> costs_;
+};
+
+/// One ascent, whose direction and step carry over from round to round.
+class Volume {
+ public:
+  Volume(Node& node, const Ascent& ascent, Trial& trial)
+      : node_(node),
+        ascent_(ascent),
+        trial_(trial),
+        is_scale_free_(trial.problem.is_radius && ascent.toll == 0) {}
+
+  Relaxation run() {
+    constexpr Index kSteps = 30;
+    std::optional<Offers> offers;
+    for (Index round = 0; round < ascent_.most_rounds && !is_enough(); ++round) {
+      if (round == 0 || presses_on_caps()) {
+        set_caps();
+        offers.emplace(node_, caps_, ascent_.toll, trial_);
+      }
+      if (round == 0) best_ = offers->price(node_.prices, mean_uses_, trial_);
+      const double before = best_.bound;
+      bool can_move = true;
+      for (Index i = 0; i < kSteps && can_move && !is_enough(); ++i) can_move = step(*offers);
+      const double still_wanted = std::min(ascent_.enough - best_.bound, 0.002 * sum(node_.prices));
+      const bool has_stalled = (!can_move && !presses_on_caps()) ||
+                               (round > 0 && best_.bound - before < 0.02 * still_wanted);
+      if (has_stalled || trial_.run.out_of_time()) break;
+    }
+    return std::move(best_);
+  }
+
+ private:
+  [[nodiscard]] bool is_enough() const { return best_.bound > ascent_.enough; }
+
+  [[nodiscard]] bool presses_on_caps() const {
+    for (Index v = 0; v < length(caps_); ++v) {
+      if (caps_[v] > 0 && node_.prices[v] > 0.95 * caps_[v]) return true;
+    }
+    return false;
+  }
+
+  void set_caps() {
+    const RivalProblem& problem = trial_.problem;
+    std::vector<double>& prices = node_.prices;
+    caps_.assign(problem.n(), kLargestFinite);
+    if (is_scale_free_) {
+      // A point that every plan covers proves nothing.
+      const Survey survey(node_, trial_);
+      const double floor = 0.05 * (sum(prices) > 0 ? sum(prices) : 1) / problem.n();
+      for (Index v = 0; v < problem.n(); ++v) {
+        if (survey.high[v].first <= node_.limits[v]) caps_[v] = 0;
+        prices[v] = std::min(prices[v] + floor, caps_[v]);
+      }
+      normalise(prices);
+    }
+    usual_ = sum(prices) / sum(problem.weights);
+    if (problem.is_radius) return;
+    for (Index v = 0; v < problem.n(); ++v)
+      caps_[v] = 1.4 * prices[v] + 0.4 * usual_ * problem.weights[v];
+  }
+
+  static void normalise(std::vector<double>& prices) {
+    const double total = sum(prices);
+    for (double& price : prices) price /= total > 0 ? total : 1;
+  }
+
+  bool step(const Offers& offers) {
+    const std::vector<double>& prices = node_.prices;
+    const Index n = length(prices);
+    double norm = 0;
+    direction_.resize(n);
+    for (Index v = 0; v < n; ++v) {
+      const double slope = 1 - mean_uses_[v];
+      const bool is_blocked = slope < 0 ? prices[v] <= 0 : prices[v] >= caps_[v];
+      const double scale = prices[v] + 0.2 * usual_ * trial_.problem.weights[v];
+      direction_[v] = is_blocked ? 0 : slope * scale;
+      norm += slope * direction_[v];
+    }
+    if (!(norm > 1e-12 * sum(prices))) return false;
+    const double stride = std::min(0.5, boldness_ * sum(prices) / norm);
+    tried_.resize(n);
+    for (Index v = 0; v < n; ++v)
+      tried_[v] = std::clamp(prices[v] + stride * direction_[v], 0.0, caps_[v]);
+    if (is_scale_free_) normalise(tried_);
+
+    Relaxation found = offers.price(tried_, uses_, trial_);
+    for (Index v = 0; v < n; ++v) mean_uses_[v] += 0.15 * (uses_[v] - mean_uses_[v]);
+    if (found.bound > best_.bound) {
+      best_ = std::move(found);
+      node_.prices = tried_;
+      boldness_ = std::min(1.3 * boldness_, 1.0);
+    } else {
+      boldness_ *= 0.88;
+    }
+    return true;
+  }
+
+  Node& node_;
+  const Ascent& ascent_;
+  Trial& trial_;
+  bool is_scale_free_;
+  Relaxation best_;
+  double boldness_ = 0.01;  // the rise that a step aims at, as a share of the prices
+  double usual_ = 0;        // price for each unit of weight
+  std::vector<double> caps_, mean_uses_, uses_, direction_, tried_;
+};
+
+}  // namespace
+
+std::vector<Index> Relaxation::centers(const Node& node) const {
+  const std::vector<Index> sites = node.sites();
+  std::vector<Index> open;
+  for (Index j = 0; j < length(sites); ++j) {
+    if (chosen[j] != 0) open.push_back(sites[j]);
+  }
+  return open;
+}
+
+std::vector<double> first_prices(const RivalProblem& problem, bool high) {
+  std::vector<double> prices(problem.n(), 1);
+  if (problem.is_radius) return prices;
+  const double mean = problem.cost / sum(problem.weights);
+  for (Index v = 0; v < problem.n(); ++v) {
+    TwoLeast costs;
+    for (const Index site : problem.centers) costs.add(problem.column(site)[v], site);
+    const double room = std::min((costs.second - costs.first) / 2, (high ? 8 : 0.5) * mean);
+    prices[v] = problem.weights[v] * (costs.first + room);
+  }
+  return prices;
+}
+
+Relaxation relax(Node& node, const Ascent& ascent, Trial& trial) {
+  return Volume(node, ascent, trial).run();
+}
+
+void trim(Node& node, const Relaxation& relaxation, Trial& trial) {
+  const RivalProblem& problem = trial.problem;
+  const double slack = cutoff(trial) - relaxation.bound;
+  if (!problem.is_radius) {
+    for (Index v = 0; v < problem.n(); ++v)
+      node.limits[v] = std::min(node.limits[v], (node.prices[v] + slack) / problem.weights[v]);
+  }
+
+  // A new site displaces the weakest chosen one of its own group, or of a group with one to spare.
+  std::vector<double> weakest(node.groups.size(), kInfinity);
+  std::vector<Index> n_chosen(node.groups.size());
+  double weakest_spare = kInfinity;
+  for (Index g = 0, j = 0; g < length(node.groups); ++g) {
+    for (const Index end = j + length(node.groups[g].list()); j < end; ++j) {
+      if (relaxation.chosen[j] == 0) continue;
+      weakest[g] = std::min(weakest[g], relaxation.gains[j]);
+      ++n_chosen[g];
+    }
+    if (n_chosen[g] > node.groups[g].least) weakest_spare = std::min(weakest_spare, weakest[g]);
+  }
+  for (Index g = 0, j = 0; g < length(node.groups); ++g) {
+    Group& group = node.groups[g];
+    const double displaced =
+        std::min(weakest[g], n_chosen[g] < group.most ? weakest_spare : kInfinity);
+    std::vector<Index> kept;
+    for (const Index site : group.list()) {
+      if (displaced - relaxation.gains[j++] <= slack) kept.push_back(site);
+    }
+    group.keep(std::move(kept), trial);
+  }
+}
+
+}  // namespace bwca::stability

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stability/narrow.hpp"
+#include "stability/pricing.hpp"
+
+namespace bwca::stability {
+
+/// Where searches start. What is proven here serves every cluster, and many factors.
+class Roots {
+ public:
+  explicit Roots(Trial& trial);
+
+  [[nodiscard]] const SureGain& sure_gain() const { return sure_gain_; }
+
+  /// Holds every plan within the budget.
+  Node affordable(Trial& trial);
+
+ private:
+  /// What is known of the plans with no center in a group.
+  struct Vacancy {
+    std::vector<double> prices;
+    double ruled_out_to = -kInfinity;  // the largest budget that none of them meets
+    double open_from = kInfinity;      // the least at which that could not be shown
+  };
+
+  bool needs_a_center(Index g, Trial& trial);
+
+  Node all_;
+  SureGain sure_gain_;
+  std::vector<Vacancy> vacancies_;
+};
+
+/// `RivalSearch::most_strays`, for a node that holds every plan within the budget.
+std::optional<double> most_strays(Node node, Trial& trial);
+
+}  // namespace bwca::stability

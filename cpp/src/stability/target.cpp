@@ -1,0 +1,37 @@
+#include "stability/target.hpp"
+
+#include <algorithm>
+
+namespace bwca::stability {
+
+Target::Target(const RivalProblem& problem, Indices points, double allowed)
+    : members(points.begin(), points.end()),
+      is_member(problem.n()),
+      weights(problem.weights),
+      allowance(allowed) {
+  std::vector<Index> votes(problem.k());
+  for (const Index v : members) {
+    is_member[v] = 1;
+    ++votes[problem.labels[v]];
+  }
+  region = std::max_element(votes.begin(), votes.end()) - votes.begin();
+}
+
+Target::Host Target::host(const Node& node, const Survey& survey, Trial& trial) const {
+  Host best;
+  const Index n = trial.problem.n();
+  for (Index g = 0; g < length(node.groups); ++g) {
+    if (!node.groups[g].is_single()) continue;
+    const std::vector<double>& near = node.groups[g].sites->near;
+    double harm = 0;
+    for (Index v = 0; v < n; ++v) {
+      const double intruder = is_member[v] != 0 ? survey.low[v].without(g) : near[v];
+      if (intruder <= survey.reach[v]) harm += weights[v];
+    }
+    if (harm < best.harm) best = {g, harm};
+  }
+  trial.spend(1.5 * n * length(node.groups));
+  return best;
+}
+
+}  // namespace bwca::stability

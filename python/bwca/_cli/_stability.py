@@ -1,0 +1,106 @@
+"""`bwca stability`."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import bwca
+from bwca._cli._cluster import Goal
+from bwca._cli._options import Input, Jobs, Output, Plot, panel
+
+_USUAL_FACTOR, _USUAL_TRIALS = 1.1, 20
+
+_proof = panel("Proofs")
+_estimate = panel("Estimates")
+
+
+@dataclass(frozen=True)
+class Question:
+    factor: Annotated[
+        float | None,
+        _proof("Answer for this one factor; 1.1 is distances up to 10% longer.", metavar="F"),
+    ] = None
+    epsilon: Annotated[
+        float | None, _proof("Let a cluster change by this share of all weight.", metavar="SHARE")
+    ] = None
+    witness: Annotated[
+        Path | None,
+        _proof("Write the distances that break a cluster.", metavar="FILE", readable=False),
+    ] = None
+    witness_of: Annotated[
+        int | None, _proof("That cluster; by default the first to break.", metavar="N")
+    ] = None
+    trials: Annotated[
+        int | None,
+        _estimate("Also refit under so many random perturbations, of 1.1 by default.", metavar="N"),
+    ] = None
+    estimate_only: Annotated[
+        bool, _estimate("Refit, and prove nothing. This takes every option.", "--estimate-only")
+    ] = False
+
+    def check(self) -> None:
+        if self.witness_of is not None and self.witness is None:
+            raise ValueError("--witness-of needs a file to write, --witness")
+        if self.estimate_only and (self.witness is not None or self.epsilon is not None):
+            raise ValueError("--witness and --epsilon do not go with --estimate-only")
+        if self.factor is not None and not 1 <= self.factor < float("inf"):
+            raise ValueError(f"--factor must be at least 1, as in 1.1 for 10%, not {self.factor:g}")
+        if self.trials is not None and self.trials < 1:
+            raise ValueError(f"--trials must be at least 1, not {self.trials}")
+
+
+def stability(
+    goal: Goal,
+    question: Question,
+    given: Input,
+    output: Output,
+    plot: Plot = None,
+    jobs: Jobs = None,
+) -> None:
+    """Place centers, and say which clusters survive errors in the distances."""
+    from bwca._cli._fit import fit_plan
+    from bwca._cli._stability_report import StabilityReport
+
+    question.check()
+    targets = {"--out": output.out, "--witness": question.witness, "--plot": plot}
+    plan = fit_plan(goal, given, targets, jobs)
+    problem, candidates = plan.problem, plan.problem.sites.get("--candidates")
+    shared: dict[str, Any] = {
+        "sample_weight": problem.weights,
+        "candidates": None if candidates is None else candidates.for_solver,
+        "time_limit": goal.time_limit,
+        "verbose": sys.stderr.isatty(),
+    }
+    proofs = estimates = None
+    with problem.in_users_terms():
+        if not question.estimate_only:
+            _refuse_what_has_no_proof(plan.model)
+            proofs = bwca.stability(
+                plan.model,
+                problem.dataset.data,
+                question.factor,
+                epsilon=question.epsilon or 0,
+                n_jobs=jobs,
+                **shared,
+            )
+        if question.estimate_only or question.trials or plot:
+            estimates = bwca.persistence(
+                plan.model,
+                problem.dataset.data,
+                question.factor or _USUAL_FACTOR,
+                n_trials=question.trials or _USUAL_TRIALS,
+                random_state=goal.seed,
+                **shared,
+            )
+    report = StabilityReport(plan, proofs, estimates)
+    if question.witness is not None:
+        report.write_witness(question.witness, question.witness_of)
+    report.give(output, plot)
+
+
+def _refuse_what_has_no_proof(model: object) -> None:
+    from bwca._stability.certify import obstacle
+
+    if (name := obstacle(model)) is not None:
+        raise ValueError(f"clusters cannot be certified with {name}; use --estimate-only")

@@ -1,0 +1,191 @@
+"""What `bwca stability` prints and writes."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import bwca
+from bwca._cli._figures import DOWN, UP, figure, share
+from bwca._cli._options import Output
+from bwca._cli._plan import Plan
+from bwca._cli._report import (
+    Assignment,
+    _labelled_table,
+    _record,
+    print_heading,
+    print_json,
+    print_lines,
+    print_table,
+)
+from bwca._cli._writing import Column, is_parquet, write_picture, write_table
+from bwca._stability.given import Floats
+from bwca.io._ids import Ids
+from bwca.io._wording import count
+
+_CLUSTERS_SHOWN = 100
+_DIGITS = 5
+
+
+@dataclass(frozen=True)
+class StabilityReport:
+    plan: Plan
+    proofs: "bwca.Stability | None"
+    estimates: "bwca.Persistence | None"
+
+    def give(self, output: Output, plot: Path | None) -> None:
+        plan, model = self.plan, self.plan.model
+        assignment = Assignment(
+            plan.problem, plan.centers, model.labels_, model.distances_, model.loads_, plan.n_fixed
+        )
+        if output.out is not None:
+            columns = _labelled_table(assignment, is_parquet(output.out))
+            write_table(output.out, [*columns, *self._point_columns()])
+        if plot is not None and self.estimates is not None:
+            from bwca._stability.picture import persistence
+
+            write_picture(plot, partial(persistence, self.estimates, self._places()))
+        if output.json:
+            print_json(self._record() | _record(assignment))
+            return
+        print_heading(plan.problem)
+        self._print_clusters()
+        print_lines([*self._explain_proofs(), *self._explain_estimates()])
+
+    def write_witness(self, path: Path, cluster: int | None) -> None:
+        """A matrix with a row for each point, as `bwca cluster --metric precomputed` reads it."""
+        assert self.proofs is not None
+        if cluster is None and np.isinf(self.proofs.refuted).all():
+            raise ValueError("no cluster was refuted, so there is no witness to write")
+        chosen = int(self.proofs.refuted.argmin()) if cluster is None else cluster
+        distances = self.proofs.witness(chosen).distances
+        if self.plan.problem.direction == "from_center" and not self._has_coordinates:
+            distances = distances.T
+        sites = map(Column.of, map(str, self._site_ids), distances.T)
+        write_table(path, [Column.of("id", self.plan.problem.point_ids), *sites])
+
+    @property
+    def _has_coordinates(self) -> bool:
+        return hasattr(self.plan.model, "cluster_centers_")
+
+    @cached_property
+    def _site_ids(self) -> Ids:
+        """Of the sites as witnesses and estimates count them."""
+        problem = self.plan.problem
+        if not self._has_coordinates:
+            return problem.site_ids
+        candidates = problem.sites.get("--candidates")
+        free = problem.site_ids if candidates is None else candidates.ids
+        return np.concatenate([free, self.plan.centers.ids[: self.plan.n_fixed]], dtype=object)
+
+    @cached_property
+    def _approximation(self) -> float | None:
+        proofs = self.proofs
+        return None if proofs is None or proofs.factor is None else proofs.approximation()
+
+    def _places(self) -> Floats | None:
+        dataset = self.plan.problem.dataset
+        if not self._has_coordinates:
+            return None
+        return np.asarray(dataset.data[:, ::-1] if dataset.metric == "haversine" else dataset.data)
+
+    def _point_columns(self) -> Iterator[Column]:
+        labels = self.plan.model.labels_
+        if self.proofs is not None:
+            for name in ("certified", "refuted"):
+                factors = np.append(getattr(self.proofs, name), np.nan)[labels]
+                yield Column(name, np.where(np.isnan(factors), np.array(None), factors), "DOUBLE")
+        if self.estimates is not None:
+            yield Column.of("persistence", self.estimates.points)
+
+    def _record(self) -> dict[str, Any]:
+        model, proofs, estimates = self.plan.model, self.proofs, self.estimates
+        record = {"objective": self.plan.objective, "cost": model.cost_, "optimal": model.optimal_}
+        if proofs is not None:
+            for name in ("factor", "epsilon", "certified", "refuted", "strong"):
+                record[name] = getattr(proofs, name)
+            if proofs.factor is not None:
+                record |= {"verdicts": proofs.verdicts(), "approximation": self._approximation}
+            record["witnesses"] = tuple(
+                self._witness_record(proofs.witness(cluster)) if factor < math.inf else None
+                for cluster, factor in enumerate(proofs.refuted)
+            )
+        if estimates is not None:
+            names = ("factor", "perturbed", "n_trials", "n_infeasible", "clusters", "centers")
+            sites = {str(self._site_ids[site]): part for site, part in estimates.sites.items()}
+            record["persistence"] = {name: getattr(estimates, name) for name in (*names, "points")}
+            record["persistence"]["sites"] = sites
+        return record
+
+    def _witness_record(self, witness: Any) -> dict[str, Any]:
+        record = {name: getattr(witness, name) for name in ("factor", "cost", "labels")}
+        return record | {"center_ids": self._site_ids[witness.centers]}
+
+    def _print_clusters(self) -> None:
+        proofs, estimates, model = self.proofs, self.estimates, self.plan.model
+        k = len(model.loads_)
+        columns = {
+            "cluster": list(map(str, range(k))),
+            "center": list(map(str, self.plan.centers.ids)),
+            "load": list(map(figure, model.loads_)),
+        }
+        if proofs is not None and proofs.factor is not None:
+            verdicts = proofs.verdicts()
+            if proofs.strong is not None:
+                verdicts = np.where(
+                    proofs.strong > proofs.factor, "certified, strong", verdicts
+                ).tolist()
+            columns[f"at {figure(proofs.factor)}"] = verdicts
+        elif proofs is not None:
+            columns["certified below"] = [_factor(f, DOWN, 1) for f in proofs.certified]
+            if proofs.strong is not None:
+                columns["strong below"] = [_factor(f, DOWN, 1) for f in proofs.strong]
+        if proofs is not None:
+            columns["refuted at"] = [_factor(f, UP, math.inf) for f in proofs.refuted]
+        if estimates is not None:
+            columns["points stay"] = ["-" if np.isnan(p) else share(p) for p in estimates.clusters]
+            if estimates.centers is not None:
+                columns["site chosen"] = list(map(share, estimates.centers))
+        print_table(
+            [list(columns), *list(zip(*columns.values(), strict=True))[:_CLUSTERS_SHOWN]], 2
+        )
+        if k > _CLUSTERS_SHOWN:
+            print(f"{k - _CLUSTERS_SHOWN:,} more clusters are in --json and --out.\n")
+
+    def _explain_proofs(self) -> Iterator[str]:
+        if (proofs := self.proofs) is None:
+            return
+        if not self.plan.model.optimal_:
+            yield "This plan is not proven optimal; --method exact or --time-limit may settle more."
+        if proofs.epsilon:
+            yield f"A cluster may gain and lose {figure(100 * proofs.epsilon)}% of all the weight."
+        yield "Certified: it is in every optimal plan, however each distance grows by up to the factor."
+        yield "Refuted: some such growth gives an optimal plan without it; --witness writes one."
+        if proofs.factor is None:
+            return
+        verdicts, at = proofs.verdicts(), figure(proofs.factor)
+        tally = [f"{verdicts.count(name)} {name}" for name in ("certified", "refuted", "unknown")]
+        yield f"At {at}, of {count(len(verdicts), 'cluster')}: {', '.join(tally)}."
+        if self._approximation is not None:
+            yield (
+                f"Every plan within {at} times the optimum puts at most "
+                f"{figure(100 * self._approximation, UP, 3)}% of the weight in another cluster."
+            )
+
+    def _explain_estimates(self) -> Iterator[str]:
+        if (estimates := self.estimates) is None:
+            return
+        yield (
+            f"The shares are estimates, from {count(estimates.n_trials, 'refit')} with the "
+            f"{estimates.perturbed} perturbed at random by a factor of {figure(estimates.factor)}."
+        )
+        if estimates.n_infeasible:
+            yield f"In {estimates.n_infeasible:,} more, no plan met the constraints."
+
+
+def _factor(value: float, rounding: str, nothing: float) -> str:
+    return "-" if value == nothing else figure(value, rounding, _DIGITS)

@@ -1,0 +1,70 @@
+"""An assignment to given centers that breaks a cluster."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from bwca._lp._highs import solve_milp
+
+# Beyond the solver's tolerances, so that its rounding refuses no assignment.
+_LEEWAY = 1e-6
+
+
+def breaking_assignment(
+    costs: NDArray[np.float64],
+    signed_weights: NDArray[np.float64],
+    difference: float,
+    cuts: list[NDArray[np.float64]],
+    seconds: float,
+) -> NDArray[np.int64] | None:
+    """Cheap labels under which each center's points differ from the cluster by the `difference`, or
+    None if there are none. It raises TimeoutError if it cannot tell.
+
+    `costs` has a column for each center, and is infinite where a point may not go. The weights of
+    the points outside the cluster are negative. Each cut has a term for every entry of `costs`, and
+    those of the assignment must not sum to more than 0.
+    """
+    labels, k = costs.argmin(axis=1), costs.shape[1]
+    allowed = np.isfinite(costs)
+    is_free = allowed.sum(axis=1) > 1
+    points, centers = np.nonzero(allowed & is_free[:, np.newaxis])
+    settled = np.flatnonzero(~is_free)
+
+    # A center differs by the cluster's weight less the signed weight that it serves.
+    served = np.bincount(labels[settled], signed_weights[settled], k)
+    serving = (centers == np.arange(k)[:, np.newaxis]) * signed_weights[points]
+    rows = np.vstack([serving, *(cut[points, centers] for cut in cuts)])
+    most = np.r_[
+        signed_weights.clip(0).sum() - difference - served,
+        [-cut[settled, labels[settled]].sum() for cut in cuts],
+    ]
+    scales = np.r_[np.full(k, abs(signed_weights).max()), np.full(len(cuts), _total(costs))]
+    rows, most = rows / scales[:, np.newaxis], most / scales + _LEEWAY / 100
+    if len(points) == 0:
+        return labels if most.min() >= 0 else None
+    sizes = np.maximum(abs(rows).max(axis=1), _LEEWAY)
+    one_each = np.unique(points, return_inverse=True)[1]
+    found = solve_milp(
+        costs[points, centers] / _total(costs),
+        sparse.vstack(
+            [
+                sparse.coo_array((np.ones(len(points)), (one_each, np.arange(len(points))))),
+                sparse.coo_array(rows / sizes[:, np.newaxis]),
+            ]
+        ),
+        np.r_[np.ones(is_free.sum()), np.full(len(most), -np.inf)],
+        np.r_[np.ones(is_free.sum()), most / sizes + _LEEWAY],
+        upper=1,
+        integer=True,
+        time_limit=seconds,
+    )
+    if found.x is None:
+        if found.proven:
+            return None
+        raise TimeoutError
+    labels[points[found.x > 0.5]] = centers[found.x > 0.5]
+    return labels
+
+
+def _total(costs: NDArray[np.float64]) -> float:
+    return float(costs[np.isfinite(costs)].sum()) or 1.0

@@ -1,0 +1,148 @@
+"""`stability`: from a fitted model to its report."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from bwca import _checks
+from bwca._kcenter import KCenter
+from bwca._kmedian import KMedian
+from bwca._run import running
+from bwca._stability.cluster import Cluster
+from bwca._stability.given import Floats, Given, Indices, Matrix, fit_arguments
+from bwca._stability.judge import Judge
+from bwca._stability.progress import showing
+from bwca._stability.report import Evidence, Stability
+from bwca._stability.sweep import Sweep
+from bwca._stability.table import Solved, Solver, Table, tabulate
+
+# What each option must be for a certificate to hold.
+_PLAIN = {
+    "n_outliers": 0,
+    "radius": None,
+    "max_distance": None,
+    "size_min": None,
+    "size_max": None,
+    "balance": None,
+    "n_replicas": 1,
+}
+
+
+def stability(
+    model: KCenter | KMedian,
+    X: Any,
+    factor: float | None = None,
+    *,
+    epsilon: float = 0,
+    sample_weight: ArrayLike | None = None,
+    candidates: ArrayLike | None = None,
+    time_limit: float | None = None,
+    n_jobs: int | None = None,
+    verbose: bool | int = False,
+) -> Stability:
+    """Prove which clusters stay optimal when the distances are wrong.
+
+    A perturbation multiplies each distance by its own number from 1 to a factor. A cluster is
+    resilient at that factor if every optimal clustering, under every perturbation, contains it.
+
+    Parameters
+    ----------
+    model
+        A fitted `KCenter` or `KMedian`, without outliers, limits or replicas.
+    X, sample_weight, candidates
+        What it was fitted on.
+    factor
+        Answer for this factor alone. Otherwise each cluster's limit is sought.
+    epsilon
+        A cluster survives if some cluster differs from it by at most this share of all the weight.
+    time_limit
+        Seconds. The search goes on until then, unless it settles every cluster sooner. Without a
+        limit it does a fixed amount of work.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> report = stability(KCenter(2).fit(X), X)
+    >>> report.certified.round(3), report.refuted
+    (array([8., 8.]), array([8., 8.]))
+    """
+    if (name := obstacle(model)) is not None:
+        raise ValueError(
+            f"stability certifies a plain KCenter or KMedian, and cannot take {name}; "
+            "bwca.persistence gives an estimate with every option"
+        )
+    check_is_fitted(model, "labels_")
+    if factor is not None:
+        factor = _checks.number("factor", factor, least=1)
+    if (epsilon := _checks.number("epsilon", epsilon)) >= 1:
+        raise ValueError(f"epsilon is a share of the weight, so it must be below 1, not {epsilon}")
+    arguments = fit_arguments(model, sample_weight=sample_weight, candidates=candidates)
+    given = Given.of(model, X, arguments["candidates"])
+    with running(n_jobs, time_limit=time_limit) as run, showing(verbose) as show:
+        deadline = None if time_limit is None else time.monotonic() + time_limit
+        with running(n_jobs) as unhurried:
+            matrix = Matrix(given, unhurried)
+            table, centers = tabulate(model, matrix, matrix.weights(arguments["sample_weight"]))
+        raised = None if factor is None else _raised(factor, table.power)
+        show("Solving again", 0)
+        solver = Solver(table, deadline, n_jobs)
+        best = _best_plan(solver, centers)
+        labels = model.labels_[table.rows]
+        clusters = [Cluster.of(labels == i, table.weights, epsilon) for i in range(len(centers))]
+        judge = Judge(solver, table.search(best, run), best, clusters)
+        sweep = Sweep(judge, raised, show)
+        sweep.run()
+
+    def root(value: float) -> float:
+        return factor if factor and value == raised else float(value ** (1 / table.power))
+
+    refuted = np.array([root(judge.refuted(i)) for i in range(len(clusters))])
+    certified = np.array(
+        [math.nextafter(root(b.certified), math.inf) if b.certified else 1 for b in sweep.brackets],
+        dtype=float,
+    )
+    if table.k == 1:
+        certified[:] = math.inf
+    certified = np.minimum(certified, refuted)
+    strong = _strong(table, labels, best.cost, certified) if table.is_radius else None
+    evidence = Evidence(given, table, best, judge.refutations, n_jobs)
+    return Stability(certified, refuted, strong, factor, epsilon, evidence)
+
+
+def obstacle(model: object) -> str | None:
+    """The kind of model, or the option, that no certificate covers."""
+    if not isinstance(model, KCenter | KMedian):
+        return type(model).__name__
+    for name, plain in _PLAIN.items():
+        value = getattr(model, name, None)
+        if value is not None and not np.array_equal(value, plain):
+            return name
+    return None
+
+
+def _raised(factor: float, power: float) -> float:
+    if math.log10(factor) * power > 100:
+        raise ValueError(f"factor is too large: {factor:g} to the power {power:g} is over 1e100")
+    return float(factor**power)
+
+
+def _best_plan(solver: Solver, centers: Indices) -> Solved:
+    """Solved afresh, so that nothing rests on the model's own claim to be optimal."""
+    table = solver.table
+    found = solver.solve(table.costs, table.k)
+    own = table.serve(table.costs, centers, found.bound)
+    return own if len(centers) == table.k and own.cost <= found.cost else found
+
+
+def _strong(table: Table, labels: Indices, radius: float, certified: Floats) -> Floats:
+    """A site counts as part of the cluster of its nearest point."""
+    homes = labels[table.nearest_rows]
+    strong = certified.copy()
+    for cluster in np.flatnonzero(certified > 1):
+        reached = (table.costs[:, homes == cluster] <= radius).any(axis=1)
+        strong[cluster] = certified[labels[reached]].min(initial=certified[cluster])
+    return strong

@@ -1,0 +1,181 @@
+"""Deciding whether a set of centers refutes a cluster."""
+
+import math
+from collections import deque
+from dataclasses import replace
+from enum import Enum, auto
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bwca import _core
+from bwca._stability.cluster import Cluster
+from bwca._stability.given import Floats, Indices
+from bwca._stability.rival import Rival
+from bwca._stability.table import Solved, Solver
+from bwca._stability.witness import Perturbation, Refutation
+
+_POOL_SIZE = 12
+_MOST_ROUNDS = 20
+_MOST_CHOICES = 1000  # in an integer programme
+_MOST_SECONDS = 5  # for one, which should take milliseconds
+
+
+class Outcome(Enum):
+    REFUTES = auto()
+    HARMLESS = auto()
+    UNKNOWN = auto()
+
+
+class Judge:
+    """Keeps each cluster's best refutation, and a pool of plans that have beaten rivals."""
+
+    def __init__(
+        self,
+        solver: Solver,
+        search: _core.stability.RivalSearch,
+        best: Solved,
+        clusters: list[Cluster],
+    ) -> None:
+        self.search = search
+        self.solver, self.table, self.best, self.clusters = solver, solver.table, best, clusters
+        self.refutations: dict[int, Refutation] = {}
+        self.work = 0.0
+        """Rough nanoseconds, counted and not timed."""
+        self._pool: deque[Indices] = deque(maxlen=_POOL_SIZE)
+        if self.is_proven:
+            unchanged = Rival(self.table, best.centers, best.cost).perturbation(best.labels, 1)
+            self._record(unchanged, best)
+
+    @property
+    def is_proven(self) -> bool:
+        return self.best.proves(self.best.cost)
+
+    def refuted(self, index: int) -> float:
+        return self.refutations[index].perturbation.factor if index in self.refutations else np.inf
+
+    def weigh(self, centers: ArrayLike, index: int, factor: float) -> Outcome:
+        """Whether some perturbation within the factor makes the centers optimal, and breaks the
+        cluster. If so, it is kept at the least factor that was found to do."""
+        rival = Rival(self.table, self.table.fixed_first(centers), self.best.cost)
+        factors = rival.factors(factor)
+        self.work += 3e5 + 60 * factors.size
+        if np.isinf(factors.min(axis=1)).any():
+            return Outcome.HARMLESS
+        weigh = self._weigh_radius if self.table.is_radius else self._weigh_sum
+        try:
+            return weigh(rival, factors, index, factor)
+        except TimeoutError:
+            return Outcome.UNKNOWN
+
+    def _weigh_radius(self, rival: Rival, factors: Floats, index: int, factor: float) -> Outcome:
+        cluster = self.clusters[index]
+        for _ in range(_MOST_ROUNDS):
+            labels = cluster.cheapest_break(factors, rival.nearest)
+            if labels is None:
+                labels = self._assign(rival, factors, cluster, [])
+            if labels is None:
+                return Outcome.HARMLESS
+            for tried in dict.fromkeys([rival.least_factor(labels, factor) or factor, factor]):
+                winner = self._contest(rival, labels, tried)
+                if self.refuted(index) <= factor:
+                    return Outcome.REFUTES
+            # What beats the centers after one move beats them after any further moves.
+            moved = np.flatnonzero(labels != rival.nearest)
+            if winner is None or len(moved) != 1:
+                break
+            factors[moved, labels[moved]] = np.inf
+        return Outcome.UNKNOWN
+
+    def _weigh_sum(self, rival: Rival, factors: Floats, index: int, factor: float) -> Outcome:
+        """Each set of centers that beats an assignment gives a cut, until none is left."""
+        cluster, rows = self.clusters[index], np.arange(len(factors))
+        rival.others = [self.best.centers, *self._pool]
+        cuts: list[Floats] = []
+        labels = cluster.cheapest_break(factors, rival.nearest)
+        for _ in range(_MOST_ROUNDS):
+            if labels is not None and (needed := self._screen(rival, labels, factor)) is not None:
+                winner = self._contest(rival, labels, needed)
+                if self.refuted(index) <= factor:
+                    return Outcome.REFUTES
+                if winner is None:
+                    break
+                self._pool.append(winner)
+                rival.others.append(winner)
+                continue
+            if labels is not None:
+                terms = (rival.cut(other, labels, factor) for other in rival.others)
+                cuts += [cut for cut in terms if cut[rows, labels].sum() > 0]
+            last, labels = labels, self._assign(rival, factors, cluster, cuts)
+            if labels is None:
+                return Outcome.HARMLESS
+            if last is not None and np.array_equal(labels, last):
+                break  # it loses by less than HiGHS can tell
+        return Outcome.UNKNOWN
+
+    def _screen(self, rival: Rival, labels: Indices, factor: float) -> float | None:
+        """The least factor at which no plan in the pool, or single swap, beats the assignment."""
+        self.work += (1e5 + 15 * rival.offers.size) * len(rival.others)
+        if rival.least_factor(labels, factor) is None:
+            return None
+        sites = np.array(self.search.sites(factor))
+        self.work += 4 * len(labels) * len(sites)
+        known = {frozenset(other.tolist()) for other in rival.others}
+        rival.others += [
+            s for s in rival.swaps(labels, sites) if frozenset(s.tolist()) not in known
+        ]
+        return rival.least_factor(labels, factor)
+
+    def _assign(
+        self, rival: Rival, factors: Floats, cluster: Cluster, cuts: list[Floats]
+    ) -> Indices | None:
+        """An assignment that breaks the cluster and meets the cuts, or None if there is none."""
+        from bwca._lp.rival import breaking_assignment  # HiGHS is slow to load
+
+        allowed = np.isfinite(factors)
+        n_choices = allowed[allowed.sum(axis=1) > 1].sum()
+        if n_choices > _MOST_CHOICES:
+            raise TimeoutError
+        self.work += 3e6 + 1e5 * n_choices
+        labels = breaking_assignment(
+            np.where(allowed, self.table.weights[:, np.newaxis] * rival.offers, np.inf),
+            np.where(cluster.inside, cluster.weights, -cluster.weights),
+            cluster.least_breaking_weight,
+            cuts,
+            min(self.solver.seconds_left, _MOST_SECONDS),
+        )
+        if labels is not None and not cluster.is_broken_by(labels, self.table.k):
+            raise TimeoutError
+        return labels
+
+    def _contest(self, rival: Rival, labels: Indices, factor: float) -> Indices | None:
+        """Solves under the perturbation that favours the assignment, and records what a proven
+        optimum breaks. Returns centers that beat the assignment, if any were found."""
+        table, perturbation = self.table, rival.perturbation(labels, factor)
+        paid = rival.paid(labels)
+        cost = table.total(paid)
+        plan = Solved(rival.centers, labels, cost, cost)
+        if table.is_radius and (perturbation.caps >= np.minimum(factor * paid, cost)).all():
+            # Every distance grew in full or reached this radius, so no plan can have a smaller one.
+            if self.is_proven:
+                self._record(perturbation, plan)
+            return None
+        if self.solver.seconds_left == 0:
+            raise TimeoutError
+        sites = np.union1d(self.search.sites(factor), rival.centers)
+        local = replace(perturbation, columns=np.searchsorted(sites, perturbation.columns))
+        costs = local.apply(table.costs[:, sites], table.twins[sites])
+        found = self.solver.solve(costs, table.k, sites)
+        work = 2e6 + 1e5 * math.sqrt(costs.size) + 15 * costs.size
+        self.work += work if found.proves(found.cost) else 10 * work
+        if found.proves(cost):
+            self._record(perturbation, plan)
+        elif found.proves(found.cost):
+            self._record(perturbation, found)
+        return found.centers if found.cost < cost * (1 - 1e-12) else None
+
+    def _record(self, perturbation: Perturbation, optimum: Solved) -> None:
+        for index, cluster in enumerate(self.clusters):
+            is_better = perturbation.factor < self.refuted(index)
+            if is_better and cluster.is_broken_by(optimum.labels, self.table.k):
+                self.refutations[index] = Refutation(perturbation, optimum)

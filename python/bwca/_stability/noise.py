@@ -1,0 +1,131 @@
+"""Random perturbations of each kind of input."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from bwca import _memory
+from bwca._run import running
+from bwca._sources import as_table
+from bwca._stability.given import Floats, Given, Indices, Matrix
+
+MOST_TABULATED = 30_000_000
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Makes inputs to refit a model on."""
+
+    kind: str
+    draw: Callable[[np.random.Generator], Any]
+    candidates: ArrayLike | None
+    parameters: dict[str, Any] = field(default_factory=dict)
+    """Of the model, that change with the form of the input."""
+
+
+def noise_for(model: Any, X: Any, candidates: ArrayLike | None, factor: float) -> Noise:
+    metric = model.get_params().get("metric")  # free centroids have none
+    if metric == "graph":
+        return Noise("links", _link_noise(X, factor), candidates)
+    if metric is not None:
+        with running(model.n_jobs) as run:
+            matrix = Matrix(Given.of(model, X, candidates), run)
+            n_pairs = matrix.n_points * len(matrix.sites)
+            if metric == "precomputed" or n_pairs <= MOST_TABULATED:
+                _memory.require(20 * n_pairs, "perturbed copies of the matrix", "use fewer points")
+                fixed = matrix.fixed if len(matrix.fixed) else None
+                return Noise(
+                    "distances",
+                    _distance_noise(*matrix.whole(), factor),
+                    matrix.candidates,
+                    {"metric": "precomputed", "direction": "to_center", "fixed_centers": fixed},
+                )
+    return Noise("points", _point_noise(X, model.cluster_centers_, metric, factor), candidates)
+
+
+def _multipliers(rng: np.random.Generator, shape: Any, factor: float) -> Floats:
+    """As often below 1 as above, so that a radius or a distance limit keeps its meaning."""
+    values = rng.random(shape)
+    values -= 0.5
+    values *= math.log(factor)
+    return np.asarray(np.exp(values, out=values))
+
+
+def _distance_noise(
+    distances: Floats, twins: Indices, factor: float
+) -> Callable[[np.random.Generator], Floats]:
+    n = len(distances)
+    is_symmetric = np.array_equal(twins[:n], np.arange(n))
+
+    def draw(rng: np.random.Generator) -> Floats:
+        grown = _multipliers(rng, distances.shape[::-1], factor).T
+        for first in range(0, n if is_symmetric else 0, 256):
+            rows = slice(first, min(first + 256, n))
+            grown[rows, :first] = grown[:first, rows].T
+            grown[rows, rows] = np.triu(grown[rows, rows]) + np.triu(grown[rows, rows], 1).T
+        grown *= distances
+        return grown
+
+    return draw
+
+
+def _link_noise(graph: Any, factor: float) -> Callable[[np.random.Generator], Any]:
+    """Both directions of a road change alike."""
+    if not sparse.issparse(graph):
+        raise TypeError('the model has metric="graph", so X must be its sparse matrix')
+    links = graph.tocoo(copy=True)
+    if graph.format == "bsr":
+        links.eliminate_zeros()  # these only pad the blocks
+    ends = np.sort(np.column_stack([links.row, links.col]), axis=1)
+    roads, road_of = np.unique(ends, axis=0, return_inverse=True)
+
+    def draw(rng: np.random.Generator) -> Any:
+        lengths = links.data * _multipliers(rng, len(roads), factor)[road_of.ravel()]
+        drawn: Any = sparse.coo_array((lengths, (links.row, links.col)), links.shape)
+        drawn.no_through = getattr(graph, "no_through", ())
+        return drawn
+
+    return draw
+
+
+def _point_noise(
+    X: Any, centers: Floats, metric: str | None, factor: float
+) -> Callable[[np.random.Generator], Floats]:
+    """Each point moves toward or away from its two nearest centers. A random direction would leave
+    those distances almost as they were, in many dimensions."""
+    table = as_table(X)
+    if table.shape[1] != centers.shape[1]:
+        raise ValueError(f"X has {table.shape[1]} columns, but the model has {centers.shape[1]}")
+    _memory.require(48 * table.size, "perturbed copies of the points", "use fewer points")
+    points, centers = _straightened(table, metric), _straightened(centers, metric)
+    lengths, nearest = KDTree(centers).query(points, [1, min(2, len(centers))])
+    steps = np.divide(lengths[:, :1], lengths, out=np.zeros_like(lengths), where=lengths > 0)
+    # The square of a length changes by the factor when the length changes by its root.
+    spread = math.sqrt(factor) if metric in ("sqeuclidean", "cosine") else factor
+
+    def draw(rng: np.random.Generator) -> Floats:
+        shares = (_multipliers(rng, steps.shape, spread) - 1) * steps
+        moved = points + sum(shares[:, [i]] * (points - centers[nearest[:, i]]) for i in (0, 1))
+        if metric != "haversine":
+            return moved.astype(table.dtype)
+        x, y, z = moved.T
+        return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+
+    return draw
+
+
+def _straightened(points: Any, metric: str | None) -> Floats:
+    """Coordinates in which near points are near by Euclid."""
+    if metric == "haversine":
+        north, east = np.radians(points, dtype=np.float64).T
+        ring = np.cos(north)
+        return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
+    if metric == "cosine":
+        points = points / np.linalg.norm(points, axis=1, keepdims=True)
+    return np.asarray(points, np.float64)

@@ -1,0 +1,103 @@
+"""The picture of persistence."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bwca._sources import as_table
+from bwca._stability.given import Floats
+from bwca._stability.trials import Persistence
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FIRM = 0.95
+_MOST_NAMED = 40
+_MOST_DRAWN_AS_SHAPES = 20_000
+
+
+def persistence(
+    result: Persistence, X: ArrayLike | None = None, *, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw the firm core of each cluster in a pale colour, and its loose points by how loose they are.
+
+    X gives each point's place. More than two coordinates are projected on their principal plane,
+    and a center is marked with how often its site was chosen again. Without X, each cluster is a
+    bar that is divided by how often its points stayed.
+    """
+    from bwca.plot import _axes
+
+    places = None if X is None else _in_a_plane(as_table(X), len(result.points))
+    ax = _axes(ax)
+    scale = _draw_bars(result, ax) if places is None else _draw_map(result, places, ax)
+    ax.figure.colorbar(
+        scale, ax=ax, label="trials in which the point kept its cluster", format=_share
+    )
+    trials = f"{result.n_trials} trial{'s' * (result.n_trials != 1)}"
+    ax.set_title(f"Persistence at factor {result.factor:g}, estimated from {trials}")
+    return ax
+
+
+def _share(value: float, _position: object = None) -> str:
+    return f"{value:.0%}"
+
+
+def _looseness() -> Any:
+    from matplotlib import cm, colormaps, colors
+
+    ramp = colors.ListedColormap(colormaps["inferno"](np.linspace(0, 0.85, 64)))
+    return cm.ScalarMappable(colors.Normalize(0, _FIRM), ramp.with_extremes(over="#cfdde8"))
+
+
+def _in_a_plane(points: Any, n: int) -> Floats:
+    if len(points) != n:
+        raise ValueError(f"X has {len(points)} rows, but the result has {n} points")
+    if points.shape[1] == 1:
+        return np.column_stack([points, np.zeros(n)])
+    if points.shape[1] == 2:
+        return np.asarray(points, np.float64)
+    from sklearn.decomposition import PCA
+
+    return np.asarray(PCA(2, random_state=0).fit_transform(points))
+
+
+def _draw_map(result: Persistence, places: Floats, ax: "Axes") -> Any:
+    scale, n = _looseness(), len(places)
+    style = {"s": np.clip(3e4 / n, 2, 24), "linewidths": 0, "rasterized": n > _MOST_DRAWN_AS_SHAPES}
+    is_firm = result.points >= _FIRM
+    # Cool and pale, so that no cluster is taken for a loose point.
+    tints = np.array(["#9ecae1", "#a1d99b", "#bcbddc", "#8dd3c7", "#bdbdbd", "#c7d98a", "#7fa8d9"])
+    colours = np.where(result.labels < 0, "#e8e8e8", tints[result.labels % len(tints)])
+    ax.scatter(*places[is_firm].T, c=colours[is_firm].tolist() or None, **style)
+    loose = np.flatnonzero(~is_firm)
+    loose = loose[np.argsort(-result.points[loose], kind="stable")]
+    ax.scatter(*places[loose].T, c=scale.to_rgba(result.points[loose]), **style)
+    if result.centers is not None and len(result.centers) <= _MOST_NAMED:
+        for cluster, chosen in enumerate(result.centers):
+            if (members := result.labels == cluster).any():
+                middle = np.median(places[members], axis=0)
+                ax.text(*middle, f"{cluster}: {_share(chosen)}", ha="center", va="center", size=8)
+        ax.set_xlabel("cluster: trials in which its center's site was chosen again")
+    ax.set_aspect("equal", adjustable="datalim")
+    return scale
+
+
+def _draw_bars(result: Persistence, ax: "Axes") -> Any:
+    scale, served = _looseness(), result.labels >= 0
+    k = len(result.clusters)
+    levels, level_of = np.unique(-result.points[served].round(2), return_inverse=True)
+    counts = np.zeros((len(levels), k))
+    np.add.at(counts, (level_of, result.labels[served]), 1)
+    for level, sizes, ends in zip(-levels, counts, counts.cumsum(axis=0), strict=True):
+        colour = scale.to_rgba(1 if level >= _FIRM else level)
+        ax.barh(
+            np.flatnonzero(sizes), sizes[sizes > 0], left=(ends - sizes)[sizes > 0], color=colour
+        )
+    ax.set(xlabel="points", ylabel="cluster", ylim=(k - 0.5, -0.5))
+    if k <= _MOST_NAMED:
+        ax.set_yticks(range(k))
+        if result.centers is not None:
+            ax.set_yticks(range(k), [f"{c}: {_share(p)}" for c, p in enumerate(result.centers)])
+            ax.set_ylabel("cluster: trials in which its center's site was chosen again")
+    return scale

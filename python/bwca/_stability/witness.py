@@ -1,0 +1,86 @@
+"""Perturbations that favour one plan, and the witnesses made of them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from bwca import _memory
+from bwca._run import running
+from bwca._stability.given import Floats, Given, Indices, Matrix
+from bwca._stability.table import Solved, Table
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    """Every distance grows by the factor, except that the one from each of some rows to its column
+    stops at its cap, or stays as it is if that is more."""
+
+    factor: float
+    rows: Indices
+    columns: Indices
+    caps: Floats
+
+    def apply(self, distances: Floats, twins: Indices) -> Floats:
+        column_at = np.full(len(distances), -1)
+        column_at[twins[twins >= 0]] = np.flatnonzero(twins >= 0)
+        mirrored = (twins[self.columns] >= 0) & (column_at[self.rows] >= 0)
+        rows = np.concatenate([self.rows, twins[self.columns[mirrored]]])
+        columns = np.concatenate([self.columns, column_at[self.rows[mirrored]]])
+        caps = np.concatenate([self.caps, self.caps[mirrored]])
+        grown = distances * self.factor
+        grown[rows, columns] = np.clip(caps, distances[rows, columns], grown[rows, columns])
+        return grown
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Perturbed distances, and a plan that is optimal under them but lacks the cluster.
+
+    To check it, fit the model again on `distances`, with `metric="precomputed"`, the same weights
+    and `direction`, and these `candidates` and `fixed_centers`. The optimum is `cost`.
+    """
+
+    factor: float
+    centers: Indices
+    """As sites of `distances`, the fixed ones first."""
+    labels: Indices = field(repr=False)
+    """Each point's center, which is a nearest one. Where there is a tie, the choice matters."""
+    cost: float
+    candidates: Indices | None = field(repr=False)
+    fixed_centers: Indices = field(repr=False)
+    _given: Given = field(repr=False)
+    _perturbation: Perturbation = field(repr=False)
+
+    @cached_property
+    def distances(self) -> Floats:
+        """Each lies from the true distance to `factor` times it. A matrix or a graph keeps its
+        layout. Points get a column for each point or candidate, and then for each fixed center."""
+        with running(None) as run:
+            matrix = Matrix(self._given, run)
+            n_bytes = 16 * matrix.n_points * len(matrix.sites)
+            _memory.require(n_bytes, "the distances of a witness", "use a smaller input")
+            grown = self._perturbation.apply(*matrix.whole())
+        return grown.T if self._given.is_transposed else grown
+
+
+@dataclass(frozen=True)
+class Refutation:
+    """A witness in the terms of the table."""
+
+    perturbation: Perturbation
+    plan: Solved
+
+    def witness(self, factor: float, table: Table, given: Given) -> Witness:
+        centers = table.columns[self.plan.centers]
+        with running(None) as run:
+            matrix = Matrix(given, run)
+            offers = matrix.table(np.arange(matrix.n_points), centers)[0]
+        labels = np.where(np.isfinite(offers).any(axis=1), offers.argmin(axis=1), -1)
+        labels[table.rows] = self.plan.labels
+        used = table.columns[self.perturbation.columns]
+        perturbation = Perturbation(factor, table.rows, used, self.perturbation.caps)
+        cost = self.plan.cost * table.unit**table.power
+        return Witness(
+            factor, centers, labels, cost, matrix.candidates, matrix.fixed, given, perturbation
+        )

@@ -1,0 +1,177 @@
+"""Verdicts beside brute force."""
+
+import os
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+
+import bwca
+from resilience_oracles import center_resilience, clusters_of, grouped_distances
+from stability_oracles import (
+    KINDS,
+    assert_witness,
+    costs_of,
+    difference,
+    optimal_assignments,
+    plans,
+    small_instance,
+)
+
+SCALE = int(os.environ.get("BWCA_TEST_SCALE", "1"))
+pytestmark = pytest.mark.filterwarnings("ignore:there are fewer distinct locations")
+
+
+def fit(D, k, power, weights=None, **options):
+    estimator = bwca.KCenter if power == np.inf else bwca.KMedian
+    options |= {} if power == np.inf else {"power": power}
+    return estimator(k, metric="precomputed", random_state=0, **options).fit(D, None, weights)
+
+
+def truth(model, D, factor, weights, epsilon=0):
+    fixed = [] if model.fixed_centers is None else model.fixed_centers
+    power, rows = getattr(model, "power", np.inf), np.flatnonzero(weights)
+    rivals = list(optimal_assignments(D, model.n_clusters, factor, power, weights, fixed))
+    verdicts = []
+    for cluster in range(model.n_clusters_):
+        inside = model.labels_[rows] == cluster
+        worst = max(difference(inside, used, weights[rows]) for used in rivals)
+        survives = worst <= epsilon * weights.sum()
+        verdicts.append("unknown" if not inside.any() else "certified" if survives else "refuted")
+    return verdicts
+
+
+def check(model, D, factor, weights, epsilon=0):
+    report = bwca.stability(model, D, factor, sample_weight=weights, epsilon=epsilon)
+    for cluster in np.flatnonzero(np.isfinite(report.refuted)):
+        assert_witness(report, model, D, cluster, weights)
+    return report.verdicts(), truth(model, D, factor, weights, epsilon)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("power", [np.inf, 1, 2])
+def test_verdicts_equal_brute_force(kind, power):
+    rng = np.random.default_rng([KINDS.index(kind), int(min(power, 9))])
+    seen = Counter()
+    for _ in range((20 if power == 2 else 50) * SCALE):
+        D, k = small_instance(rng, kind)
+        factor = rng.choice([1, 1.125, 1.25, 1.5, 2, 3])
+        found, expected = check(fit(D, k, power), D, factor, np.ones(len(D)))
+        assert found == expected
+        seen.update(found)
+    assert min(seen["certified"], seen["refuted"]) >= 5
+
+
+@pytest.mark.parametrize("power", [np.inf, 1])
+def test_weights_fixed_centers_and_a_tolerance(power):
+    rng = np.random.default_rng(1)
+    seen = Counter()
+    for trial in range(100 * SCALE):
+        D, k = small_instance(rng, KINDS[trial % len(KINDS)])
+        weights = np.r_[1, 1, rng.integers(0, 4, len(D) - 2)] * rng.choice([1, 0.25])
+        fixed = [0][: rng.integers(2)] or None
+        epsilon = rng.choice([0, 0.125, 0.25])
+        model = fit(D, k, power, weights, fixed_centers=fixed)
+        found, expected = check(model, D, rng.choice([1, 1.25, 2]), weights, epsilon)
+        seen.update(zip(found, expected, strict=True))
+    assert seen["certified", "refuted"] == seen["refuted", "certified"] == 0
+    assert min(seen["certified", "certified"], seen["refuted", "refuted"]) > 40
+    assert seen["unknown", "certified"] + seen["unknown", "refuted"] <= 2 * SCALE
+
+
+@pytest.mark.parametrize("power", [np.inf, 1, 2])
+def test_the_limit_of_each_cluster_is_found(power):
+    rng = np.random.default_rng(2)
+    closed = []
+    for trial in range(10 * SCALE):
+        D, k = small_instance(rng, KINDS[trial % len(KINDS)])
+        model, weights = fit(D, k, power), np.ones(len(D))
+        report = bwca.stability(model, D)
+        for cluster, (low, high) in enumerate(zip(report.certified, report.refuted, strict=True)):
+            assert 1 <= low <= high
+            if low > 1:
+                just_below = max(1, min(low * (1 - 1e-9), 4))
+                assert truth(model, D, just_below, weights)[cluster] == "certified"
+            if high < np.inf:
+                assert_witness(report, model, D, cluster, weights)
+                closed.append(high / low < 1 + 1e-4)
+    assert np.mean(closed) > 0.9
+
+
+@pytest.mark.parametrize("symmetric", [True, False])
+def test_strong_resilience_equals_brute_force(symmetric):
+    rng = np.random.default_rng(3)
+    n_strong = n_merely_resilient = 0
+    for _ in range(150 * SCALE):
+        D, k = grouped_distances(rng, symmetric)
+        _, resilient, strong = center_resilience(D, k)
+        model = fit(D, k, np.inf)
+        report = bwca.stability(model, D, 2)
+        assert "unknown" not in report.verdicts()
+        for factors, expected in [(report.certified, resilient), (report.strong, strong)]:
+            labels = np.where(factors[model.labels_] > 2, model.labels_, -1)
+            assert clusters_of(labels) - {frozenset(np.flatnonzero(labels < 0))} == expected
+        n_strong += len(strong)
+        n_merely_resilient += len(resilient - strong)
+    assert n_strong > 40
+    assert symmetric or n_merely_resilient > 0
+
+
+@pytest.mark.parametrize(
+    ("power", "method"), [(np.inf, "greedy"), (np.inf, "resilient"), (1, "swap"), (1, "resilient")]
+)
+def test_a_model_that_is_not_optimal_gets_no_false_verdict(power, method):
+    rng = np.random.default_rng(4)
+    for _ in range(25 * SCALE):
+        D, k = small_instance(rng, "plane")
+        model = fit(D, k, power, method=method)
+        # It may even claim to be optimal.
+        model.optimal_, model.lower_bound_ = True, model.cost_
+        found, expected = check(model, D, rng.choice([1, 1.25, 2]), np.ones(len(D)))
+        assert found == expected
+
+
+@pytest.mark.parametrize("power", [np.inf, 1])
+def test_running_out_of_time_is_not_a_verdict(power):
+    rng = np.random.default_rng(5)
+    n_unknown = 0
+    for trial in range(25 * SCALE):
+        D, k = small_instance(rng, KINDS[trial % len(KINDS)])
+        model = fit(D, k, power)
+        found = bwca.stability(model, D, 1.25, time_limit=0).verdicts()
+        expected = truth(model, D, 1.25, np.ones(len(D)))
+        assert all(ours in (right, "unknown") for ours, right in zip(found, expected, strict=True))
+        n_unknown += found.count("unknown")
+    assert n_unknown > 10
+
+
+@pytest.mark.parametrize("power", [np.inf, 1, 2])
+def test_the_approximation_bound_holds_for_every_assignment(power):
+    rng = np.random.default_rng(6)
+    n_bounds = n_tight = n_positive = 0
+    for trial in range(60 * SCALE):
+        D, k = small_instance(rng, KINDS[trial % len(KINDS)])
+        D, factor = D[:7], rng.choice([1.1, 1.5, 2])
+        weights = rng.integers(1, 3, len(D)) * 1.0
+        model = fit(D, k, power, weights)
+        bound = bwca.stability(model, D, 1, sample_weight=weights).approximation(factor)
+        if bound is None:
+            continue
+        sets = plans(D, k, [])
+        budget = factor * costs_of(D, sets, weights, power).min()
+        labelings = np.array(list(product(range(k), repeat=len(D))))
+        paid = D[np.arange(len(D)), sets[:, labelings]]
+        costs = paid.max(axis=2) if power == np.inf else paid**power @ weights
+        rivals = labelings[(costs <= budget).any(axis=0)]
+        renamings = [order for order in product(range(k), repeat=k) if len(set(order)) == k]
+        moved = (np.array(renamings)[:, rivals] != model.labels_) @ weights
+        worst = moved.min(axis=0).max() / weights.sum()
+        assert worst <= bound
+        n_bounds, n_tight, n_positive = (
+            n_bounds + 1,
+            n_tight + (worst == bound),
+            n_positive + (worst > 0),
+        )
+    assert n_tight > 0.7 * n_bounds > 15
+    assert n_positive > 2
