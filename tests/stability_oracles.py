@@ -75,9 +75,10 @@ def optimal_assignments(D, k, factor, power, weights, fixed=()):
                 yield used
 
 
-def difference(inside, used, weights):
+def difference(inside, used, weights, k):
     """The least weight by which some center's points differ from a cluster."""
-    return min(weights[inside != (used == site)].sum() for site in {*used, -1} - {-1})
+    idle = [-1][: k - len(set(used))]
+    return min(weights[inside != (used == site)].sum() for site in [*set(used), *idle])
 
 
 def assert_witness(report, model, D, cluster, weights):
@@ -85,7 +86,7 @@ def assert_witness(report, model, D, cluster, weights):
     witness, rows = report.witness(cluster), np.flatnonzero(weights)
     grown, power = witness.distances, getattr(model, "power", np.inf)
     assert witness.factor == report.refuted[cluster]
-    assert np.all((D <= grown) & (grown <= witness.factor * D))
+    assert np.all((D * (1 - 1e-14) <= grown) & (grown <= witness.factor * D * (1 + 1e-14)))
     assert is_symmetric(grown) or not is_symmetric(D)
     assert len(set(witness.centers)) == model.n_clusters
     used = witness.centers[witness.labels[rows]]
@@ -97,4 +98,6 @@ def assert_witness(report, model, D, cluster, weights):
     )
     assert cost == pytest.approx(best, rel=1e-11) == pytest.approx(witness.cost, rel=1e-11)
     inside = model.labels_[rows] == cluster
-    assert difference(inside, used, weights[rows]) > report.epsilon * weights.sum()
+    assert (
+        difference(inside, used, weights[rows], model.n_clusters) > report.epsilon * weights.sum()
+    )

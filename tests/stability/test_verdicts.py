@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import bwca
-from resilience_oracles import center_resilience, clusters_of, grouped_distances
+from resilience_oracles import center_resilience, closure, clusters_of, grouped_distances
 from stability_oracles import (
     KINDS,
     assert_witness,
@@ -36,7 +36,7 @@ def truth(model, D, factor, weights, epsilon=0):
     verdicts = []
     for cluster in range(model.n_clusters_):
         inside = model.labels_[rows] == cluster
-        worst = max(difference(inside, used, weights[rows]) for used in rivals)
+        worst = max(difference(inside, used, weights[rows], model.n_clusters) for used in rivals)
         survives = worst <= epsilon * weights.sum()
         verdicts.append("unknown" if not inside.any() else "certified" if survives else "refuted")
     return verdicts
@@ -102,7 +102,7 @@ def test_the_limit_of_each_cluster_is_found(power):
 @pytest.mark.parametrize("symmetric", [True, False])
 def test_strong_resilience_equals_brute_force(symmetric):
     rng = np.random.default_rng(3)
-    n_strong = n_merely_resilient = 0
+    n_strong = 0
     for _ in range(150 * SCALE):
         D, k = grouped_distances(rng, symmetric)
         _, resilient, strong = center_resilience(D, k)
@@ -113,9 +113,26 @@ def test_strong_resilience_equals_brute_force(symmetric):
             labels = np.where(factors[model.labels_] > 2, model.labels_, -1)
             assert clusters_of(labels) - {frozenset(np.flatnonzero(labels < 0))} == expected
         n_strong += len(strong)
-        n_merely_resilient += len(resilient - strong)
     assert n_strong > 40
-    assert symmetric or n_merely_resilient > 0
+
+
+def test_a_resilient_cluster_that_reaches_an_unstable_one_is_not_strong():
+    """Point 1 could serve point 3, but is never a center, since it could not serve point 0."""
+    direct = np.full((7, 7), 100.0)
+    for center, point, cost in [
+        (0, 1, 10),
+        (1, 3, 10),
+        (2, 3, 1),
+        (2, 4, 10),
+        (5, 6, 10),
+        (5, 4, 11),
+    ]:
+        direct[point, center] = cost
+    D = closure(direct)
+    model = fit(D, 3, np.inf)
+    report = bwca.stability(model, D, 1.5)
+    assert report.certified[model.labels_[0]] > 1.5
+    assert report.strong[model.labels_[0]] == 1
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,13 @@ namespace {
 /// Bounds the profit of closing a center of one group and opening another site.
 class Swap {
  public:
-  /// Without `incoming`, nothing opens, and the profit starts at `bonus`.
-  Swap(const Node& node, Index g, const Survey& survey, const double* incoming, double bonus,
-       Trial& trial)
-      : factor_(trial.factor), elsewhere_(bonus) {
+  Swap(const Node& node, Index g, const Survey& survey, const double* incoming, Trial& trial)
+      : factor_(trial.factor) {
     const Group& group = node.groups[g];
     for (Index v = 0; v < trial.problem.n(); ++v) {
       const double low = group.most > 1 ? survey.low[v].first : survey.low[v].without(g);
       const double high = group.least > 1 ? survey.high[v].first : survey.high[v].without(g);
-      const double offer = incoming != nullptr ? factor_ * incoming[v] : kInfinity;
+      const double offer = factor_ * incoming[v];
       const double weight = trial.problem.weights[v];
       const double switched = low > offer ? low - offer : 0;
       if (group.sites->near[v] <= survey.reach[v]) {
@@ -53,7 +51,7 @@ class Swap {
   };
 
   double factor_;
-  double elsewhere_;
+  double elsewhere_ = 0;
   std::vector<Stake> stakes_;
 };
 
@@ -66,6 +64,30 @@ std::vector<Index> sites_worth_opening(const Node& node, const RivalProblem& pro
   for (const Group& group : node.groups) centers[problem.regions[group.list()[0]]] = -1;
   centers.erase(std::remove(centers.begin(), centers.end(), -1), centers.end());
   return centers;
+}
+
+/// Whether any two or more centers of the group could, at a profit, give way to the known center of
+/// its region and the best site of the dearest point elsewhere.
+bool one_would_do(const Group& group, const Survey& survey, const Floors& floors, Trial& trial) {
+  const RivalProblem& problem = trial.problem;
+  const double* home = problem.column(problem.centers[problem.regions[group.list()[0]]]);
+  double loss = kMargin * trial.budget() + trial.factor * floors.point;
+  double elsewhere = floors.plan;
+  std::vector<double> highs;
+  for (Index v = 0; v < problem.n(); ++v) {
+    const double near = group.sites->near[v];
+    const double high = problem.weights[v] * std::min(survey.high[v].first, survey.reach[v]);
+    if (near <= survey.reach[v]) {
+      loss += problem.weights[v] * std::max(0.0, trial.factor * home[v] - near);
+      elsewhere -= high;
+    } else {
+      highs.push_back(high);
+    }
+  }
+  trial.spend(5.0 * problem.n());
+  // If no point elsewhere paid more than the loss, the plan would cost less than any can.
+  for (const double high : highs) elsewhere -= std::min(high, loss);
+  return elsewhere > kMargin * trial.budget();
 }
 
 }  // namespace
@@ -96,33 +118,27 @@ bool serve_everyone(Node& node, const Survey& survey, Trial& trial) {
   return node.count(trial.problem.k());
 }
 
-SureGain::SureGain(const Node& root, double bound, Trial& trial) : bound_(bound) {
-  const Survey survey(root, trial);
-  for (Index v = 0; v < trial.problem.n(); ++v)
-    floor_ += trial.problem.weights[v] * survey.low[v].first;
-}
-
-void drop_swappable(Node& node, const Survey& survey, const SureGain& sure, Trial& trial) {
+void drop_swappable(Node& node, const Survey& survey, const Floors& floors, Trial& trial) {
   const RivalProblem& problem = trial.problem;
   const std::vector<Index> others = sites_worth_opening(node, problem);
   for (Index g = 0; g < length(node.groups); ++g) {
     Group& group = node.groups[g];
     if (group.is_fixed) continue;
+    if (group.most > 1 && one_would_do(group, survey, floors, trial)) group.most = 1;
     std::vector<Index> kept = group.list();
-    const auto try_swap = [&](const double* incoming, double bonus) {
+    const auto try_swap = [&](Index incoming) {
       if (kept.empty()) return;
-      const Swap swap(node, g, survey, incoming, bonus, trial);
+      const Swap swap(node, g, survey, problem.column(incoming), trial);
       const auto pays = [&](Index site) {
         return swap.least_profit(problem.column(site)) > kMargin * trial.budget();
       };
       kept.erase(std::remove_if(kept.begin(), kept.end(), pays), kept.end());
     };
     const Index home = problem.centers[problem.regions[kept[0]]];
-    if (kept.size() > 1 || kept[0] != home) try_swap(problem.column(home), 0);
-    for (const Index site : others) try_swap(problem.column(site), 0);
-    if (group.least > 1) try_swap(nullptr, sure.at(trial));
+    if (kept.size() > 1 || kept[0] != home) try_swap(home);
+    for (const Index site : others) try_swap(site);
     group.keep(std::move(kept), trial);
-    if (length(group.list()) < group.least) return;
+    if (std::min(length(group.list()), group.most) < group.least) return;
   }
 }
 

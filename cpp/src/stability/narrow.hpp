@@ -10,24 +10,14 @@ namespace bwca::stability {
 /// that group must. Says whether any plan is left.
 bool serve_everyone(Node& node, const Survey& survey, Trial& trial);
 
-/// What opening one more center is sure to save, for a sum, in any plan that costs at least
-/// `bound`.
-class SureGain {
- public:
-  SureGain() = default;
-  SureGain(const Node& root, double bound, Trial& trial);
-
-  /// The dearest point pays at least the mean, and could be served from its best site instead.
-  [[nodiscard]] double at(const Trial& trial) const {
-    return (bound_ - trial.factor * floor_) / trial.problem.n();
-  }
-
- private:
-  double bound_ = 0;
-  double floor_ = 0;  // the cost with every site open
+/// Bounds on a sum that hold for every plan.
+struct Floors {
+  double plan = 0;
+  double point =
+      0;  ///< each point has a site that serves it for no more than this, weight included
 };
 
 /// For a sum: removes each site that could, under every perturbation, be swapped at a profit.
-void drop_swappable(Node& node, const Survey& survey, const SureGain& sure, Trial& trial);
+void drop_swappable(Node& node, const Survey& survey, const Floors& floors, Trial& trial);
 
 }  // namespace bwca::stability

@@ -229,7 +229,7 @@ std::vector<double> first_prices(const RivalProblem& problem, bool high) {
   for (Index v = 0; v < problem.n(); ++v) {
     TwoLeast costs;
     for (const Index site : problem.centers) costs.add(problem.column(site)[v], site);
-    const double room = std::min((costs.second - costs.first) / 2, (high ? 8 : 0.5) * mean);
+    const double room = std::min((costs.second - costs.first) / 2, (high ? 1000 : 0.5) * mean);
     prices[v] = problem.weights[v] * (costs.first + room);
   }
   return prices;

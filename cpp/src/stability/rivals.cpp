@@ -32,7 +32,7 @@ struct RivalSearch::State {
       if (openness() + before / 50 >= before) return true;
       before = openness();
       if (!serve_everyone(node, survey, trial)) return false;
-      if (!problem.is_radius) drop_swappable(node, Survey(node, trial), roots.sure_gain(), trial);
+      if (!problem.is_radius) drop_swappable(node, Survey(node, trial), roots.floors(), trial);
       if (openness() == before) return true;
     }
     return false;

@@ -14,8 +14,10 @@ Roots::Roots(Trial& trial) : all_(Node::root(trial)), vacancies_(all_.groups.siz
   const RivalProblem& problem = trial.problem;
   all_.prices = first_prices(problem, false);
   if (problem.is_radius) return;
-  const double bound = relax(all_, {problem.cost * (1 - 1e-6), kRounds}, trial).bound;
-  sure_gain_ = SureGain(all_, bound, trial);
+  floors_.plan = relax(all_, {problem.cost * (1 - 1e-6), kRounds}, trial).bound;
+  const Survey survey(all_, trial);
+  for (Index v = 0; v < problem.n(); ++v)
+    floors_.point = std::max(floors_.point, problem.weights[v] * survey.low[v].first);
 }
 
 bool Roots::needs_a_center(Index g, Trial& trial) {
@@ -80,11 +82,20 @@ std::optional<double> most_strays(Node node, Trial& trial) {
   }
   if (movable == 0 || problem.cost == 0) return movable;
 
+  std::vector<double> leaving(problem.n(), kInfinity);
+  for (Index c = 0; c < problem.k(); ++c) {
+    const double* costs = problem.column(problem.centers[c]);
+    for (Index v = 0; v < problem.n(); ++v) {
+      if (problem.labels[v] != c) leaving[v] = std::min(leaving[v], problem.weights[v] * costs[v]);
+    }
+  }
   const auto bound_at = [&](double log_toll) {
     const double toll = std::exp2(log_toll) * (problem.is_radius ? 1 : problem.cost / total);
     Node tolled = node;
-    for (Index v = 0; v < problem.n(); ++v)
-      tolled.prices[v] = (problem.is_radius ? 0 : node.prices[v]) + toll * problem.weights[v];
+    for (Index v = 0; v < problem.n(); ++v) {
+      const double staying = (problem.is_radius ? 0 : node.prices[v]) + toll * problem.weights[v];
+      tolled.prices[v] = problem.is_radius ? staying : std::min(staying, leaving[v]);
+    }
     const Ascent ascent{cutoff(trial) + toll * total, kRounds, toll};
     const double moved = total - (relax(tolled, ascent, trial).bound - cutoff(trial)) / toll;
     movable = std::min(movable, moved + kMargin * total);
@@ -92,10 +103,10 @@ std::optional<double> most_strays(Node node, Trial& trial) {
   };
   constexpr double kGolden = 0.618;
   double low = -6;
-  double high = 6;
+  double high = 12;
   double inner = low + kGolden * (high - low);
   double at_inner = bound_at(inner);
-  for (Index i = 0; i < 9 && !problem.is_radius && !trial.run.out_of_time(); ++i) {
+  for (Index i = 0; i < 10 && !problem.is_radius && !trial.run.out_of_time(); ++i) {
     const double mirrored = low + high - inner;
     const double at_mirrored = bound_at(mirrored);
     const double worse = at_mirrored < at_inner ? inner : mirrored;

@@ -13,7 +13,7 @@ class Roots {
  public:
   explicit Roots(Trial& trial);
 
-  [[nodiscard]] const SureGain& sure_gain() const { return sure_gain_; }
+  [[nodiscard]] const Floors& floors() const { return floors_; }
 
   /// Holds every plan within the budget.
   Node affordable(Trial& trial);
@@ -29,7 +29,7 @@ class Roots {
   bool needs_a_center(Index g, Trial& trial);
 
   Node all_;
-  SureGain sure_gain_;
+  Floors floors_;
   std::vector<Vacancy> vacancies_;
 };
 

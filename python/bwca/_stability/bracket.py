@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 CLOSE = 2e-5  # well beyond what HiGHS can tell apart
-_MOST_DOUBTS = 5
+_MOST_DOUBTS = 4  # in one pass
 
 
 @dataclass
@@ -21,28 +21,41 @@ class Bracket:
     certified: float | None = None
     """The cluster is resilient at this factor itself."""
     doubts: list[float] = field(default_factory=list)
+    """The factors that this pass left undecided."""
+    _earlier: list[float] = field(default_factory=list)
     _turn: int = 0
+
+    def start_pass(self) -> None:
+        self._earlier, self.doubts = self._earlier + self.doubts, []
 
     def next_factor(self, refuted: float) -> float | None:
         self._turn += 1
         low = self.certified or 1.0
-        doubts = [factor for factor in self.doubts if low <= factor < refuted]
         if refuted <= low * (1 + 2 * CLOSE) and (self.certified or refuted == 1):
             return None
+        doubts = [factor for factor in self.doubts if factor < refuted]
         if not doubts:
             if self.certified is None:
                 return 1.0
+            if earlier := [factor for factor in self._earlier if low < factor < refuted]:
+                return min(earlier)
             is_challenge = self._turn % 2 == 1 and refuted < math.inf
-            return refuted * (1 - CLOSE) if is_challenge else self._between(low, refuted, 0)
+            return refuted * (1 - CLOSE) if is_challenge else self._halfway(low, refuted)
         if len(self.doubts) >= _MOST_DOUBTS:
             return None
-        below = self._between(low, min(doubts), 0.05)
-        above = self._between(max(doubts), refuted, 0.2)
+        below = above = None
+        if _is_wide(low, easiest := min(doubts), 0.05):
+            # Proofs get harder so fast that it is the excess over 1 that is halved, in logarithms.
+            below = 1 + math.sqrt(max(low - 1, (easiest - 1) / 64) * (easiest - 1))
+        if _is_wide(hardest := max(doubts), refuted, 0.2):
+            above = self._halfway(hardest, refuted)
         return (above or below) if self._turn % 3 == 0 else (below or above)
 
-    def _between(self, low: float, high: float, resolution: float) -> float | None:
-        if high == math.inf:
-            return min(low * self.growth, self.ceiling) if low < self.ceiling else None
-        if high - low <= resolution * (high - 1) + (1e-4 if resolution else 0):
+    def _halfway(self, low: float, high: float) -> float | None:
+        if low >= self.ceiling:
             return None
-        return min(math.sqrt(low) * math.sqrt(high), low * self.growth)
+        return min(math.sqrt(low) * math.sqrt(high), low * self.growth, self.ceiling)
+
+
+def _is_wide(low: float, high: float, share: float) -> bool:
+    return high == math.inf or high - low > share * (high - 1) + 1e-4

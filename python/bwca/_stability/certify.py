@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from bwca._stability.progress import showing
 from bwca._stability.report import Evidence, Stability
 from bwca._stability.sweep import Sweep
 from bwca._stability.table import Solved, Solver, Table, tabulate
+
+_SECONDS_TO_PROVE = 10
 
 # What each option must be for a certificate to hold.
 _PLAIN = {
@@ -134,6 +137,12 @@ def _best_plan(solver: Solver, centers: Indices) -> Solved:
     """Solved afresh, so that nothing rests on the model's own claim to be optimal."""
     table = solver.table
     found = solver.solve(table.costs, table.k)
+    if solver.deadline is None and not found.proves(found.cost):
+        # Only a proof is taken, so that the result hardly ever depends on the clock.
+        exact = replace(solver, deadline=time.monotonic() + 2 * _SECONDS_TO_PROVE).solve(
+            table.costs, table.k
+        )
+        found = exact if exact.proves(exact.cost) else found
     own = table.serve(table.costs, centers, found.bound)
     return own if len(centers) == table.k and own.cost <= found.cost else found
 

@@ -42,6 +42,8 @@ class Judge:
         self.refutations: dict[int, Refutation] = {}
         self.work = 0.0
         """Rough nanoseconds, counted and not timed."""
+        self.solving_left = math.inf
+        """The part of the work that may still go to solving, so that proofs get the rest."""
         self._pool: deque[Indices] = deque(maxlen=_POOL_SIZE)
         if self.is_proven:
             unchanged = Rival(self.table, best.centers, best.cost).perturbation(best.labels, 1)
@@ -160,14 +162,16 @@ class Judge:
             if self.is_proven:
                 self._record(perturbation, plan)
             return None
-        if self.solver.seconds_left == 0:
+        if self.solver.seconds_left == 0 or self.solving_left < 0:
             raise TimeoutError
         sites = np.union1d(self.search.sites(factor), rival.centers)
         local = replace(perturbation, columns=np.searchsorted(sites, perturbation.columns))
         costs = local.apply(table.costs[:, sites], table.twins[sites])
         found = self.solver.solve(costs, table.k, sites)
         work = 2e6 + 1e5 * math.sqrt(costs.size) + 15 * costs.size
-        self.work += work if found.proves(found.cost) else 10 * work
+        work *= 1 if found.proves(found.cost) else 10
+        self.work += work
+        self.solving_left -= work
         if found.proves(cost):
             self._record(perturbation, plan)
         elif found.proves(found.cost):

@@ -32,7 +32,11 @@ def persistence(
     ax = _axes(ax)
     scale = _draw_bars(result, ax) if places is None else _draw_map(result, places, ax)
     ax.figure.colorbar(
-        scale, ax=ax, label="trials in which the point kept its cluster", format=_share
+        scale,
+        ax=ax,
+        label="trials in which the point kept its cluster",
+        format=_share,
+        extend="max",
     )
     trials = f"{result.n_trials} trial{'s' * (result.n_trials != 1)}"
     ax.set_title(f"Persistence at factor {result.factor:g}, estimated from {trials}")

@@ -27,8 +27,9 @@ class Sweep:
         self._ceiling = factor or math.exp(min(math.log(LARGEST_FACTOR) * table.power, 200))
         growth = min(2.0 ** min(table.power, 200), self._ceiling)
         self.brackets = [Bracket(growth, self._ceiling) for _ in judge.clusters]
-        fixed_work = float(np.clip(1.8e4 * table.costs.size, 4e9, 3e10))
+        fixed_work = float(np.clip(max(1.8e4 * table.costs.size, 3e8 * table.k), 4e9, 3e10))
         self._most_work = fixed_work if judge.solver.deadline is None else math.inf
+        judge.solving_left = self._most_work / 2
         self._share = max(fixed_work / (100 * table.k), 4.0 * table.costs.size)
 
     @property
@@ -65,14 +66,19 @@ class Sweep:
             for centers in rivals:
                 factor = min(self._ceiling, judge.refuted(index) * (1 - CLOSE))
                 is_settled = self._factor is not None and judge.refuted(index) <= self._factor
-                if factor >= 1 and not is_settled and not self._is_spent:
+                if (
+                    factor >= 1
+                    and not is_settled
+                    and not self._is_spent
+                    and judge.work < self._most_work / 3
+                ):
                     judge.weigh(centers, index, factor)
 
     def _pass(self, indices: list[int]) -> list[int]:
         """Takes the clusters in turn until none has a test left. Returns those short of work."""
         starved: set[int] = set()
         for index in indices:
-            self.brackets[index].doubts.clear()
+            self.brackets[index].start_pass()
         while indices:
             tests = [(index, self._next_factor(index)) for index in indices]
             indices = [index for index, factor in tests if factor is not None]
@@ -105,6 +111,8 @@ class Sweep:
             if outcome is Outcome.REFUTES:
                 return True
             is_certain &= outcome is Outcome.HARMLESS
+            if not is_certain and judge.solving_left < 0:
+                break
         if search.has_ended and is_certain:
             bracket.certified = factor
         else:

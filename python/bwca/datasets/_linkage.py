@@ -11,8 +11,6 @@ from bwca._hierarchy.linkage import linkage
 from bwca._run import RandomState, _seed
 from bwca._sources import as_table
 
-__all__ = ["make_narrow_alpha", "sample_instances"]
-
 # The distances of `make_narrow_alpha`. All lie from 1 to 2, so they form a metric.
 _WITHIN_GROUP = (1.0, 1.05)
 _NEAR, _FAR = 1.2, 1.6

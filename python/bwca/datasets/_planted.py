@@ -1,0 +1,143 @@
+"""Instances that are stable by construction."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from bwca import _checks, _memory
+from bwca._run import RandomState, _seed
+from bwca.datasets._common import (
+    Floats,
+    Labels,
+    even_groups,
+    in_unit_ball,
+    require_matrix,
+    share,
+    shuffled,
+)
+
+_ROOM = 0.01  # by which each gap exceeds what its proof needs
+_HIGHEST = 2.0
+_HUB, _GATE, _TIP = range(3)
+
+
+def make_resilient(
+    n_points: int = 100,
+    n_clusters: int = 4,
+    factor: float = 2,
+    *,
+    objective: str = "center",
+    symmetric: bool = True,
+    n_unstable: int = 0,
+    random_state: RandomState = None,
+) -> tuple[Floats, Labels]:
+    """Clusters that stay optimal however each distance grows by up to the factor.
+
+    Each is a disc of radius 1 around one of its points. Without unstable clusters the gaps are just
+    wider than the factor for "center", and about twice that for symmetric "median".
+
+    Parameters
+    ----------
+    objective : {"center", "median"}
+        The second holds for every `power`.
+    symmetric
+        If not, points also get heights, and serving a lower point costs the drop as well.
+    n_unstable
+        This many of the clusters are replaced by points that have no stable structure and need as
+        many centers. They get label -1. For "center" they are discs that touch, and for "median"
+        their distances are random.
+
+    Returns
+    -------
+    distances, labels
+        For `metric="precomputed"`. The distances obey the triangle inequality.
+    """
+    factor = _checks.number("factor", factor, least=1)
+    is_radius = _checks.choice("objective", objective, ("center", "median")) == "center"
+    labels, places = even_groups(n_points, n_clusters, least=3)
+    if _checks.count("n_unstable", n_unstable, least=0) == 1 or n_unstable > n_clusters:
+        raise ValueError(f"n_unstable must be 0, or from 2 to n_clusters, not {n_unstable}")
+    require_matrix(n_points)
+    rng = np.random.default_rng(_seed(random_state))
+    # No site is within the factor of another disc's tip, so each disc needs a center of its own.
+    distances = _joined_discs(labels, places, max(factor - 2, 0) + _ROOM, symmetric, rng)
+
+    labels[labels >= n_clusters - n_unstable] = -1
+    loose, largest = np.flatnonzero(labels < 0), places.max() + 1
+    if is_radius:
+        gap = factor
+    elif n_unstable == 0:
+        # An empty cluster then costs more than a second center saves, and no point strays.
+        diameter = 2 if symmetric else 2 + _HIGHEST
+        gap = factor * max(diameter, 1 + largest / (n_points // n_clusters))
+    else:
+        # One more center saves more among the loose points than a whole disc costs.
+        spacing = factor * largest * (1 + _ROOM)
+        distances[np.ix_(loose, loose)] = spacing * _random_metric(len(loose), 2, symmetric, rng)
+        gap = factor * 2 * spacing * n_points
+    gaps = gap * (1 + _ROOM) * _random_metric(n_clusters + 1, 1.25, symmetric, rng)
+    return shuffled(np.maximum(distances, gaps[np.ix_(labels, labels)]), labels, rng)
+
+
+def _joined_discs(
+    labels: Labels, places: Labels, link: float, symmetric: bool, rng: np.random.Generator
+) -> Floats:
+    """The only way from one disc to another is a link between their gates, opposite their tips."""
+    points = in_unit_ball(len(labels), 2, rng)
+    for place, x in ((_HUB, 0), (_GATE, -1), (_TIP, 1)):
+        points[places == place] = x, 0
+    distances = cdist(points, points)
+    if not symmetric:
+        heights = rng.uniform(0, _HIGHEST, len(labels)) * (places > _GATE)
+        distances += np.maximum(heights - heights[:, np.newaxis], 0)
+    gate = np.flatnonzero(places == _GATE)[0]
+    between = distances[:, [gate]] + distances[gate] + link
+    return np.where(labels[:, np.newaxis] == labels, distances, between)
+
+
+def _random_metric(n: int, most: float, symmetric: bool, rng: np.random.Generator) -> Floats:
+    """Any distances from 1 to at most 2 obey the triangle inequality."""
+    distances = rng.uniform(1, most, (n, n))
+    np.fill_diagonal(distances, 0)
+    return np.minimum(distances, distances.T) if symmetric else distances
+
+
+def make_approximation_stable(
+    n_points: int = 200,
+    n_clusters: int = 4,
+    factor: float = 2,
+    epsilon: float = 0.05,
+    *,
+    random_state: RandomState = None,
+) -> tuple[Floats, Labels]:
+    """Points on which every k-median clustering within `factor` times the optimal cost differs from
+    an optimal one on at most the share `epsilon`.
+
+    Tight clusters stand at the corners of a simplex with edges of 1. As many points as the promise
+    allows lie halfway along its edges, and can change sides at almost no cost.
+
+    Returns
+    -------
+    X, labels
+        Points with `n_clusters` coordinates. Those halfway get label -1.
+    """
+    factor, epsilon = _checks.number("factor", factor, least=1), share("epsilon", epsilon)
+    labels, places = even_groups(n_points, _checks.count("n_clusters", n_clusters, 2), least=1)
+    n, k = n_points, n_clusters
+    _memory.require(32 * n * k, f"{n:,} points in {k:,} dimensions", "use fewer")
+    radius = min(max(epsilon * n, 1) / 4, (n // k) / 8, n / 20) / (factor * n)
+
+    # For each count of halfway points: what a plan may cost, and how many others that lets it move.
+    halfway = np.arange(n - k + 1)
+    budget = factor * (n * radius + halfway / 2)
+    moved = halfway + np.floor((budget - halfway * (0.5 - 2 * radius)) / (1 - 2 * radius))
+    keeps_every_cluster = (n - halfway) // k * (0.5 - 2 * radius) > budget
+    n_halfway = np.flatnonzero(keeps_every_cluster & (moved <= epsilon * n)).max(initial=0)
+
+    rng = np.random.default_rng(_seed(random_state))
+    corners = np.eye(k) / np.sqrt(2)
+    X, loose = corners[labels], np.arange(n - n_halfway, n)
+    X[loose] = (X[loose] + corners[(labels[loose] + rng.integers(1, k, n_halfway)) % k]) / 2
+    X += radius * in_unit_ball(n, k, rng) * (places > 0)[:, np.newaxis]
+    labels[loose] = -1
+    order = rng.permutation(n)
+    return X[order], labels[order]
