@@ -61,7 +61,9 @@ def optimal_assignments(D, k, factor, power, weights, fixed=()):
     most = totals.min() * (factor if power == np.inf else factor**power)
     for centers in sets[totals <= most * (1 + 1e-12)]:
         nearest = D[:, centers].min(axis=1)
-        for used in product(*(centers[D[v, centers] <= factor * nearest[v]] for v in rows)):
+        for used in product(
+            *(centers[D[v, centers] <= factor * nearest[v] * (1 + 1e-12)] for v in rows)
+        ):
             used = np.array(used)
             paid = D[rows, used]
             if power == np.inf:
@@ -91,7 +93,7 @@ def assert_witness(report, model, D, cluster, weights):
     assert len(set(witness.centers)) == model.n_clusters
     used = witness.centers[witness.labels[rows]]
     paid = grown[rows, used]
-    np.testing.assert_allclose(paid, grown[rows][:, witness.centers].min(axis=1), rtol=1e-12)
+    np.testing.assert_allclose(paid, grown[rows][:, witness.centers].min(axis=1), rtol=1e-11)
     cost = paid.max() if power == np.inf else weights[rows] @ paid**power
     best = best_cost(
         grown, model.n_clusters, power, weights, witness.candidates, witness.fixed_centers

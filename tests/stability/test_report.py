@@ -1,6 +1,9 @@
 """`stability` on each form of input, on public data, and on bad input."""
 
+import _thread
 import pickle
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -52,6 +55,24 @@ def test_candidates_and_fixed_centers_by_coordinates(estimator):
     for cluster in range(3):
         assert report.witness(cluster).centers[0] == 7
         assert_witness(report, model, D, cluster, np.ones(len(X)))
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_rounding_makes_no_certificate(estimator):
+    D = np.array([[0, 9], [9, 0], [0.1 + 0.2, 0.3]])
+    model = estimator(2, metric="precomputed").fit(D)
+    assert bwca.stability(model, D).refuted.tolist() == [1, 1]
+
+
+def test_ctrl_c_stops_a_long_report():
+    X = np.random.default_rng(0).random((300, 2))
+    model = bwca.KMedian(30, method="swap").fit(X)
+    timer = threading.Timer(0.5, _thread.interrupt_main)
+    started = time.monotonic()
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        bwca.stability(model, X, 1.5, epsilon=0.02, time_limit=60)
+    assert time.monotonic() - started < 10
 
 
 def test_unreachable_points_are_left_out():

@@ -163,7 +163,7 @@ class StabilityReport:
             yield "This plan is not proven optimal; --method exact or --time-limit may settle more."
         if proofs.epsilon:
             yield f"A cluster may gain and lose {figure(100 * proofs.epsilon)}% of all the weight."
-        yield "Certified: it is in every optimal plan, however each distance grows by up to the factor."
+        yield "Certified: every optimal plan has it, however distances grow by up to the factor."
         yield "Refuted: some such growth gives an optimal plan without it; --witness writes one."
         if proofs.factor is None:
             return

@@ -24,7 +24,8 @@ def breaking_assignment(
     the points outside the cluster are negative. Each cut has a term for every entry of `costs`, and
     those of the assignment must not sum to more than 0.
     """
-    labels, k = costs.argmin(axis=1), costs.shape[1]
+    labels: NDArray[np.int64] = costs.argmin(axis=1)
+    k = costs.shape[1]
     allowed = np.isfinite(costs)
     is_free = allowed.sum(axis=1) > 1
     points, centers = np.nonzero(allowed & is_free[:, np.newaxis])

@@ -24,7 +24,7 @@ from bwca._stability.table import Solved, Solver, Table, tabulate
 _SECONDS_TO_PROVE = 10
 
 # What each option must be for a certificate to hold.
-_PLAIN = {
+_PLAIN: dict[str, Any] = {
     "n_outliers": 0,
     "radius": None,
     "max_distance": None,

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bwca import _core
+from bwca._errors import UndecidedError
 from bwca._stability.cluster import Cluster
 from bwca._stability.given import Floats, Indices
 from bwca._stability.rival import Rival
-from bwca._stability.table import Solved, Solver
+from bwca._stability.table import ROUNDING, Solved, Solver
 from bwca._stability.witness import Perturbation, Refutation
 
 _POOL_SIZE = 12
@@ -67,7 +68,7 @@ class Judge:
         weigh = self._weigh_radius if self.table.is_radius else self._weigh_sum
         try:
             return weigh(rival, factors, index, factor)
-        except TimeoutError:
+        except (TimeoutError, UndecidedError):
             return Outcome.UNKNOWN
 
     def _weigh_radius(self, rival: Rival, factors: Floats, index: int, factor: float) -> Outcome:
@@ -118,9 +119,9 @@ class Judge:
     def _screen(self, rival: Rival, labels: Indices, factor: float) -> float | None:
         """The least factor at which no plan in the pool, or single swap, beats the assignment."""
         self.work += (1e5 + 15 * rival.offers.size) * len(rival.others)
-        if rival.least_factor(labels, factor) is None:
+        if (needed := rival.least_factor(labels, factor)) is None:
             return None
-        sites = np.array(self.search.sites(factor))
+        sites = np.array(self.search.sites(needed))
         self.work += 4 * len(labels) * len(sites)
         known = {frozenset(other.tolist()) for other in rival.others}
         rival.others += [
@@ -157,7 +158,8 @@ class Judge:
         paid = rival.paid(labels)
         cost = table.total(paid)
         plan = Solved(rival.centers, labels, cost, cost)
-        if table.is_radius and (perturbation.caps >= np.minimum(factor * paid, cost)).all():
+        in_full = np.minimum(factor * paid, cost) * (1 - 2 * ROUNDING)
+        if table.is_radius and (perturbation.caps >= in_full).all():
             # Every distance grew in full or reached this radius, so no plan can have a smaller one.
             if self.is_proven:
                 self._record(perturbation, plan)
@@ -176,7 +178,7 @@ class Judge:
             self._record(perturbation, plan)
         elif found.proves(found.cost):
             self._record(perturbation, found)
-        return found.centers if found.cost < cost * (1 - 1e-12) else None
+        return found.centers if found.beats(cost) else None
 
     def _record(self, perturbation: Perturbation, optimum: Solved) -> None:
         for index, cluster in enumerate(self.clusters):

@@ -77,7 +77,7 @@ def _distance_noise(
 
 def _link_noise(graph: Any, factor: float) -> Callable[[np.random.Generator], Any]:
     """Both directions of a road change alike."""
-    if not sparse.issparse(graph):
+    if not bool(sparse.issparse(graph)):
         raise TypeError('the model has metric="graph", so X must be its sparse matrix')
     links = graph.tocoo(copy=True)
     if graph.format == "bsr":
@@ -104,7 +104,7 @@ def _point_noise(
         raise ValueError(f"X has {table.shape[1]} columns, but the model has {centers.shape[1]}")
     _memory.require(48 * table.size, "perturbed copies of the points", "use fewer points")
     points, centers = _straightened(table, metric), _straightened(centers, metric)
-    lengths, nearest = KDTree(centers).query(points, [1, min(2, len(centers))])
+    lengths, nearest = map(np.asarray, KDTree(centers).query(points, [1, min(2, len(centers))]))
     steps = np.divide(lengths[:, :1], lengths, out=np.zeros_like(lengths), where=lengths > 0)
     # The square of a length changes by the factor when the length changes by its root.
     spread = math.sqrt(factor) if metric in ("sqeuclidean", "cosine") else factor
@@ -113,9 +113,10 @@ def _point_noise(
         shares = (_multipliers(rng, steps.shape, spread) - 1) * steps
         moved = points + sum(shares[:, [i]] * (points - centers[nearest[:, i]]) for i in (0, 1))
         if metric != "haversine":
-            return moved.astype(table.dtype)
+            return np.asarray(moved, table.dtype)
         x, y, z = moved.T
-        return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+        angles = np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)
+        return np.asarray(np.degrees(angles)).T
 
     return draw
 

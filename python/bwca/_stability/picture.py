@@ -20,7 +20,7 @@ _MOST_DRAWN_AS_SHAPES = 20_000
 def persistence(
     result: Persistence, X: ArrayLike | None = None, *, ax: "Axes | None" = None
 ) -> "Axes":
-    """Draw the firm core of each cluster in a pale colour, and its loose points by how loose they are.
+    """Draw each cluster's firm core in a pale colour, and its loose points by how loose they are.
 
     X gives each point's place. More than two coordinates are projected on their principal plane,
     and a center is marked with how often its site was chosen again. Without X, each cluster is a
@@ -68,20 +68,32 @@ def _in_a_plane(points: Any, n: int) -> Floats:
 
 def _draw_map(result: Persistence, places: Floats, ax: "Axes") -> Any:
     scale, n = _looseness(), len(places)
-    style = {"s": np.clip(3e4 / n, 2, 24), "linewidths": 0, "rasterized": n > _MOST_DRAWN_AS_SHAPES}
+    style: dict[str, Any] = {
+        "s": np.clip(3e4 / n, 2, 24),
+        "linewidths": 0,
+        "rasterized": n > _MOST_DRAWN_AS_SHAPES,
+    }
     is_firm = result.points >= _FIRM
     # Cool and pale, so that no cluster is taken for a loose point.
     tints = np.array(["#9ecae1", "#a1d99b", "#bcbddc", "#8dd3c7", "#bdbdbd", "#c7d98a", "#7fa8d9"])
     colours = np.where(result.labels < 0, "#e8e8e8", tints[result.labels % len(tints)])
-    ax.scatter(*places[is_firm].T, c=colours[is_firm].tolist() or None, **style)
+    x, y = places.T
+    ax.scatter(x[is_firm], y[is_firm], c=colours[is_firm].tolist() or None, **style)
     loose = np.flatnonzero(~is_firm)
     loose = loose[np.argsort(-result.points[loose], kind="stable")]
-    ax.scatter(*places[loose].T, c=scale.to_rgba(result.points[loose]), **style)
+    ax.scatter(x[loose], y[loose], c=scale.to_rgba(result.points[loose]), **style)
     if result.centers is not None and len(result.centers) <= _MOST_NAMED:
         for cluster, chosen in enumerate(result.centers):
             if (members := result.labels == cluster).any():
                 middle = np.median(places[members], axis=0)
-                ax.text(*middle, f"{cluster}: {_share(chosen)}", ha="center", va="center", size=8)
+                ax.text(
+                    middle[0],
+                    middle[1],
+                    f"{cluster}: {_share(chosen)}",
+                    ha="center",
+                    va="center",
+                    size=8,
+                )
         ax.set_xlabel("cluster: trials in which its center's site was chosen again")
     ax.set_aspect("equal", adjustable="datalim")
     return scale

@@ -3,10 +3,8 @@
 import numpy as np
 
 from bwca._stability.given import Floats, Indices
-from bwca._stability.table import Table
+from bwca._stability.table import ROUNDING, Table
 from bwca._stability.witness import Perturbation
-
-_ROUNDING = 1e-12
 
 
 def _ratios(costs: Floats, bases: Floats | float) -> Floats:
@@ -38,7 +36,7 @@ class Rival:
     def factors(self, at_most: float) -> Floats:
         """The least at which each point may go to each center, or infinity beyond `at_most`."""
         bases = self._bases[:, np.newaxis]
-        allowed = (self.offers <= at_most * bases) & np.isfinite(self.offers)
+        allowed = (self.offers <= at_most * (1 + ROUNDING) * bases) & np.isfinite(self.offers)
         return np.where(allowed, _ratios(self.offers, bases), np.inf)
 
     def perturbation(self, labels: Indices, factor: float) -> Perturbation:
@@ -53,8 +51,8 @@ class Rival:
         threats = [self._threat(labels, other) for other in self.others]
 
         def holds(factor: float) -> bool:
-            return bool(np.all(paid <= factor * self._bases)) and all(
-                weights @ np.minimum(kept, factor * grown) >= total * (1 - _ROUNDING)
+            return bool(np.all(paid <= factor * (1 + ROUNDING) * self._bases)) and all(
+                weights @ np.minimum(kept, factor * grown) >= total * (1 - ROUNDING)
                 for kept, grown in threats
             )
 
@@ -63,12 +61,12 @@ class Rival:
         factor = float(_ratios(paid, self._bases).max())
         for kept, grown in threats:
             # The other's cost is concave in the factor, so Newton's steps never overshoot.
-            while (slope := weights @ np.where(factor * grown < kept, grown, 0)) > 0:
-                short = total - weights @ np.minimum(kept, factor * grown)
-                if short <= total * _ROUNDING / 2:
+            while (slope := float(weights @ np.where(factor * grown < kept, grown, 0))) > 0:
+                short = total - float(weights @ np.minimum(kept, factor * grown))
+                if short <= total * ROUNDING / 2:
                     break
                 factor += short / slope
-        return next(filter(holds, sorted([factor, factor * (1 + _ROUNDING), at_most])))
+        return next(filter(holds, sorted([1.0, factor, at_most])))
 
     def _threat(self, labels: Indices, other: Indices) -> tuple[Floats, Floats]:
         """What each point pays the other centers over distances that stay, and that grow."""
@@ -97,7 +95,7 @@ class Rival:
             if len(served) > 0:
                 site = served[costs[row, served].argmin()]
                 terms[twins[site], c] += weights[row] * max(0, grown[row, 0] - costs[row, site])
-        return terms
+        return np.asarray(terms)
 
     def swaps(self, labels: Indices, sites: Indices) -> list[Indices]:
         """The sets that move one center to the best of the sites for its points."""

@@ -18,7 +18,9 @@ from bwca._stability.given import Floats, Indices, Matrix
 MOST_PAIRS = 200_000_000
 _BYTES_PER_PAIR = 32  # the table, a perturbed copy, and the search's lists
 _INSTEAD = "use fewer candidates or a sample of the points, or bwca.persistence"
-OPTIMAL_WITHIN = 1e-6
+_OPTIMAL_WITHIN = 1e-6
+ROUNDING = 1e-12
+"""Costs that differ by this share are a tie, so that rounding cannot make a certificate."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,12 @@ class Solved:
     cost: float
     bound: float
 
+    def beats(self, cost: float) -> bool:
+        return self.cost < cost * (1 - 2 * ROUNDING)
+
     def proves(self, cost: float) -> bool:
         """Whether a plan of this cost is optimal."""
-        return cost * (1 - 1e-12) <= self.cost and cost * (1 - OPTIMAL_WITHIN) <= self.bound
+        return not self.beats(cost) and cost * (1 - _OPTIMAL_WITHIN) <= self.bound
 
 
 @dataclass(frozen=True)

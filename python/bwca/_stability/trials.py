@@ -59,7 +59,7 @@ def persistence(
     random_state: RandomState = None,
     verbose: bool | int = False,
 ) -> Persistence:
-    """Estimate how often each point keeps its cluster, and each center its site, under random errors.
+    """Estimate how often points keep their clusters, and centers their sites, under random errors.
 
     Each trial perturbs the input, fits a copy of the model with all its options, and matches the
     new clusters to the old so that the most points stay.
@@ -174,7 +174,7 @@ def _membership(model: Any) -> sparse.csr_array:
 
 
 def _match(overlaps: sparse.csr_array) -> Indices:
-    """For each old cluster its new one, or a label beyond them all, so that the most weight stays."""
+    """Each old cluster's new one, or a label beyond them all, so that the most weight stays."""
     overlaps.eliminate_zeros()
     overlaps.data = 1 + overlaps.data / overlaps.data.max(initial=0)
     graph = sparse.hstack([overlaps, sparse.eye_array(overlaps.shape[0])], format="csr")
