@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import bwca
+from oracles import pairwise
 from resilience_oracles import center_resilience, closure, clusters_of, grouped_distances
 from stability_oracles import (
     KINDS,
@@ -19,6 +20,7 @@ from stability_oracles import (
     small_instance,
 )
 
+# Multiplies the number of instances, for a longer hunt.
 SCALE = int(os.environ.get("BWCA_TEST_SCALE", "1"))
 pytestmark = pytest.mark.filterwarnings("ignore:there are fewer distinct locations")
 
@@ -61,6 +63,20 @@ def test_verdicts_equal_brute_force(kind, power):
         assert found == expected
         seen.update(found)
     assert min(seen["certified"], seen["refuted"]) >= 5
+
+
+def test_a_tight_cluster_beside_noise_at_the_edge_of_being_split():
+    """Whether it is resilient turns on what one more center would save among the noise."""
+    rng = np.random.default_rng(7)
+    seen = Counter()
+    for _ in range(30 * SCALE):
+        X = np.vstack([rng.uniform(0, 10, (5, 2)), 200 + rng.uniform(0.2, 3) * rng.random((3, 2))])
+        D, weights = pairwise(X, X, "euclidean"), rng.integers(1, 3, 8) * 1.0
+        model = fit(D, 3, 1, weights)
+        found, expected = check(model, D, rng.choice([1.5, 2, 3]), weights)
+        assert found == expected
+        seen[found[model.labels_[-1]]] += 1
+    assert min(seen["certified"], seen["refuted"]) >= 4
 
 
 @pytest.mark.parametrize("power", [np.inf, 1])

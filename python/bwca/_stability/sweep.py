@@ -10,7 +10,7 @@ from bwca._stability.bracket import CLOSE, Bracket
 from bwca._stability.judge import Judge, Outcome
 from bwca._stability.progress import Show
 
-LARGEST_FACTOR = 1000.0
+_LARGEST_FACTOR = 1000.0
 
 
 class Sweep:
@@ -24,11 +24,12 @@ class Sweep:
     ) -> None:
         self._judge, self._search, self._factor, self._show = judge, judge.search, factor, show
         table = self._table = judge.table
-        self._ceiling = factor or math.exp(min(math.log(LARGEST_FACTOR) * table.power, 200))
+        self._ceiling = factor or math.exp(min(math.log(_LARGEST_FACTOR) * table.power, 200))
         growth = min(2.0 ** min(table.power, 200), self._ceiling)
         self.brackets = [Bracket(growth, self._ceiling) for _ in judge.clusters]
         fixed_work = float(np.clip(max(1.8e4 * table.costs.size, 3e8 * table.k), 4e9, 3e10))
         self._most_work = fixed_work if judge.solver.deadline is None else math.inf
+        self._seconds = judge.solver.seconds_left
         judge.solving_left = self._most_work / 2
         self._share = max(fixed_work / (100 * table.k), 4.0 * table.costs.size)
 
@@ -39,6 +40,12 @@ class Sweep:
     @property
     def _is_spent(self) -> bool:
         return self._work > self._most_work or self._judge.solver.seconds_left == 0
+
+    @property
+    def _share_done(self) -> float:
+        if 0 < self._seconds < math.inf:
+            return 1 - self._judge.solver.seconds_left / self._seconds
+        return min(self._work / self._most_work, 1)
 
     def run(self) -> None:
         waiting = [i for i, cluster in enumerate(self._judge.clusters) if cluster.inside.any()]
@@ -101,7 +108,7 @@ class Sweep:
         judge, search, bracket = self._judge, self._search, self.brackets[index]
         if judge.refuted(index) <= factor:
             return True
-        self._show("Testing clusters", self._work / self._most_work)
+        self._show("Testing clusters", self._share_done)
         cluster = judge.clusters[index]
         search.begin(np.flatnonzero(cluster.inside), cluster.allowance, factor)
         until = self._work + self._share
