@@ -8,6 +8,8 @@ import numpy as np
 from sklearn.datasets import load_sample_images
 from sklearn.feature_extraction.image import extract_patches_2d
 
+import bwca
+
 
 class MissingDataError(Exception):
     """Skips the suite."""
@@ -33,6 +35,12 @@ def references(folder, **wanted):
             for row in csv.DictReader(lines)
             if wanted.items() <= row.items()
         ]
+
+
+def places():
+    """Latitude and longitude."""
+    path = data_file("places/cities1000.csv.gz")
+    return bwca.io.read(path, metric="haversine", columns=["latitude", "longitude"]).data
 
 
 def image_patches(n, dims, seed=0):

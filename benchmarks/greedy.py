@@ -4,7 +4,8 @@ import fpsample
 import numpy as np
 
 import bwca
-from benchmarks._data import blobs, data_file, image_patches
+from benchmarks import _data
+from benchmarks._data import blobs, image_patches
 from benchmarks._harness import measure, race, suite
 
 
@@ -40,9 +41,7 @@ def _race(name, X, k, peer_name, pick, **aim):
 
 
 def _on_the_globe():
-    path = data_file("places/cities1000.csv.gz")
-    places = bwca.io.read(path, metric="haversine", columns=["latitude", "longitude"])
-    lat, lon = np.radians(places.data).T
+    lat, lon = np.radians(_data.places()).T
     return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
 
 

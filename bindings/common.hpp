@@ -50,6 +50,7 @@ void bind_limited(py::module_ module);
 void bind_linkage(py::module_ module);
 void bind_means(py::module_ module);
 void bind_median(py::module_ module);
+void bind_stability(py::module_ module);
 void bind_tour(py::module_ module);
 
 }  // namespace bwca::bindings

@@ -10,5 +10,6 @@ PYBIND11_MODULE(_core, module) {
   bind_linkage(module.def_submodule("linkage"));
   bind_means(module.def_submodule("means"));
   bind_median(module.def_submodule("median"));
+  bind_stability(module.def_submodule("stability"));
   bind_tour(module.def_submodule("tour"));
 }

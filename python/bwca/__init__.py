@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bwca._kcenter import KCenter
     from bwca._kmeans import KMeans
     from bwca._kmedian import KMedian, MaxCover
+    from bwca._stability import Persistence, Stability, persistence, stability
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,8 +35,10 @@ __all__ = [
     "KMedian",
     "LimitError",
     "MaxCover",
+    "Persistence",
     "PointError",
     "Pruning",
+    "Stability",
     "Tuning",
     "UnreachableError",
     "datasets",
@@ -44,8 +47,10 @@ __all__ = [
     "io",
     "linkage",
     "linkage_sample_size",
+    "persistence",
     "plot",
     "prune",
+    "stability",
     "tsp",
     "tune_dispatch",
     "tune_linkage",
@@ -65,14 +70,18 @@ _HOMES = {
     "KMedian": "_kmedian",
     "LimitError": "_errors",
     "MaxCover": "_kmedian",
+    "Persistence": "_stability",
     "PointError": "_errors",
     "Pruning": "_hierarchy.prune",
+    "Stability": "_stability",
     "Tuning": "_hierarchy.tuning",
     "UnreachableError": "_errors",
     "evaluate": "_evaluate",
     "linkage": "_hierarchy.linkage",
     "linkage_sample_size": "_hierarchy.sample_size",
+    "persistence": "_stability",
     "prune": "_hierarchy.prune",
+    "stability": "_stability",
     "tune_dispatch": "_dispatch.tune",
     "tune_linkage": "_hierarchy.tune",
 }

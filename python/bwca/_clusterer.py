@@ -96,6 +96,10 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             sizes,
         )
 
+    def _remember(self, **arguments: ArrayLike | None) -> None:
+        """What `stability` and `persistence` need to pose the same problem again."""
+        self._fit_arguments = {k: v if v is None else np.array(v) for k, v in arguments.items()}
+
     def _present_solution(self, result: _core.Solution) -> None:
         self.assignments_ = clusters_of(result)
         self.labels_ = np.ascontiguousarray(self.assignments_[:, 0])

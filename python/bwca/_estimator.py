@@ -68,6 +68,7 @@ class CenterEstimator(Clusterer):
                 self._node_labels = nearest.labels
         validate_data(self, X, skip_check_array=True)
         self._present(posed, result)
+        self._remember(sample_weight=sample_weight, candidates=candidates, demand=demand)
         return self
 
     def _solve_within_limits(

@@ -132,6 +132,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # t
             )
         validate_data(self, X, skip_check_array=True)
         self._present_solution(result)
+        self._remember(sample_weight=sample_weight, demand=demand)
         self.cluster_centers_ = result.centers.reshape(k, -1)
         self.inertia_ = result.cost
         self.n_iter_ = result.n_rounds

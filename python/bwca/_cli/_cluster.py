@@ -1,32 +1,16 @@
-"""`bwca cluster`: the estimator that its options ask for."""
+"""`bwca cluster`."""
 
-import re
-import sys
-from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import bwca
 from bwca._cli._cluster_options import Goal, Picture, Spread
 from bwca._cli._options import Input, Jobs, Output
-
-# Each objective's estimator, and the flags that only some objectives take.
-_LIMITS = {"outliers", "size_min", "size_max", "balance", "replicas"}
-_ESTIMATORS = {
-    "center": ("KCenter", {"method", "radius", "relaxed", *_LIMITS}),
-    "median": ("KMedian", {"method", "power", "swap_size", "max_distance", "relaxed", *_LIMITS}),
-    "means": ("KMeans", {"bound", *_LIMITS}),
-    "cover": ("MaxCover", {"method", "radius"}),
-}
-_PARAMETERS = {"outliers": "n_outliers", "replicas": "n_replicas"}
 
 
 def cluster(
     goal: Goal, given: Input, spread: Spread, output: Output, picture: Picture, jobs: Jobs = None
 ) -> None:
     """Place centers, and say how far from the best plan they can be."""
-    from bwca._cli._writing import check_targets
-
     if spread.scheduler is not None and spread.engine != "dask":
         raise ValueError("--scheduler goes with --engine dask")
     if picture.coordinates is not None and picture.plot is None:
@@ -34,131 +18,28 @@ def cluster(
     if not spread.more and spread.engine is None:
         _cluster_one_file(goal, given, output, picture, jobs)
         return
-    from bwca._cli._cluster_parts import cluster_parts, read_options
-
-    paths = [given.path, *(spread.more or ())]
-    check_targets({"--out": output.out}, paths)
-    if goal.candidates or goal.radius is not None or picture.plot or ":" in (goal.k or ""):
+    if goal.candidates or goal.radius is not None or picture.plot or goal.is_range:
         raise ValueError("--candidates, --radius, --plot and -k A:B need one file, and no --engine")
-    fixed = None
-    if goal.fixed is not None:
-        fixed = bwca.io.read(goal.fixed, metric=given.metric, **read_options(given)).data
-    (k,) = _count_centers(goal, 0 if fixed is None else len(fixed), None)
-    model = _model(goal, k, given.metric or "euclidean", fixed, jobs)
-    cluster_parts(model, paths, given, spread.engine or "local", spread.scheduler, output)
+    from bwca._cli._cluster_parts import cluster_parts
+
+    cluster_parts(goal, given, spread, output, jobs)
 
 
 def _cluster_one_file(
     goal: Goal, given: Input, output: Output, picture: Picture, jobs: int | None
 ) -> None:
     from bwca._cli._cluster_range import report_range
-    from bwca._cli._plan import Plan
+    from bwca._cli._fit import fit_plans, load_for
     from bwca._cli._plan_report import report_plan
-    from bwca._cli._problem import load_problem
-    from bwca._cli._writing import check_targets, write_picture
+    from bwca._cli._writing import write_picture
 
-    objective = _objective(goal)
-    _objective_parameters(goal, objective)  # Bad flags need not wait for a large file.
-    problem = load_problem(given, {"--fixed": goal.fixed, "--candidates": goal.candidates})
-    check_targets({"--out": output.out, "--plot": picture.plot}, problem.paths)
+    problem = load_for(goal, given, {"--out": output.out, "--plot": picture.plot})
     places = None if picture.coordinates is None else problem.places(picture.coordinates)
-    fixed, candidates = problem.sites.get("--fixed"), problem.sites.get("--candidates")
-    data, options = (
-        problem.dataset.data,
-        {"sample_weight": problem.weights, "demand": problem.demand},
-    )
-    if candidates is not None:
-        options["candidates"] = candidates.for_solver  # type: ignore[assignment]
-    models = []
-    for k in _count_centers(goal, len(fixed or ()), problem.dataset.n_clusters):
-        model = _model(
-            goal, k, problem.dataset.metric, None if fixed is None else fixed.for_solver, jobs
-        )
-        if objective != "means":
-            model.direction = problem.direction
-        if objective in ("center", "median"):
-            model.unreachable = given.unreachable
-        with problem.in_users_terms():
-            models.append(model.fit(data, **options))
-    if ":" in (goal.k or ""):
-        report_range(problem, models, output, picture.plot)
+    plans = list(fit_plans(goal, given, problem, jobs))
+    if goal.is_range:
+        report_range(problem, [plan.model for plan in plans], output, picture.plot)
         return
     if picture.plot is not None:
-        write_picture(picture.plot, partial(bwca.plot.clusters, model, data, coordinates=places))
-    report_plan(Plan(problem, objective, model), output)
-
-
-def _model(goal: Goal, k: int | None, metric: str, fixed: Any, jobs: int | None) -> Any:
-    objective = _objective(goal)
-    parameters = _objective_parameters(goal, objective)
-    if objective != "means":
-        parameters["metric"] = metric
-    elif metric != "euclidean" or goal.candidates is not None:
-        raise ValueError("--objective means needs euclidean points, and takes no --candidates")
-    return getattr(bwca, _ESTIMATORS[objective][0])(
-        n_clusters=k,
-        fixed_centers=fixed,
-        time_limit=goal.time_limit,
-        random_state=goal.seed,
-        n_jobs=jobs,
-        verbose=sys.stderr.isatty(),
-        **parameters,
-    )
-
-
-def _objective(goal: Goal) -> str:
-    if goal.objective is not None:
-        return goal.objective
-    if goal.radius is None:
-        return "median"
-    return "center" if goal.k is None and goal.add is None else "cover"
-
-
-def _objective_parameters(goal: Goal, objective: str) -> dict[str, Any]:
-    if objective == "cover" and goal.radius is None:
-        raise ValueError("--objective cover needs a --radius")
-    parameters = {}
-    for name in sorted(set().union(*(names for _, names in _ESTIMATORS.values()))):
-        if (value := getattr(goal, name)) is None:
-            continue
-        if name not in _ESTIMATORS[objective][1]:
-            raise ValueError(f"--{name.replace('_', '-')} does not go with --objective {objective}")
-        is_list = name in ("size_min", "size_max")
-        parameters[_PARAMETERS.get(name, name)] = _loads(name, value) if is_list else value
-    return parameters
-
-
-def _loads(name: str, text: str) -> list[float]:
-    flag = f"--{name.replace('_', '-')}"
-    if re.fullmatch(r"[1-9]\d{0,2}(,0\d\d)+", text):
-        raise ValueError(f"in {flag}, commas separate clusters; write {text.replace(',', '')}")
-    try:
-        return [float(part) for part in text.split(",")]
-    except ValueError:
-        raise ValueError(f"{flag} takes a number, or one for each cluster, not {text!r}") from None
-
-
-def _count_centers(goal: Goal, n_fixed: int, in_file: int | None) -> Sequence[int | None]:
-    """The numbers of centers to try. None is as few as will do."""
-    if goal.k is not None and goal.add is not None:
-        raise ValueError("give -k or --add, not both")
-    if goal.add is not None and goal.add < 0:
-        raise ValueError(f"--add cannot be negative, but is {goal.add}")
-    asked = goal.k if goal.add is None else str(n_fixed + goal.add)
-    if _objective(goal) == "center" and goal.radius is not None:
-        if asked is not None:
-            raise ValueError(
-                "--objective center takes a number of centers or a --radius; "
-                "for both, use --objective cover"
-            )
-        return [None]
-    if asked is None and in_file is None:
-        raise ValueError("say how many centers to place, with -k or --add")
-    ends = re.fullmatch(r"(-?\d+)(?::(\d+))?", str(in_file) if asked is None else asked)
-    if ends is None or int(ends[1]) > int(ends[2] or ends[1]):
-        raise ValueError(
-            f"-k (--clusters) takes a whole number, or a rising range such as 2:20, not {asked!r}"
-        )
-    if 0 < (k := int(ends[1])) < n_fixed:
-        raise ValueError(f"-k {k} is fewer than the {n_fixed} fixed centers; --add counts new ones")
-    return range(k, int(ends[2] or k) + 1)
+        draw = partial(bwca.plot.clusters, plans[0].model, problem.dataset.data, coordinates=places)
+        write_picture(picture.plot, draw)
+    report_plan(plans[0], output)

@@ -99,6 +99,10 @@ class Goal:
     ] = None
     seed: Annotated[int, _search("The same seed gives the same plan.", metavar="N")] = 0
 
+    @property
+    def is_range(self) -> bool:
+        return ":" in (self.k or "")
+
 
 @dataclass(frozen=True)
 class Spread:

@@ -12,19 +12,21 @@ import numpy as np
 import typer
 
 import bwca
+from bwca._cli._cluster_options import Goal, Spread
 from bwca._cli._figures import figure
+from bwca._cli._fit import count_centers, make_model
 from bwca._cli._messages import with_flags
 from bwca._cli._options import Input, Output
 from bwca._cli._plan_report import claim
 from bwca._cli._report import print_json, print_lines, print_table
-from bwca._cli._writing import Column, write_table
+from bwca._cli._writing import Column, check_targets, write_table
 from bwca.io._wording import count, named
 
 _READ = ("columns", "id", "format", "header", "decimal", "encoding")
 _CENTERS_SHOWN = 100
 
 
-def read_options(given: Input) -> dict[str, Any]:
+def _read_options(given: Input) -> dict[str, Any]:
     for field in fields(given):
         is_taken = field.name in (*_READ, "path", "metric", "weight")
         if not is_taken and getattr(given, field.name) != field.default:
@@ -69,11 +71,18 @@ def _dask_client(scheduler: str | None, n_sites: int, jobs: int | None) -> Itera
 
 
 def cluster_parts(
-    model: Any, paths: list[Path], given: Input, engine: str, scheduler: str | None, output: Output
+    goal: Goal, given: Input, spread: Spread, output: Output, jobs: int | None
 ) -> None:
+    paths, engine = [given.path, *(spread.more or ())], spread.engine or "local"
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("a file is listed twice")
-    options = {"sample_weight": given.weight, "read_options": read_options(given)}
+    check_targets({"--out": output.out}, paths)
+    options: dict[str, Any] = {"sample_weight": given.weight, "read_options": _read_options(given)}
+    fixed = None
+    if goal.fixed is not None:
+        fixed = bwca.io.read(goal.fixed, metric=given.metric, **_read_options(given)).data
+    (k,) = count_centers(goal, 0 if fixed is None else len(fixed), None)
+    model = make_model(goal, k, given.metric or "euclidean", fixed, jobs)
 
     def fit(parts: list[Path], on: Any) -> tuple[Any, Any]:
         """The model, and the clusters and distances if they are to be written."""
@@ -87,7 +96,8 @@ def cluster_parts(
         return fitted, None if output.out is None else tuple(map(np.asarray, kept))
 
     if engine == "dask":
-        with _dask_client(scheduler, len(paths), model.n_jobs) as client:
+        with _dask_client(spread.scheduler, len(paths), jobs) as client:
+            model.n_jobs = None  # Each worker has one core.
             fitted, labelling = fit([path.absolute() for path in paths], client)
     elif engine == "mpi":
         comm = _import("mpi4py.MPI", "mpi").COMM_WORLD

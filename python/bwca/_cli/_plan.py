@@ -8,6 +8,7 @@ import numpy as np
 
 import bwca
 from bwca._cli._problem import Problem
+from bwca._cli._report import Assignment
 from bwca._cli._side_files import Sites
 from bwca.io._ids import Ids
 
@@ -45,6 +46,11 @@ class Plan:
             ids = np.concatenate([self.fixed.ids, ids], dtype=object)
             indices = np.concatenate([self.fixed.indices, indices])
         return Sites(ids, indices, places, "the plan")
+
+    @property
+    def assignment(self) -> Assignment:
+        served = self.model.assignments_, self.model.assignment_distances_, self.model.loads_
+        return Assignment(self.problem, self.centers, *served, self.n_fixed)
 
     @cached_property
     def before(self) -> "bwca.Evaluation | None":

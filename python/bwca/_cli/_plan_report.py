@@ -20,15 +20,7 @@ from bwca.io._wording import count, named
 
 
 def report_plan(plan: Plan, output: Output) -> None:
-    model = plan.model
-    assignment = Assignment(
-        plan.problem,
-        plan.centers,
-        model.assignments_,
-        model.assignment_distances_,
-        model.loads_,
-        plan.n_fixed,
-    )
+    model, assignment = plan.model, plan.assignment
 
     def summarise() -> None:
         if plan.fixed is not None:

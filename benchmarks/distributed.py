@@ -1,0 +1,108 @@
+"""Distributed fits: their quality, their messages, and their speed on Dask."""
+
+import numpy as np
+
+import bwca
+from benchmarks._data import blobs, data_file, places
+from benchmarks._harness import duration, measure, race, suite, verdict
+
+_SHAPES = [(8, 10), (2, 100), (64, 100)]  # sites and k
+
+
+def _split(X, n_sites, by_region):
+    if not by_region:
+        return np.array_split(np.random.default_rng(0).permutation(X), n_sites)
+    if n_sites == 1:
+        return [X]
+    halves = np.array_split(X[np.argsort(X[:, X.var(axis=0).argmax()], kind="stable")], 2)
+    return [part for half in halves for part in _split(half, n_sites // 2, True)]
+
+
+def _quality(kind, allowed):
+    skin = np.loadtxt(data_file("uci/Skin_NonSkin.txt"))[:, :3]
+    on_globe = {} if kind is bwca.KMeans else {"metric": "haversine"}
+    for name, X, options in [("places", places(), on_globe), ("skin", skin, {})]:
+        alone = {k: kind(k, random_state=0, **options).fit(X) for k in {k for _, k in _SHAPES}}
+        for n_sites, k in _SHAPES:
+            row = {"input": name, "sites": n_sites, "k": k}
+            excesses = []
+            for split in ("at random", "by region"):
+                parts, model = (
+                    _split(X, n_sites, split == "by region"),
+                    kind(k, random_state=0, **options),
+                )
+                run = measure(lambda m=model, p=parts: bwca.distributed.fit(m, p), seconds=0)
+                excesses.append(run.result.cost_ / alone[k].cost_ - 1)
+                row |= {split: f"{excesses[-1]:+.2%}", "time": duration(run.seconds)}
+            gap = None if run.result.gap_ is None else f"{run.result.gap_:.0%}"
+            yield row | {"gap": gap, "met": verdict(max(excesses) <= allowed)}
+
+
+@suite
+def means():
+    """The cost beside that of one machine."""
+    return _quality(bwca.KMeans, 0.01)
+
+
+@suite
+def median():
+    """The cost beside that of one machine."""
+    return _quality(bwca.KMedian, 0.01)
+
+
+@suite
+def center():
+    """The radius beside that of one machine."""
+    return _quality(bwca.KCenter, 0.1)
+
+
+@suite
+def scale():
+    """Bytes and the coordinator's time, for blobs in 8 dimensions and k = 20."""
+    for kind in (bwca.KMeans, bwca.KMedian):
+        for n, n_sites in [(10**5, 16), (10**6, 16), (10**6, 128), (10**6, 1024)]:
+            parts = np.array_split(blobs(n, 8, 40), n_sites)
+            talk = bwca.distributed.fit(kind(20, random_state=0), parts).communication_
+            yield {
+                "estimator": kind.__name__,
+                "points": n,
+                "sites": n_sites,
+                "bytes": f"{talk.bytes:,}",
+                "most of a site": f"{talk.bytes_per_site.max():,}",
+                "rounds": talk.rounds,
+                "coordinator": duration(talk.coordinator_seconds),
+            }
+
+
+@suite
+def dask_ml():
+    """k-means on two Dask worker processes of one thread each."""
+    import dask.array as da
+    from dask_ml.cluster import KMeans
+
+    from distributed import Client, LocalCluster, wait
+
+    private = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": private}
+    X = blobs(600_000, 32, 80)
+
+    def cost(model):
+        return np.square(bwca.evaluate(X, model.cluster_centers_).distances).sum()
+
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        blocks = client.scatter(np.split(X, 4))
+        array = da.concatenate(
+            [da.from_delayed(b, (len(X) // 4, 32), X.dtype) for b in blocks]
+        ).persist()
+        wait(array)
+        ours, theirs = bwca.KMeans(50, random_state=0), KMeans(50, random_state=0)
+        # Workers import each library once, and that is not timed.
+        bwca.distributed.fit(ours, array[::100], client)
+        KMeans(2, max_iter=1, init_max_iter=1).fit(array[::100])
+        run = measure(lambda: bwca.distributed.fit(ours, array, client), cost)
+        yield race(
+            "600,000 × 32, k = 50", run, "dask-ml", measure(lambda: theirs.fit(array), cost), 5
+        )

@@ -1,0 +1,128 @@
+"""Fitting the estimator that a goal asks for."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import bwca
+from bwca._cli._cluster_options import Goal
+from bwca._cli._options import Input
+from bwca._cli._plan import Plan
+from bwca._cli._problem import Problem, load_problem
+from bwca._cli._writing import check_targets
+
+# Each objective's estimator, and the flags that only some objectives take.
+_LIMITS = {"outliers", "size_min", "size_max", "balance", "replicas"}
+_ESTIMATORS = {
+    "center": ("KCenter", {"method", "radius", "relaxed", *_LIMITS}),
+    "median": ("KMedian", {"method", "power", "swap_size", "max_distance", "relaxed", *_LIMITS}),
+    "means": ("KMeans", {"bound", *_LIMITS}),
+    "cover": ("MaxCover", {"method", "radius"}),
+}
+_PARAMETERS = {"outliers": "n_outliers", "replicas": "n_replicas"}
+
+
+def load_for(goal: Goal, given: Input, targets: dict[str, Path | None]) -> Problem:
+    """`targets` maps flags to the files that they will write, which are checked first."""
+    _objective_parameters(goal, _objective(goal))  # Bad flags need not wait for a large file.
+    problem = load_problem(given, {"--fixed": goal.fixed, "--candidates": goal.candidates})
+    check_targets(targets, problem.paths)
+    return problem
+
+
+def fit_plans(goal: Goal, given: Input, problem: Problem, jobs: int | None) -> Iterator[Plan]:
+    """One for each number of centers."""
+    objective, dataset = _objective(goal), problem.dataset
+    fixed, candidates = problem.sites.get("--fixed"), problem.sites.get("--candidates")
+    options: dict[str, Any] = {"sample_weight": problem.weights, "demand": problem.demand}
+    if candidates is not None:
+        options["candidates"] = candidates.for_solver
+    for k in count_centers(goal, len(fixed or ()), dataset.n_clusters):
+        model = make_model(
+            goal, k, dataset.metric, None if fixed is None else fixed.for_solver, jobs
+        )
+        if objective != "means":
+            model.direction = problem.direction
+        if objective in ("center", "median"):
+            model.unreachable = given.unreachable
+        with problem.in_users_terms():
+            model.fit(dataset.data, **options)
+        yield Plan(problem, objective, model)
+
+
+def make_model(goal: Goal, k: int | None, metric: str, fixed: Any, jobs: int | None) -> Any:
+    objective = _objective(goal)
+    parameters = _objective_parameters(goal, objective)
+    if objective != "means":
+        parameters["metric"] = metric
+    elif metric != "euclidean" or goal.candidates is not None:
+        raise ValueError("--objective means needs euclidean points, and takes no --candidates")
+    return getattr(bwca, _ESTIMATORS[objective][0])(
+        n_clusters=k,
+        fixed_centers=fixed,
+        time_limit=goal.time_limit,
+        random_state=goal.seed,
+        n_jobs=jobs,
+        verbose=sys.stderr.isatty(),
+        **parameters,
+    )
+
+
+def _objective(goal: Goal) -> str:
+    if goal.objective is not None:
+        return goal.objective
+    if goal.radius is None:
+        return "median"
+    return "center" if goal.k is None and goal.add is None else "cover"
+
+
+def _objective_parameters(goal: Goal, objective: str) -> dict[str, Any]:
+    if objective == "cover" and goal.radius is None:
+        raise ValueError("--objective cover needs a --radius")
+    parameters = {}
+    for name in sorted(set().union(*(names for _, names in _ESTIMATORS.values()))):
+        if (value := getattr(goal, name)) is None:
+            continue
+        if name not in _ESTIMATORS[objective][1]:
+            raise ValueError(f"--{name.replace('_', '-')} does not go with --objective {objective}")
+        is_list = name in ("size_min", "size_max")
+        parameters[_PARAMETERS.get(name, name)] = _loads(name, value) if is_list else value
+    return parameters
+
+
+def _loads(name: str, text: str) -> list[float]:
+    flag = f"--{name.replace('_', '-')}"
+    if re.fullmatch(r"[1-9]\d{0,2}(,0\d\d)+", text):
+        raise ValueError(f"in {flag}, commas separate clusters; write {text.replace(',', '')}")
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{flag} takes a number, or one for each cluster, not {text!r}") from None
+
+
+def count_centers(goal: Goal, n_fixed: int, in_file: int | None) -> Sequence[int | None]:
+    """The numbers of centers to try. None is as few as will do."""
+    if goal.k is not None and goal.add is not None:
+        raise ValueError("give -k or --add, not both")
+    if goal.add is not None and goal.add < 0:
+        raise ValueError(f"--add cannot be negative, but is {goal.add}")
+    asked = goal.k if goal.add is None else str(n_fixed + goal.add)
+    if _objective(goal) == "center" and goal.radius is not None:
+        if asked is not None:
+            raise ValueError(
+                "--objective center takes a number of centers or a --radius; "
+                "for both, use --objective cover"
+            )
+        return [None]
+    if asked is None and in_file is None:
+        raise ValueError("say how many centers to place, with -k or --add")
+    ends = re.fullmatch(r"(-?\d+)(?::(\d+))?", str(in_file) if asked is None else asked)
+    if ends is None or int(ends[1]) > int(ends[2] or ends[1]):
+        raise ValueError(
+            f"-k (--clusters) takes a whole number, or a rising range such as 2:20, not {asked!r}"
+        )
+    if 0 < (k := int(ends[1])) < n_fixed:
+        raise ValueError(f"-k {k} is fewer than the {n_fixed} fixed centers; --add counts new ones")
+    return range(k, int(ends[2] or k) + 1)
