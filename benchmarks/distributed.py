@@ -19,7 +19,7 @@ def _split(X, n_sites, by_region):
 
 
 def _quality(kind, allowed):
-    skin = np.loadtxt(data_file("uci/Skin_NonSkin.txt"))[:, :3]
+    skin = bwca.io.read(data_file("uci/Skin_NonSkin.txt"), columns=["1:3"]).data
     on_globe = {} if kind is bwca.KMeans else {"metric": "haversine"}
     for name, X, options in [("places", places(), on_globe), ("skin", skin, {})]:
         alone = {k: kind(k, random_state=0, **options).fit(X) for k in {k for _, k in _SHAPES}}

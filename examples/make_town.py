@@ -15,6 +15,7 @@ RIVER = 11  # It runs between this avenue and the next.
 BRIDGES = (1, 7, 12)
 STATIONS = [(3, 3), (7, 9)]
 NEIGHBOURHOODS = [(6, 7, 260), (17, 3, 200), (16, 11, 140)]  # Avenue, street and peak population.
+DISTRICTS = ["west", "south", "north"]
 
 Corner = tuple[int, int]
 CORNERS = [(avenue, street) for avenue in range(AVENUES) for street in range(STREETS)]
@@ -51,6 +52,14 @@ def people(rng: random.Random) -> Iterator[tuple[str, int]]:
         yield name(corner), round((10 + density) * (0.5 + rng.random()))
 
 
+def homes(rng: random.Random) -> Iterator[tuple[str, float, float, int, str]]:
+    """Scattered about the middle of each neighbourhood."""
+    for district, (avenue, street, peak) in zip(DISTRICTS, NEIGHBOURHOODS, strict=True):
+        for number in range(1, peak // 2 + 1):
+            x, y = (round(rng.gauss(middle, 2), 2) for middle in (avenue, street))
+            yield f"{district}-{number}", x, y, rng.randint(1, 5), district
+
+
 def write(file_name: str, header: list[str], rows: Iterable[Iterable[object]]) -> None:
     with Path(__file__).with_name(file_name).open("w", newline="") as stream:
         csv.writer(stream, lineterminator="\n").writerows([header, *rows])
@@ -61,3 +70,5 @@ if __name__ == "__main__":
     write("town_roads.csv", ["from", "to", "minutes"], roads(generator))
     write("town_people.csv", ["id", "population"], people(generator))
     write("town_stations.csv", ["id"], ([name(corner)] for corner in STATIONS))
+    write("town_corners.csv", ["id", "x", "y"], ([name(corner), *corner] for corner in CORNERS))
+    write("town_homes.csv", ["id", "x", "y", "people", "district"], homes(generator))

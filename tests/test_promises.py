@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 import bwca
 from estimators import assert_same_plan, each
@@ -172,6 +173,7 @@ def test_a_mapped_matrix_is_not_copied(make, order, tmp_path):
     ("model", "make_input"),
     [
         (bwca.KCenter(2, metric="graph"), lambda: sparse.coo_array((10**9, 10**9))),
+        (bwca.KMeans(2), lambda: np.broadcast_to(1, (10**9, 1))),
         (bwca.KMedian(2, metric="precomputed"), lambda: np.broadcast_to(1, (10**5, 10**5))),
         (
             bwca.KCenter(2, metric="graph", method="resilient"),
@@ -208,6 +210,33 @@ def test_calls_from_several_threads_do_not_meet(make):
     with ThreadPoolExecutor(4) as pool:
         for model in pool.map(lambda _: make(4).fit(X), range(4)):
             assert_same_plan(model, make(4).fit(X))
+
+
+POINTS = np.random.default_rng(0).exponential(size=(20_000, 8))
+OTHER_CALLS = {
+    "means": lambda: bwca.KMeans(9, max_iter=5, random_state=0).fit(POINTS).labels_,
+    "balanced": lambda: bwca.KMeans(9, balance=0, max_iter=5, random_state=0).fit(POINTS).labels_,
+    "limited": lambda: bwca.KMedian(3, balance=0, random_state=0).fit(POINTS[:30]).labels_,
+    "lp": lambda: (
+        bwca.KMedian(3, method="lp", n_replicas=2, random_state=0).fit(POINTS[:30]).labels_
+    ),
+    "dispatch": lambda: bwca.Dispatcher(4, 2, sample_size=900, random_state=0).fit_route(POINTS),
+    "distributed": lambda: (
+        bwca.distributed.fit(bwca.KMeans(3, random_state=0), np.split(POINTS, 2)).labels_
+    ),
+}
+
+
+@forks
+@pytest.mark.parametrize("call", OTHER_CALLS.values(), ids=OTHER_CALLS)
+def test_other_calls_repeat_after_fork_on_one_thread_and_side_by_side(call):
+    expected = call()
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda _: call(), range(3)))
+    with threadpool_limits(1):
+        results.append(call())
+    for result in [*results, in_child(call)]:
+        np.testing.assert_array_equal(result, expected)
 
 
 @forks

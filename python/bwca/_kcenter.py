@@ -32,8 +32,8 @@ class KCenter(CenterEstimator):
     Attributes
     ----------
     cost_ : float
-        The largest distance of a served point from any of its centers or, given a `radius`, the number of centers.
-        `lower_bound_`, `gap_` and `optimal_` refer to it.
+        The largest distance of a served point from any of its centers or, given a `radius`, the
+        number of centers. `lower_bound_`, `gap_` and `optimal_` refer to it.
     radius_ : float
         That largest distance, in either case.
     farthest_point_ : int

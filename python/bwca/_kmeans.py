@@ -139,7 +139,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # t
         self._n_features_out = k
         if result.cost == 0 and len(np.unique(self.cluster_centers_, axis=0)) < k:
             warnings.warn(
-                f"there are fewer distinct locations than the {k} centers, so some centers coincide",
+                f"there are fewer distinct locations than the {k} centers, so some coincide",
                 ConvergenceWarning,
                 stacklevel=2,
             )

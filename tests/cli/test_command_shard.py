@@ -67,8 +67,19 @@ def test_parquet_keeps_its_types_and_npy_its_rows(shell):
 
 def test_formulas_stay_text(shell):
     shell.save(data="id,x,y\n=1+1,-1e-3,0\n-a,1,1\nb-c,2,2\n")
-    shell.summary("shard data.csv -k 1 --out out")
+    assert "in 2 rows, text" in shell.run("shard data.csv -k 1 --out out")[2]
+    shell.summary("shard data.csv -k 1 --out same --verbatim")
+    assert Path("same/shard-0.csv").read_bytes() == Path("data.csv").read_bytes()
     assert rows_in("out")[0][1:] == ["'=1+1,-1e-3,0\n", "'-a,1,1\n", "b-c,2,2\n"]
+
+
+def test_stray_quotes_and_odd_characters_are_copied_once(shell):
+    rows = ['5" disk,1,2\n', "\n", '"a\r\nb",2,2\n', "e\u0301\u2126,3,5\n", '3" disk,9,2\n']
+    Path("data.csv").write_bytes("".join(["name,x,y\n", *rows]).encode())
+    shell.summary("shard data.csv -k 1 --out out")
+    assert Path("out/shard-0.csv").read_bytes().decode() == "".join(
+        ["name,x,y\n", rows[0], *rows[2:]]
+    )
 
 
 def test_nothing_is_overwritten_unasked(shell):

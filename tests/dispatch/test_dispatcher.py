@@ -92,6 +92,11 @@ def test_failed_shards_are_avoided_and_searches_start_with_the_stores(rule):
         model.route(X, down=range(5))
 
 
+def test_parallel_vectors_are_duplicates_under_cosine():
+    X = np.outer(np.random.default_rng(0).random(300) + 0.1, [1, 2, 3])
+    assert imbalance(bwca.Dispatcher(4, metric="cosine", random_state=0).fit_route(X), 4) <= 0.1
+
+
 def test_shares_and_no_limit():
     X = skewed(2000)
     shares = [0.5, 0.25, 0.25]

@@ -43,7 +43,7 @@ def test_limits_are_on_weight(make, unit):
 
 @each
 def test_no_packing_exists(make):
-    with pytest.raises(bwca.LimitError, match="no assignment meets.*never split"):
+    with pytest.raises(bwca.LimitError, match=r"no assignment meets.*never split"):
         make(2, size_max=4).fit(line(0, 1, 2), sample_weight=[3, 3, 2])
     with pytest.raises(bwca.PointError, match=r"never split.*limit of 4: row 1$"):
         make(2, size_max=4).fit(line(0, 1, 2), sample_weight=[1, 5, 1])
@@ -106,6 +106,20 @@ def test_equal_groups(make):
     assert loads.tolist() == [6, 6]
     model = make(4, balance=0, n_outliers=3).fit(np.r_[X[:20], [[50, 0], [0, 60], [70, 70]]])
     assert (model.loads_.tolist(), model.labels_[20:].tolist()) == ([5] * 4, [-1] * 3)
+
+
+@each
+def test_weights_in_tenths_leave_no_sliver_to_chase(make):
+    weights = np.array([3, 2, 2, 3, 1, 3, 1, 2, 3]) / 10
+    model = make(3, balance=0).fit(line(6, 8, 5, 5, 5, 5, 3, 1, 3), sample_weight=weights)
+    assert sorted(model.loads_) == pytest.approx([0.6, 0.7, 0.7])
+
+
+@pytest.mark.parametrize("balance", [0, 0.05])
+def test_balance_holds_with_outliers_of_unequal_demand(balance):
+    X, demand = np.random.default_rng(0).normal(size=(300, 2)), np.arange(300) % 2 + 1
+    model = bwca.KMeans(3, balance=balance, n_outliers=60, random_state=0).fit(X, demand=demand)
+    assert np.abs(model.loads_ / 120 - 1).max() <= balance + 1e-12
 
 
 def test_iris_in_equal_groups():

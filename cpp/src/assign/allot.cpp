@@ -82,13 +82,20 @@ class WholePoints {
     consider(flow.columns);
     if (flow.parts.empty()) return true;
     const double all = 1.0 * menu_->n_points * menu_->n_columns;
-    for (double n_options = (effort_.swings > 8 ? 24.0 : 12.0) * menu_->n_columns;;
-         n_options *= 6) {
+    // Rounding a heavy point takes many light ones to make up for.
+    const std::vector<Mass> loads = supply.loads(flow.columns);
+    double violation = 0;
+    for (Index j = 0; j < length(loads); ++j) violation += supply.violation(j, loads[j]);
+    const double mean_mass =
+        std::accumulate(supply.masses.begin(), supply.masses.end(), 1.0) / supply.n();
+    const double fewest =
+        std::max((effort_.swings > 8 ? 24.0 : 12.0) * menu_->n_columns, 6 * violation / mean_mass);
+    for (double n_options = fewest;; n_options *= 6) {
       const auto found =
           repack(*menu_, supply, flow.columns, prices.values, n_options, effort_.swings, *run_);
       if (found) consider(*found);
       if (found || n_options > std::min(all, kMostOptions)) return found.has_value();
-      if (effort_.branch_work == 0 && n_options > 50 * menu_->n_columns) return false;
+      if (effort_.branch_work == 0 && n_options > fewest) return false;
     }
   }
 
@@ -182,14 +189,13 @@ std::optional<Flow> relax(const Menu& menu, const Quota& quota, Prices& prices, 
     prices.values = starting_prices(menu, quota, quota.k, run);
     learn_from_sample(menu, quota, prices, run);
   }
-  const bool is_cold =
-      std::count(prices.values.begin(), prices.values.begin() + quota.k, 0) == quota.k;
   std::optional<Flow> flow = transport(menu, quota, prices, run);
   // Prices left from costs of another scale would drown the differences among these.
   const auto [least, most] = std::minmax_element(prices.values.begin(), prices.values.end());
-  if (!flow || (is_cold && !quota.has_outliers()) ||
-      std::max(-*least, *most) <= 1e5 * prices.typical)
-    return flow;
+  const double noticeable = 1e-6 * std::max(-*least, *most);
+  if (!flow || noticeable <= prices.typical) return flow;
+  const double mass = std::accumulate(quota.masses.begin(), quota.masses.end(), 0.0);
+  if (noticeable * mass <= cost_of(menu, quota, *flow, run)) return flow;
   prices = {};
   prices.values = starting_prices(menu, quota, quota.k, run);
   return transport(menu, quota, prices, run);

@@ -79,6 +79,7 @@ Exchange::Edge& Exchange::note(Index from, Index to) {
   const double key = options_[to].cost - (is_bottleneck_ ? 0 : options_[from].cost);
   edge->moves.push_back({key, static_cast<std::int32_t>(from), static_cast<std::int32_t>(to)});
   edge->key = std::min(edge->key, key);
+  work_ += 90;
   return *edge;
 }
 
@@ -129,6 +130,7 @@ void Exchange::scan(Index tail) {
     }
     return;
   }
+  work_ += 40 + 3 * length(edges_[tail]);
   if (room_between(tail, drain_) > 0) relax(drain_, 0);
   for (Edge& edge : edges_[tail]) {
     if (through(edge.head, edge.key) < distances_[edge.head] && refresh(edge))

@@ -25,6 +25,7 @@ class Exchange {
   bool balance(Run& run);
 
   [[nodiscard]] std::vector<double> prices() const;
+  [[nodiscard]] double work() const { return work_; }  ///< rough nanoseconds
   [[nodiscard]] double threshold() const { return threshold_; }
   [[nodiscard]] const std::vector<double>& rises() const { return rises_; }  ///< of the prices
   [[nodiscard]] const std::vector<Mass>& flows() const { return flows_; }    ///< per option
@@ -63,6 +64,7 @@ class Exchange {
   Index drain_;
   bool is_bottleneck_ = false;
   double threshold_ = 0;
+  double work_ = 0;
 
   std::vector<Mass> masses_;  // per open point
   std::vector<Mass> flows_;

@@ -115,7 +115,7 @@ void require(const Allotment& allotment) {
   if (allotment.exists()) return;
   const std::string rule = "a point is never split, and joins distinct clusters that it can reach";
   if (allotment.is_proven) throw LimitError("no assignment meets the size limits: " + rule);
-  throw PackingUndecidedError("no assignment within the size limits was found: " + rule);
+  throw PackingUndecidedError("no assignment within the size limits was found in time: " + rule);
 }
 
 Assignment present(const DistanceSource& source, Indices points, Indices centers,

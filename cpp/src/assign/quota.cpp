@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <string>
+#include <utility>
 
 #include "assign/even_packing.hpp"
 #include "bwca/core/errors.hpp"
@@ -147,7 +148,8 @@ Mass Quota::spare_mass() const {
 void Quota::set_limits(const SizeOptions& sizes, bool are_integers) {
   const auto total = static_cast<double>(total_of(masses));
   const auto leeway = [&](double limit) {
-    return are_integers ? std::min(1e-12 * limit, 0.01) : 1e-10 * limit;
+    return are_integers ? std::min(1e-12 * limit, 0.01)
+                        : 1e-10 * limit + n() * 0x1p-59 * total * replicas * unit;
   };
   const std::vector<double> least = spread(sizes.size_min, k, 0, "size_min");
   const std::vector<double> most = spread(sizes.size_max, k, kInfinity, "size_max");
@@ -172,26 +174,43 @@ void Quota::set_balance(double balance, Mass spare) {
   const Mass total = total_of(masses);
   const auto [least_mass, most_mass] = std::minmax_element(masses.begin(), masses.end());
   const bool are_equal = *least_mass == *most_mass;
-  // Only then is it known how much the outliers take away.
-  const bool is_known = weight_is_mass && (are_equal || divisible);
-  const Mass fewest = (total - spare) * replicas;
-  const Mass most = is_known ? fewest : total * replicas;
-  const auto scaled = [&](Mass load, double factor) {
-    return std::clamp<double>(factor * load / k, 0, total);
+  // Outliers are taken to carry the average mass for their weight.
+  const double all_weight = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const Mass left_out =
+      spare > 0 ? static_cast<Mass>(std::min<double>(spare, total * (outliers / all_weight))) : 0;
+  if (balance == 0 && !are_equal && !divisible) return pack_evenly(left_out);
+  const Mass served = (total - left_out) * replicas;
+  const auto scaled = [&](double factor) {
+    return std::clamp<double>(factor * served / k, 0, total);
   };
-  Mass low = fewest / k;
-  Mass high = ceil_div(most, k);
+  Mass low = served / k;
+  Mass high = ceil_div(served, k);
   if (balance > 0) {
-    low = std::min(low, static_cast<Mass>(std::ceil(scaled(fewest, 1 - balance - 1e-13))));
-    high = std::max(high, static_cast<Mass>(scaled(most, 1 + balance + 1e-13)));
+    low = std::min(low, static_cast<Mass>(std::ceil(scaled(1 - balance - 1e-13))));
+    high = std::max(high, static_cast<Mass>(scaled(1 + balance + 1e-13)));
   }
   lowest.assign(k, low);
   highest.assign(k, std::min(high, total));
-  if (balance > 0 || are_equal || divisible) return;
-  packing = even_packing(masses, k, replicas);
+}
+
+/// The most even loads are hard to find, so the limits are those of a packing that comes close.
+void Quota::pack_evenly(Mass left_out) {
+  std::vector<Mass> kept = masses;
+  std::vector<Index> dropped;
+  double room = outliers;
+  for (Index i = 0; i < n(); ++i) {
+    if (!may_leave(i) || weights[i] > room || masses[i] > left_out || masses[i] == 0) continue;
+    room -= weights[i];
+    left_out -= std::exchange(kept[i], 0);
+    dropped.push_back(i);
+  }
+  packing = even_packing(kept, k, replicas);
+  for (const Index i : dropped)
+    std::iota(&packing[i * replicas], &packing[i * replicas] + replicas, k);
+  lowest.resize(k + replicas);
   const std::vector<Mass> found = loads(packing);
-  lowest.assign(k, std::min(low, *std::min_element(found.begin(), found.end())));
-  highest.assign(k, std::max(highest[0], *std::max_element(found.begin(), found.end())));
+  lowest.assign(k, *std::min_element(found.begin(), found.begin() + k));
+  highest.assign(k, *std::max_element(found.begin(), found.begin() + k));
 }
 
 void Quota::check_totals(Indices points, Mass spare) const {

@@ -75,6 +75,7 @@ struct Quota : Supply {
   [[nodiscard]] Mass spare_mass() const;
   void set_limits(const SizeOptions& sizes, bool are_integers);
   void set_balance(double balance, Mass spare);
+  void pack_evenly(Mass left_out);
   void check_totals(Indices points, Mass spare) const;
 };
 

@@ -28,6 +28,8 @@ class Packer {
           (next.cost + prices[next.column] - best.cost - prices[best.column]) / length(masses_);
     }
     looked_.resize(held_.size());
+    // Among very many items, single moves are fine enough.
+    most_partners_ = std::clamp<Index>(100'000 / (1 + length(held_)), 2, 96);
     loads_ = supply.loads(columns());
     for (const double price : prices)
       penalties_.push_back(std::abs(price) + std::max(slack / 4, 1e-250));
@@ -145,13 +147,12 @@ class Packer {
   }
 
   void find_partner(Index item, Index option, double extra, double leaving, Step& best) const {
-    constexpr Index kMostPartners = 96;
     const Index from = options_[held_[item]].column;
     const Index to = options_[option].column;
     const Mass mass = mass_of(option);
     const std::vector<Index>& members = members_[to];
-    const Index offset = length(members) > kMostPartners ? clock_ * 31 + item : 0;
-    for (Index tried = 0; tried < std::min(length(members), kMostPartners); ++tried) {
+    const Index offset = length(members) > most_partners_ ? clock_ * 31 + item : 0;
+    for (Index tried = 0; tried < std::min(length(members), most_partners_); ++tried) {
       const Index partner = members[offset > 0 ? (offset + tried) % length(members) : tried];
       const Mass other = mass_of(held_[partner]);
       const double both = extra + fine(to, mass - other);
@@ -189,6 +190,7 @@ class Packer {
   std::vector<std::vector<Index>> members_;
   std::vector<Mass> loads_;
   std::vector<double> penalties_;
+  Index most_partners_ = 0;
   Index clock_ = 1;
   std::vector<Index> changed_;  // per column
   std::vector<Index> looked_;   // per item

@@ -45,7 +45,7 @@ std::optional<Flow> transport(const Costs& costs, const Supply& supply, Prices& 
   drop_unsafe_prices(supply, prices.values);
   if (prices.n_options == 0) prices.n_options = 4 * fewest;
   prices.rises.resize(costs.n_columns);
-  for (double growth = 1.5;; growth = 2.5) {
+  for (double growth = 1.5;;) {
     const auto [usual, typical] = survey(costs, supply, prices.values, prices.n_options);
     prices.typical = typical;
     // A column whose price has just moved far is likely to move far again.
@@ -58,7 +58,12 @@ std::optional<Flow> transport(const Costs& costs, const Supply& supply, Prices& 
     if (!is_balanced && usual == kInfinity) return std::nullopt;
     prices.values = exchange.prices();
     prices.rises.assign(exchange.rises().begin(), exchange.rises().end() - 1);
-    prices.n_options = std::max(fewest, prices.n_options * (is_balanced ? 0.7 : 1.7));
+    prices.work += costs.n_points * costs.row_work + exchange.work();
+    // A list that is already long costs more to balance than another pass does.
+    const bool is_long = length(list.options) > 4 * costs.n_points + 20'000;
+    growth = is_long ? 1 : 2.5;
+    const double change = is_balanced ? 0.7 : is_long ? 1.1 : 1.7;
+    prices.n_options = std::max(fewest, prices.n_options * change);
     if (is_balanced) return read_flow(list, supply, exchange.flows());
   }
 }

@@ -12,6 +12,7 @@ struct Prices {
   std::vector<double> values;  ///< per column, for a unit of mass; empty at first
   double n_options = 0;        ///< how many were worth listing
   std::vector<double> rises;   ///< per column, the last time
+  double work = 0;             ///< rough nanoseconds of all the solves so far
   double typical = 0;          ///< the cost of a unit of mass
 };
 

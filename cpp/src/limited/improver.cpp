@@ -58,6 +58,8 @@ void Improver::consider(const Plan& plan) {
 /// Split points are far cheaper to place than whole ones, so the centers settle on those first.
 void Improver::descend(std::vector<Index> centers, flow::Prices prices) {
   constexpr Index kMostRounds = 60;
+  constexpr double kMostWork = 3e9;
+  const double start = work();
   constexpr double kWorthwhile = 1e-4;
   const flow::Quota& quota = instance_->quota;
   Plan plan{std::move(centers), {}, std::move(prices)};
@@ -68,12 +70,14 @@ void Improver::descend(std::vector<Index> centers, flow::Prices prices) {
     if (!is_whole && seen_.count(name_of(plan.centers, quota)) > 0) return;
     const auto costs = costs_of(*instance_->source, instance_->points, plan.centers, rule_, *run_);
     flow::Menu menu(*costs, quota);
-    work_ += 5e3 + quota.n() * (60 + quota.k * (6 + instance_->source->pair_work()));
+    plan.prices.work = 0;
     const std::optional<flow::Flow> flow = relax(menu, quota, plan.prices, *run_);
+    work_ +=
+        5e3 + plan.prices.work + quota.n() * (30 + quota.k * (2 + instance_->source->pair_work()));
     if (!flow) return;
     const auto goes_on = [&](double cost, Indices columns) {
       const bool gains = cost < (1 - kWorthwhile) * std::exchange(last, cost);
-      return gains && round < kMostRounds && !run_->out_of_time() &&
+      return gains && round < kMostRounds && work() - start < kMostWork && !run_->out_of_time() &&
              recentering_.move(plan.centers, columns);
     };
     if (!is_whole) {
@@ -86,7 +90,7 @@ void Improver::descend(std::vector<Index> centers, flow::Prices prices) {
     }
     plan.allotment =
         make_whole(menu, quota, *flow, plan.prices, {3, 0}, plan.allotment.columns, *run_);
-    if (!plan.allotment.is_proven) work_ += 1e4 * quota.k;
+    if (!plan.allotment.is_proven) work_ += 1e4 * quota.k + 200.0 * quota.n();
     if (!plan.allotment.exists()) return;
     plan.cost = cost_of(menu, quota, plan.allotment, *run_);
     const Plan settled = plan;

@@ -33,8 +33,32 @@ class WithCentroids final : public Coordinates {
 
 Centroids Centroids::in_order(Indices order) const {
   Centroids ordered = *this;
-  for (Index j = 0; j < k; ++j) std::copy_n(row(order[j]), width, ordered.row(j));
+  ordered.k = order.size();
+  ordered.values.resize(order.size() * width);
+  for (Index j = 0; j < order.size(); ++j) std::copy_n(row(order[j]), width, ordered.row(j));
   return ordered;
+}
+
+void put_near_ones_together(const Centroids& centroids, Index* order, Index count, Index unit) {
+  if (count <= unit) return;
+  const auto distance = [&](Index a, Index b) {
+    return kernels().squared(centroids.row(a), centroids.row(b), centroids.width);
+  };
+  const auto farthest_from = [&](Index from) {
+    return *std::max_element(order, order + count, [&](Index a, Index b) {
+      return distance(a, from) < distance(b, from);
+    });
+  };
+  const Index one_end = farthest_from(order[0]);
+  const Index other_end = farthest_from(one_end);
+  std::vector<std::pair<double, Index>> along;
+  for (const Index j : Indices(order, count))
+    along.emplace_back(distance(j, one_end) - distance(j, other_end), j);
+  std::sort(along.begin(), along.end());
+  for (Index i = 0; i < count; ++i) order[i] = along[i].second;
+  const Index half = ceil_div(count, unit) / 2 * unit;
+  put_near_ones_together(centroids, order, half, unit);
+  put_near_ones_together(centroids, order + half, count - half, unit);
 }
 
 std::vector<double> raw_distances(const Coordinates& coordinates, Indices points, Indices columns,

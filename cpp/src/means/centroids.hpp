@@ -24,6 +24,10 @@ struct Centroids {
   std::vector<double> values;
 };
 
+/// Orders some of the rows so that each run of `unit` lies close together, by halving them again
+/// and again across their longest direction.
+void put_near_ones_together(const Centroids& centroids, Index* order, Index count, Index unit);
+
 /// Each point's raw distance from the first of its `replicas` columns, or 0 if that is no centroid.
 std::vector<double> raw_distances(const Coordinates& coordinates, Indices points, Indices columns,
                                   Index replicas, const Centroids& centroids, Run& run);

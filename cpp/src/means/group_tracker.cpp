@@ -18,29 +18,6 @@ float root_above(double squared) {
 }
 float root_below(float squared) { return std::sqrt(squared) * (1 - 0x1p-20F) - 0x1p-60F; }
 
-/// Halves a list of centroids again and again across its longest direction, at whole panels.
-void put_near_ones_together(const Centroids& centroids, Index* order, Index count, Index unit) {
-  if (count <= unit) return;
-  const auto distance = [&](Index a, Index b) {
-    return kernels().squared(centroids.row(a), centroids.row(b), centroids.width);
-  };
-  const auto farthest_from = [&](Index from) {
-    return *std::max_element(order, order + count, [&](Index a, Index b) {
-      return distance(a, from) < distance(b, from);
-    });
-  };
-  const Index one_end = farthest_from(order[0]);
-  const Index other_end = farthest_from(one_end);
-  std::vector<std::pair<double, Index>> along;
-  for (const Index j : Indices(order, count))
-    along.emplace_back(distance(j, one_end) - distance(j, other_end), j);
-  std::sort(along.begin(), along.end());
-  for (Index i = 0; i < count; ++i) order[i] = along[i].second;
-  const Index half = ceil_div(count, unit) / 2 * unit;
-  put_near_ones_together(centroids, order, half, unit);
-  put_near_ones_together(centroids, order + half, count - half, unit);
-}
-
 /// Centroids lie in slots, group by group. Distances are in the units of the panels.
 struct State {
   const Coordinates* coordinates;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "assign/limited.hpp"
@@ -23,7 +24,17 @@ Index count_starts(const Task& task) {
 
 /// Seeds whose clusters, left to themselves, would come nearest to their own limits.
 Centroids seed_for_limits(const Task& task, Random& random, Run& run) {
-  Centroids seeds(*task.coordinates, seed(task, random, run));
+  // k-means++ gives sparse regions far more centers than tight limits let them keep. Among many
+  // centers in few dimensions, the points would then have to be passed a long way.
+  const flow::Quota& quota = *task.quota;
+  const double even =
+      std::accumulate(quota.masses.begin(), quota.masses.end(), 0.0) * quota.replicas / quota.k;
+  if (quota.k >= (task.coordinates->dims > 1 ? 100 : 10) && task.source->is_indexed() &&
+      task.n_fixed() == 0 && task.options->seeding == Seeding::greedy && quota.is_uniform_from(0) &&
+      (quota.highest[0] < 1.5 * even || quota.lowest[0] > 0.6 * even)) {
+    return seed_evenly(task, run);
+  }
+  Centroids seeds = seed(task, random, run);
   if (task.quota->is_uniform_from(task.n_fixed())) return seeds;
   Task free = task;
   free.quota.reset();
@@ -39,7 +50,7 @@ Centroids seed_for_limits(const Task& task, Random& random, Run& run) {
 Fit fit_once(const Task& task, Random& random, Run& run) {
   const KMeansOptions& options = *task.options;
   if (!task.quota || !options.start.empty() || task.n_fixed() == options.k)
-    return lloyd(task, {*task.coordinates, seed(task, random, run)}, {}, run);
+    return lloyd(task, seed(task, random, run), {}, run);
   const Index least = 60 * options.k;
   if (task.n() < 4 * least) return lloyd(task, seed_for_limits(task, random, run), {}, run);
   const Index size = std::max(least, task.n() / 14);

@@ -8,6 +8,8 @@
 #include "assign/outliers.hpp"
 #include "distance/panels.hpp"
 #include "means/kernels.hpp"
+#include "means/merging.hpp"
+#include "means/sums.hpp"
 
 namespace bwca::means {
 namespace {
@@ -80,8 +82,12 @@ class GreedySeeding {
     }
     const Index best = std::max_element(savings.begin(), savings.end()) - savings.begin();
     for (const Part& part : parts_) {
-      for (const auto& [row, cost] : part.gains[best]) paid_[row] = cost;
+      for (const auto& [row, cost] : part.gains[best]) {
+        paid_[row] = cost;
+        labels_[row] = n_open_;
+      }
     }
+    ++n_open_;
     return sites[best];
   }
 
@@ -97,6 +103,18 @@ class GreedySeeding {
     double total = 0;
     for (Index row = 0; row < n_; ++row) totals[row] = total += sample_.weights[row] * totals[row];
     return pick(sample_.points, draw(totals, count, random));
+  }
+
+  /// The means of the open sites' clusters, merged down to as many as the task has.
+  Centroids merged(Centroids seeds) {
+    for (const Index row : choose_outliers(paid_, sample_.weights, task_->outliers, kInfinity))
+      labels_[row] = seeds.k;
+    Sums sums(*task_->coordinates, sample_.points, sample_.weights, seeds);
+    sums.update(labels_, *run_);
+    sums.write_means(seeds, task_->n_fixed());
+    std::vector<double> weights(seeds.k + 1);
+    for (Index row = 0; row < n_; ++row) weights[labels_[row]] += sample_.weights[row];
+    return merge_down(std::move(seeds), weights, task_->n_fixed(), task_->options->k, *run_);
   }
 
  private:
@@ -147,6 +165,8 @@ class GreedySeeding {
   Index n_;
   Panels panels_;
   std::vector<double> paid_;  // per unit of weight, in the units of the panels
+  std::vector<Index> labels_ = std::vector<Index>(n_);
+  Index n_open_ = 0;
   double cap_ = kInfinity;
   std::vector<Index> ids_;
   Buffer<double> exact_;
@@ -168,23 +188,50 @@ std::vector<Index> seed_randomly(const Task& task, Index count, Random& random) 
 
 }  // namespace
 
-std::vector<Index> seed(const Task& task, Random& random, Run& run) {
+Centroids seed_evenly(const Task& task, Run& run) {
+  const std::vector<flow::Mass>& masses = task.quota->masses;
+  const Index k = task.quota->k;
+  const Index each = ceil_div(task.n(), k);
+  std::vector<flow::Mass> totals(task.n());
+  std::partial_sum(masses.begin(), masses.end(), totals.begin());
+  std::vector<Index> sites(k * each);
+  for (Index at = 0; at < k * each; ++at) {
+    const auto mark = static_cast<flow::Mass>((at + 0.5) / (k * each) * totals.back());
+    sites[at] =
+        task.points[std::upper_bound(totals.begin(), totals.end() - 1, mark) - totals.begin()];
+  }
+  std::vector<Index> order = iota(k * each);
+  put_near_ones_together({*task.coordinates, sites}, order.data(), k * each, each);
+  std::vector<Index> runs(k * each);
+  for (Index at = 0; at < k * each; ++at) runs[order[at]] = at / each;
+  const std::vector<double> ones(k * each, 1);
+  Centroids seeds(*task.coordinates, Indices(sites).slice(0, k));
+  Sums sums(*task.coordinates, sites, ones, seeds);
+  sums.update(runs, run);
+  sums.write_means(seeds, 0);
+  return seeds;
+}
+
+Centroids seed(const Task& task, Random& random, Run& run) {
   const KMeansOptions& options = *task.options;
+  const Coordinates& coordinates = *task.coordinates;
   std::vector<Index> sites = concat(options.fixed, options.start);
   const Index k = options.k;
-  if (length(sites) == k) return sites;
+  if (length(sites) == k) return {coordinates, sites};
   if (options.seeding == Seeding::random)
-    return concat(sites, seed_randomly(task, k - length(sites), random));
+    return {coordinates, concat(sites, seed_randomly(task, k - length(sites), random))};
 
   const Index size = std::max<Index>(2048, std::clamp(task.n() / 8, 6 * k, 48 * k));
   GreedySeeding seeding(task, draw_sample(task, size, random, run), run);
   for (const Index site : options.fixed) seeding.open_best({&site, 1});
-  while (length(sites) < k) {
-    run.report("Choosing a start", static_cast<double>(sites.size()) / k);
+  // Spare seeds reach the clusters that were missed, and merging frees those that share one.
+  const Index n_seeds = k + ceil_div(k - task.n_fixed(), 4);
+  while (length(sites) < n_seeds) {
+    run.report("Choosing a start", static_cast<double>(sites.size()) / n_seeds);
     sites.push_back(
         seeding.open_best(seeding.draw_trials(sites.empty() ? 1 : kFilterRows, random)));
   }
-  return sites;
+  return seeding.merged({coordinates, sites});
 }
 
 }  // namespace bwca::means

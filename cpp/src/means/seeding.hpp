@@ -3,11 +3,15 @@
 #include <vector>
 
 #include "bwca/core/random.hpp"
+#include "means/centroids.hpp"
 #include "means/task.hpp"
 
 namespace bwca::means {
 
-/// The fixed centers, and then points where the others should start.
-std::vector<Index> seed(const Task& task, Random& random, Run& run);
+/// The fixed centers, and then where the others should start.
+Centroids seed(const Task& task, Random& random, Run& run);
+
+/// Centers that follow the density of demand, so that their loads start nearly even.
+Centroids seed_evenly(const Task& task, Run& run);
 
 }  // namespace bwca::means

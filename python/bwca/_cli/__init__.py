@@ -65,8 +65,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _FAILED
     except Exception as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-            return _INTERRUPTED  # DuckDB wraps it.
+        is_wrapped = isinstance(error.__cause__ or error.__context__, KeyboardInterrupt)
+        if is_wrapped or str(error) == "Query interrupted":  # Both are ways of DuckDB.
+            return _INTERRUPTED
         message, status = _explain(error)
         print(f"bwca: {one_line(message)}", file=sys.stderr)
     return int(status or 0)

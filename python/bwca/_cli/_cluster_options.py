@@ -47,7 +47,8 @@ class Goal:
         Objective | None,
         _goal(
             "median (default): the least total distance. center: the least largest distance. "
-            "means: the least squared distance, with centers anywhere. cover: the most weight within --radius."
+            "means: the least squared distance, with centers anywhere. "
+            "cover: the most weight within --radius."
         ),
     ] = None
     fixed: Annotated[str | None, _goal("Centers that already exist.", metavar=SPEC)] = None

@@ -39,7 +39,9 @@ def evaluate(
         )
     loads, served = result.loads, result.labels >= 0
     if problem.demand is not None:
-        loads = np.bincount(result.labels[served], problem.demand[served], len(sites))
+        loads = np.bincount(result.labels[served], problem.demand[served], len(sites)).astype(
+            np.float64
+        )
     assignment = Assignment(
         problem, sites, result.labels[:, None], result.distances[:, None], loads
     )

@@ -97,7 +97,8 @@ def _claim(plan: Plan) -> str:
     if bound is None and plan.objective == "means":
         return "--bound would also prove how much better a plan could be."
     if getattr(model, "relaxed", False):
-        return f"No plan within the limits beats {figure(model.lp_bound_, DOWN)}; this one may break them."
+        least = figure(model.lp_bound_, DOWN)
+        return f"No plan within the limits beats {least}; this one may break them."
     if bound is None:
         return f"--method {model.method} gives no bound on how much better a plan could be."
     if plan.objective == "center" and model.radius is not None:

@@ -43,6 +43,9 @@ class Sharding:
     overwrite: Annotated[bool, _output("Replace the shards of an earlier run.", "--overwrite")] = (
         False
     )
+    verbatim: Annotated[
+        bool, _output("Copy even text that a spreadsheet would run as a formula.", "--verbatim")
+    ] = False
     plot: Plot = None
     json: Json = False
     jobs: Jobs = None

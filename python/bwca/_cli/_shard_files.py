@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import operator
 import re
 import tempfile
 from abc import ABC, abstractmethod
@@ -21,6 +22,7 @@ from bwca.io._table import Indices, map_npy
 class ShardFiles(ABC):
     def __init__(self, batches: Batches, folder: Path, k: int, suffix: str) -> None:
         self._batches = batches
+        self.n_guarded = 0  # Rows in which a cell got an apostrophe.
         self.paths = [folder / f"shard-{j:0{len(str(k - 1))}}{suffix}" for j in range(k)]
 
     def append(self, batch: Batch, shards: Indices) -> None:
@@ -37,12 +39,22 @@ class ShardFiles(ABC):
 class _TextFiles(ShardFiles):
     """Rows are copied as they were written, in UTF-8."""
 
+    def __init__(self, batches: Batches, folder: Path, k: int, verbatim: bool) -> None:
+        name = batches.file.path.name.lower()
+        suffix = Path(name.removesuffix(".gz")).suffix
+        suffix = suffix if re.fullmatch(r"\.\w+", suffix) else ".txt"
+        super().__init__(batches, folder, k, suffix + ".gz" * name.endswith(".gz"))
+        self._verbatim = verbatim
+
     def _append(self, batch: Batch, rows: list[Indices]) -> None:
         assert batch.rows is not None
         assert self._batches.layout is not None
         names, delimiter = self._batches.layout.names, self._batches.layout.delimiter
         header = _line_of(names, delimiter) if any(names) else ""
-        lines = np.array(_without_formulas(batch.rows, delimiter), object)
+        safe = batch.rows if self._verbatim else _without_formulas(batch.rows, delimiter)
+        if safe is not batch.rows:
+            self.n_guarded += sum(map(operator.is_not, safe, batch.rows))
+        lines = np.array(safe, object)
         for path, some in zip(self.paths, rows, strict=True):
             data = (header * (not path.exists()) + "".join(lines[some])).encode()
             with path.open("ab") as stream:
@@ -116,10 +128,7 @@ class _ParquetFiles(ShardFiles):
             join_parquet(pieces, self._names, path)
 
 
-def shard_files(batches: Batches, folder: Path, k: int) -> ShardFiles:
-    if batches.file.kind != "text":
-        return (_NpyFiles if batches.file.kind == "npy" else _ParquetFiles)(batches, folder, k)
-    name = batches.file.path.name.lower()
-    suffix = Path(name.removesuffix(".gz")).suffix
-    suffix = suffix if re.fullmatch(r"\.\w+", suffix) else ".txt"
-    return _TextFiles(batches, folder, k, suffix + ".gz" * name.endswith(".gz"))
+def shard_files(batches: Batches, folder: Path, k: int, verbatim: bool) -> ShardFiles:
+    if batches.file.kind == "text":
+        return _TextFiles(batches, folder, k, verbatim)
+    return (_NpyFiles if batches.file.kind == "npy" else _ParquetFiles)(batches, folder, k)

@@ -5,6 +5,7 @@ import math
 import re
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -37,7 +38,7 @@ def run(asked: Sharding) -> None:
     check_targets({"--plot": asked.plot}, [asked.path])
     dispatcher = _dispatcher(asked)
     options = Options(
-        metric=asked.metric,
+        metric="cosine" if dispatcher.metric == "cosine" else "euclidean",
         columns=asked.columns,
         header=asked.header,
         decimal=asked.decimal,
@@ -51,7 +52,7 @@ def run(asked: Sharding) -> None:
         try:
             if asked.router is None:
                 _learn(dispatcher, batches, asked.seed)
-            record = _write(dispatcher, batches, draft)
+            record = _write(dispatcher, batches, draft, asked.verbatim)
         except bwca.io.ReadError:
             raise
         except (ValueError, MemoryError) as error:
@@ -130,15 +131,23 @@ def _learn(dispatcher: "bwca.Dispatcher", batches: Batches, seed: int) -> None:
     dispatcher.fit(sample)
 
 
-def _write(dispatcher: "bwca.Dispatcher", batches: Batches, folder: Path) -> dict[str, Any]:
+def _write(
+    dispatcher: "bwca.Dispatcher", batches: Batches, folder: Path, verbatim: bool
+) -> dict[str, Any]:
     k, n_rows = dispatcher.n_shards, 0
-    files, loads = shard_files(batches, folder, k), np.zeros(k, np.int64)
+    files, loads = shard_files(batches, folder, k, verbatim), np.zeros(k, np.int64)
     for batch in _in_progress(batches, "Writing", dispatcher.metric):
         shards = dispatcher.route(batch.points, first_row=n_rows)
         files.append(batch, shards)
         loads += np.bincount(shards.ravel(), minlength=k)
         n_rows += len(shards)
     files.finish()
+    if files.n_guarded:
+        warnings.warn(
+            f"in {count(files.n_guarded, 'row')}, text that a spreadsheet would run as a formula "
+            "got a leading apostrophe; --verbatim copies it unchanged",
+            stacklevel=2,
+        )
     dispatcher.save(folder / _ROUTER)
     assert batches.first is not None
     record = {

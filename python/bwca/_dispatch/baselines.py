@@ -19,10 +19,10 @@ def _in_space(points: Points, setting: Setting) -> Points:
 
 class Baseline(Rule):
     @abstractmethod
-    def _first_shard(self, points: Points, n_shards: int, first_row: int) -> Indices: ...
+    def _first_shard(self, points: Points, n_shards: int, turn: int) -> Indices: ...
 
-    def place(self, points: Points, setting: Setting, first_row: int) -> Indices:
-        first = self._first_shard(_in_space(points, setting), setting.n_shards, first_row)
+    def place(self, points: Points, setting: Setting, turn: int) -> Indices:
+        first = self._first_shard(_in_space(points, setting), setting.n_shards, turn)
         return self.rank(points, setting, first[:, np.newaxis], setting.n_replicas)
 
     def rank(self, points: Points, setting: Setting, placed: Indices, count: int) -> Indices:
@@ -44,18 +44,19 @@ class RandomRule(Baseline):
     ) -> "RandomRule":
         return cls(rng.integers(2**62, size=1))
 
-    def _first_shard(self, points: Points, n_shards: int, first_row: int) -> Indices:
-        return np.random.default_rng([self.seed[0], first_row]).integers(n_shards, size=len(points))
+    def _first_shard(self, points: Points, n_shards: int, turn: int) -> Indices:
+        return np.random.default_rng([self.seed[0], turn]).integers(n_shards, size=len(points))
 
 
 @dataclass(frozen=True)
 class TreeRule(Baseline):
     """Halves the shards again and again, at a quantile of a random coordinate.
 
-    The cut between shards j - 1 and j is entry j of the arrays.
+    The cut between shards j - 1 and j is entry j of the arrays. A trace of the other coordinates
+    breaks ties.
     """
 
-    axes: Indices
+    directions: NDArray[np.float64]
     cuts: NDArray[np.float64]
 
     @classmethod
@@ -67,26 +68,29 @@ class TreeRule(Baseline):
         sample_size: int,
         rng: np.random.Generator,
     ) -> "TreeRule":
-        k = setting.n_shards
-        rule = cls(rng.integers(points.shape[1], size=k), np.zeros(k))
-        pending = [(0, k, _in_space(draw_rows(points, sample_size, rng), setting))]
+        k, sample = setting.n_shards, _in_space(draw_rows(points, sample_size, rng), setting)
+        directions = 1e-6 * rng.normal(size=(k, points.shape[1]))
+        directions[np.arange(k), rng.integers(points.shape[1], size=k)] = 1
+        spreads = sample.std(axis=0, dtype=np.float64)
+        rule = cls(directions / np.where(spreads > 0, spreads, np.inf), np.zeros(k))
+        pending = [(0, k, sample)]
         while pending:
             low, high, some = pending.pop()
             if high - low < 2 or len(some) == 0:
                 continue
             middle = (low + high) // 2
-            values = some[:, rule.axes[middle]]
+            values = some @ rule.directions[middle]
             rule.cuts[middle] = np.quantile(values, (middle - low) / (high - low))
             is_above = values > rule.cuts[middle]
             pending += [(low, middle, some[~is_above]), (middle, high, some[is_above])]
         return rule
 
-    def _first_shard(self, points: Points, n_shards: int, first_row: int) -> Indices:
-        rows = np.arange(len(points))
-        low, high = np.zeros_like(rows), np.full_like(rows, n_shards)
+    def _first_shard(self, points: Points, n_shards: int, turn: int) -> Indices:
+        low, high = np.zeros(len(points), np.int64), np.full(len(points), n_shards)
         for _ in range(n_shards.bit_length()):
             middle = (low + high) // 2
-            is_above = (points[rows, self.axes[middle]] > self.cuts[middle]) | (middle == low)
+            values = np.einsum("ij,ij->i", points, self.directions[middle])
+            is_above = (values > self.cuts[middle]) | (middle == low)
             low, high = np.where(is_above, middle, low), np.where(is_above, high, middle)
         return low
 
@@ -129,5 +133,5 @@ class HashRule(Baseline):
         bins = np.floor((points - self.origin) @ self.projections + self.offsets)
         return np.clip(bins, -(2**40), 2**40).astype(np.int64) @ self.factors
 
-    def _first_shard(self, points: Points, n_shards: int, first_row: int) -> Indices:
+    def _first_shard(self, points: Points, n_shards: int, turn: int) -> Indices:
         return (self._buckets(points) >> 20) % n_shards

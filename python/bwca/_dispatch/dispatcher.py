@@ -17,7 +17,7 @@ from bwca import _checks, _core
 from bwca._dispatch.baselines import HashRule, RandomRule, TreeRule
 from bwca._dispatch.neighbor import NeighborRule
 from bwca._dispatch.price import PriceRule
-from bwca._dispatch.rule import Indices, Limits, Rule, Setting
+from bwca._dispatch.rule import Indices, Limits, Points, Rule, Setting
 from bwca._run import RandomState, _seed, running
 from bwca._sources import as_points
 
@@ -30,6 +30,11 @@ RULES: dict[str, type[Rule]] = {
 }
 _FORMAT = "bwca dispatcher"
 _VERSION = 1
+
+
+def _turn(points: Points, first_row: int) -> int:
+    """A number that differs from batch to batch, and is the same for the same batch."""
+    return _checks.count("first_row", first_row, 0) + zlib.crc32(points[:64].tobytes())
 
 
 class Dispatcher(BaseEstimator):  # type: ignore[misc]
@@ -120,7 +125,7 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
             setting = Setting(k, replicas, metric, run)
             setting.pose(points)  # so that an error names a row of X, and not one of a sample
             rule = kind.learn(points, setting, limits, size, np.random.default_rng(seed))
-            placed = rule.place(points, setting, 0)
+            placed = rule.place(points, setting, _turn(points, 0))
         validate_data(self, X, skip_check_array=True)
         self._keep(rule, np.bincount(placed.ravel(), minlength=k))
         return placed
@@ -166,7 +171,7 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
             Rank this many shards for a search instead, starting with those that store the point.
         first_row : int, default=0
             How many rows came before this batch. Copies of a very common point are dealt out among
-            several shards, and this keeps many small batches from all starting with the same one.
+            several shards, and this keeps batches of that point alone from all taking the same one.
 
         Returns
         -------
@@ -185,7 +190,7 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, reset=False, skip_check_array=True)
         with running(self.n_jobs, verbose=self.verbose) as run:
             setting = self._setting(run)
-            placed = self._rule.place(points, setting, _checks.count("first_row", first_row, 0))
+            placed = self._rule.place(points, setting, _turn(points, first_row))
             if width <= replicas and len(failed) == 0:
                 return np.ascontiguousarray(placed[:, :width])
             ranked = self._rule.rank(points, setting, placed, width + len(failed))

@@ -81,9 +81,9 @@ class NeighborRule(Rule):
             found[rows] = members[setting.nearest(points[rows], self.sample[members])[:, 0]]
         return found
 
-    def place(self, points: Points, setting: Setting, first_row: int) -> Indices:
+    def place(self, points: Points, setting: Setting, turn: int) -> Indices:
         neighbors = self._neighbors(points, setting)
-        return deal(self.deals, neighbors, self.shards[neighbors], first_row)
+        return deal(self.deals, neighbors, self.shards[neighbors], turn)
 
     def rank(self, points: Points, setting: Setting, placed: Indices, count: int) -> Indices:
         """By each shard's nearest sample point in the cell, and then by its center."""

@@ -55,17 +55,19 @@ class PriceRule(Rule):
             raise ValueError("the distances are too small for prices; scale the points up")
         prices = found.prices
         tolerance = 1e-11 * (found.cost / len(points) + np.ptp(prices))
+        if setting.metric == "cosine":  # Directions are themselves rounded.
+            tolerance += 1e-14 * (np.sqrt(found.cost / len(points)) + 1e-14)
         routes = setting.route(setting.pose(points, centers), prices, replicas, tolerance)
         shards = clusters_of(found)[routes.tied_points]
         deals = tally(np.repeat(_names_of_ties(routes), replicas), shards.ravel())
         return cls(centers, prices, np.array(tolerance), deals)
 
-    def place(self, points: Points, setting: Setting, first_row: int) -> Indices:
+    def place(self, points: Points, setting: Setting, turn: int) -> Indices:
         posed = setting.pose(points, self.centers)
         routes = setting.route(posed, self.prices, setting.n_replicas, float(self.tolerance))
         placed, tied = routes.labels.reshape(len(points), -1), routes.tied_points
         if len(tied):
-            placed[tied] = deal(self.deals, _names_of_ties(routes), placed[tied], first_row)
+            placed[tied] = deal(self.deals, _names_of_ties(routes), placed[tied], turn)
         return placed
 
     def rank(self, points: Points, setting: Setting, placed: Indices, count: int) -> Indices:

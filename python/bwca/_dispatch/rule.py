@@ -68,12 +68,12 @@ class Rule(ABC):
     ) -> "Rule": ...
 
     @abstractmethod
-    def place(self, points: Points, setting: Setting, first_row: int) -> Indices:
-        """The distinct shards that store each point."""
+    def place(self, points: Points, setting: Setting, turn: int) -> Indices:
+        """The distinct shards that store each point. `turn` varies any free choice."""
 
     @abstractmethod
     def rank(self, points: Points, setting: Setting, placed: Indices, count: int) -> Indices:
-        """For each point, at least `count` distinct shards, the likeliest for its neighbours first."""
+        """Distinct shards for each point, the likeliest to hold its neighbours first."""
 
 
 def draw_rows(points: Points, size: int, rng: np.random.Generator) -> Points:

@@ -8,13 +8,13 @@ _GOLDEN = 0x9E3779B97F4A7C15
 
 
 def tally(groups: Indices, shards: Indices, counts: Indices | int = 1) -> Indices:
-    """A table of deals, whose rows are a group, a shard and how many of the group's rows it took."""
+    """A table of deals: in each row a group, a shard, and how much of the group it took."""
     pairs, inverse = np.unique(np.c_[groups, shards], axis=0, return_inverse=True)
     totals = np.bincount(inverse.ravel(), np.broadcast_to(counts, len(groups)), len(pairs))
-    return np.c_[pairs, np.rint(totals).astype(np.int64)]
+    return np.column_stack([pairs, np.rint(totals).astype(np.int64)])
 
 
-def deal(deals: Indices, groups: Indices, placed: Indices, first_row: int) -> Indices:
+def deal(deals: Indices, groups: Indices, placed: Indices, turn: int) -> Indices:
     """Replace the shards of the rows whose group has deals, in the proportions of those.
 
     A group's deals lie end to end on a line that is `n_replicas` times as long as the group was
@@ -28,7 +28,7 @@ def deal(deals: Indices, groups: Indices, placed: Indices, first_row: int) -> In
     line = np.r_[0, np.cumsum(deals[:, 2])]
     size = (line[ends] - line[starts]) // placed.shape[1]
     # Batches start at different offsets, so that many small ones add up to the same proportions.
-    offset = (2**63 + first_row * _GOLDEN) % 2**64 / 2**64
+    offset = (2**63 + turn * _GOLDEN) % 2**64 / 2**64
     place = (np.arange(len(rows)) - first_of_group + offset) / (past_group - first_of_group)
     marks = line[starts] + np.minimum((place * size).astype(np.int64), size - 1)
     marks = marks[:, np.newaxis] + size[:, np.newaxis] * np.arange(placed.shape[1])

@@ -1,5 +1,7 @@
 """Integer programmes under size limits, for what the core's search leaves open."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -57,7 +59,7 @@ def solve_remainder(
 
     is_open, loads = entries(1, opened, m), entries(demands[rows], columns, m)
     spent = entries(weights[leaving] / (rest.outliers or 1), 0 * leaving, 1)
-    constraints = [
+    constraints: list[Any] = [
         ([entries(1, rows, n), None, entries(rest.replicas, leaving, n)], *[rest.replicas] * 2),
         ([sparse.eye_array(n_pairs), -is_open[columns], None], -np.inf, 0),
         ([loads, entries(-kinds[kind, 1], opened, m), None], 0, np.inf),

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +41,11 @@ class _Programme:
             sparse.csr_array((3 * n + 1, 0)),
         )
         count = sparse.csr_array(np.ones((1, n)))
-        blocks = [[None, one], [-rounding.lowest * one, None], [-rounding.highest * one, None]]
+        blocks: list[Any] = [
+            [None, one],
+            [-rounding.lowest * one, None],
+            [-rounding.highest * one, None],
+        ]
         self._lp.add_columns(
             np.r_[zeros, zeros + fine],
             np.r_[zeros + 1, endless],

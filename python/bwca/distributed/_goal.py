@@ -14,7 +14,7 @@ from bwca._sources import Posed, pose
 from bwca.distributed._network import Network, SiteError
 from bwca.distributed._parts import Site
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]  # of either precision
 Indices = NDArray[np.int64]
 
 
@@ -80,7 +80,9 @@ def count(site: Site, goal: Goal) -> Count:
     positive = weights[weights > 0]
     extremes = float(positive.min(initial=math.inf)), float(positive.max(initial=0))
     are_whole = bool(np.all(positive % 1 == 0))
-    return Count(*points.shape, site.columns, site.name, len(positive), *extremes, are_whole)
+    return Count(
+        len(points), points.shape[1], site.columns, site.name, len(positive), *extremes, are_whole
+    )
 
 
 def take_census(network: Network, goal: Goal, k: int) -> list[Count]:

@@ -74,7 +74,7 @@ class Engine(Protocol):
 class Communication:
     """The serialised messages of one fit. An engine's own framing comes on top.
 
-    `sent` and `received` are the sites' bytes, with a row for each round and a column for each site.
+    `sent` and `received` are the sites' bytes, in a row for each round and a column for each site.
     """
 
     steps: tuple[str, ...]

@@ -1,6 +1,7 @@
 """Rounds that improve the coordinator's centers on all the points."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,7 +43,7 @@ class Refinement:
         self, network: Network, goal: Goal, counts: list[Count], quotas: list[Quota] | None
     ) -> None:
         self._network, self._goal = network, goal
-        self._quotas = quotas or [None] * len(counts)
+        self._quotas: Sequence[Quota | None] = quotas or [None] * len(counts)
         self._starts = np.cumsum([0, *(found.n for found in counts)])
 
     def _try(self, centers: Centers) -> Trial:

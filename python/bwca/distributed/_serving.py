@@ -80,7 +80,7 @@ def embedded(points: Floats, metric: str) -> Floats:
     """Places whose mean is a sensible center."""
     if metric == "haversine":
         lat, lon = np.radians(points, dtype=np.float64).T
-        return np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
+        return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
     return points / np.linalg.norm(points, axis=1, keepdims=True) if metric == "cosine" else points
 
 
@@ -163,7 +163,7 @@ def _loads(clusters: Indices, weights: Floats, k: int) -> Floats:
 
 
 def loosen(site: Site, order: Order) -> tuple[Points, Floats]:
-    """The points that the quota splits, with some that could trade with them; and the others' loads."""
+    """The points that the quota splits and some to trade with them, and the others' loads."""
     k, width = order.centers.shape
     clusters, _, loose = _serve(site, order)
     if len(loose):

@@ -57,7 +57,8 @@ def densest_balls(table: Floats, weights: Floats, radius: float, k: int) -> tupl
     """Up to k times, take out the ball with most weight left: its center, and that weight."""
     is_near, left = table <= radius, weights.copy()
     held = np.einsum("ij,j->i", is_near, left)
-    centers, sizes = [], []
+    centers: list[int] = []
+    sizes = []
     while len(centers) < k and left.any():
         fullest = np.flatnonzero((held >= held[left > 0].max() * (1 - 1e-9)) & (left > 0))
         # Of equally full balls, the tightest has the best center.

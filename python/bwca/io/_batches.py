@@ -1,5 +1,6 @@
 """A table of points that may be larger than memory, read a batch at a time."""
 
+import csv
 import gzip
 import io
 import json
@@ -34,7 +35,7 @@ class Batch:
     points: Floats
     table: Table
     rows: list[str] | None = None
-    """The rows of a text file, as they were written."""
+    """The rows of a text file, as they were written, but each ending in a line feed."""
 
 
 class Batches:
@@ -96,7 +97,7 @@ class Batches:
 
     def _find_layout(self, lines: list[str]) -> Layout:
         head = File(self.file.path)
-        head.text = "".join(lines[:_LINES_IN_A_CELL])
+        head.text = _plain_text(lines[:_LINES_IN_A_CELL])
         names = [str(name) for name in self._wanted or ()]
         return find_layout(head, self._options.header, names, None)
 
@@ -105,7 +106,7 @@ class Batches:
         layout = replace(self.layout, first_line=first_line)
         if next(split_rows(lines, layout.delimiter), None) is None:
             return None
-        body, decimals = "".join(lines).rstrip("\n"), self._options.decimal or layout.decimals
+        body, decimals = _plain_text(lines).rstrip("\n"), self._options.decimal or layout.decimals
         names = [str(name) for name in self._wanted or ()]
         table = _read_quickly(self.file, body, layout, decimals, names)
         table = table or _read_rows(self.file, body, layout)
@@ -122,7 +123,12 @@ class Batches:
         starts = (table.lines - first_line).tolist()
         rows = [lines[start] for start in starts]
         for row in np.flatnonzero(np.diff(starts, append=len(lines)) > 1).tolist():
-            rows[row] = "".join(_one_record(lines[starts[row] : starts[row] + _LINES_IN_A_CELL]))
+            rest = lines[starts[row] : starts[row + 1] if row + 1 < len(starts) else None]
+            reader = csv.reader(rest, delimiter=self.layout.delimiter, skipinitialspace=True)
+            next(reader)
+            rows[row] = "".join(rest[: reader.line_num])
+        if "\r" in "".join(rows):
+            rows = [row.rstrip("\r\n") + "\n" for row in rows]
         last = next(split_rows([rows[-1]], self.layout.delimiter))[1]
         if is_last and table.n_rows > 1 and any(_TOTAL.fullmatch(fold(cell)) for cell in last):
             table.n_rows -= 1
@@ -136,10 +142,9 @@ class Batches:
         return Batch(self._points_of(table), table, rows[: table.n_rows])
 
 
-def _one_record(lines: list[str]) -> list[str]:
-    """The lines up to where the quotes are closed; or the first, if they never are."""
-    quotes = np.cumsum([line.count('"') for line in lines])
-    return lines[: 1 + int(np.argmax(quotes % 2 == 0))]
+def _plain_text(lines: list[str]) -> str:
+    """As `File.text` would give them."""
+    return unicodedata.normalize("NFC", "".join(lines).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def _blocks_of_lines(file: File) -> Iterator[list[str]]:
@@ -154,10 +159,8 @@ def _blocks_of_lines(file: File) -> Iterator[list[str]]:
                     if line.count('"') % 2:
                         break
                 lines[0] = lines[0].removeprefix("\ufeff")
-                lines[-1] = lines[-1].removesuffix("\n") + "\n"
-                yield [
-                    line if line.isascii() else unicodedata.normalize("NFC", line) for line in lines
-                ]
+                lines[-1] += "\n" * (not lines[-1].endswith(("\n", "\r")))
+                yield lines
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise file.error(f"the gzip data is damaged ({error})") from None
     except UnicodeDecodeError as error:
@@ -172,4 +175,4 @@ def _open_text(file: File, stack: ExitStack) -> TextIO:
     if data.peek(2).startswith(b"\x1f\x8b"):
         data = stack.enter_context(gzip.open(data))  # noqa: SIM115 - the stack closes it
     encoding = file.encoding or json.detect_encoding(data.peek(4)[:4])
-    return stack.enter_context(io.TextIOWrapper(data, encoding))
+    return stack.enter_context(io.TextIOWrapper(data, encoding, newline=""))

@@ -1,7 +1,7 @@
 """Large CSV files and Parquet, through DuckDB.
 
-DuckDB sees only scratch copies and links under names of ours, and columns only by position, so nothing that
-a user names can become SQL, a glob or a URL.
+DuckDB sees only scratch copies and links under names of ours, and columns only by position, so
+nothing that a user names can become SQL, a glob or a URL.
 """
 
 import math

@@ -53,10 +53,23 @@ def clusters(
     shown = np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]
     shown = shown[labels[shown] >= 0]
     size = float(np.clip(6000 / len(points), 0.6, 25))
-    ax.scatter(*points[shown].T, s=size, c=colours[labels[shown]], linewidths=0, rasterized=True)
+    ax.scatter(
+        points[shown, 0],
+        points[shown, 1],
+        s=size,
+        c=colours[labels[shown]],
+        linewidths=0,
+        rasterized=True,
+    )
     if (labels < 0).any():
         ax.scatter(
-            *points[labels < 0].T, s=18, c="0.4", marker="x", linewidths=0.8, label="not served"
+            points[labels < 0, 0],
+            points[labels < 0, 1],
+            s=18,
+            c="0.4",
+            marker="x",
+            linewidths=0.8,
+            label="not served",
         )
 
     order = np.lexsort((-model.distances_, labels))
@@ -81,7 +94,8 @@ def clusters(
         if some.any():
             big = len(centers) <= _MOST_NUMBERED
             ax.scatter(
-                *centers[some].T,
+                centers[some, 0],
+                centers[some, 1],
                 s=130 if big else 14,
                 c="white",
                 edgecolors="black",
@@ -91,8 +105,10 @@ def clusters(
             )
     for cluster, (x, y) in enumerate(centers if len(centers) <= _MOST_NUMBERED else ()):
         ax.text(x, y, str(cluster), ha="center", va="center_baseline", size=7, zorder=4)
-    bound = "" if model.gap_ is None else f", no plan below {model.lower_bound_:.5g}"
-    ax.set(title=f"{len(centers)} centers: cost {model.cost_:.5g}{bound}", aspect=layout.aspect)
+    bound = (
+        "" if model.gap_ is None else ", optimal" if model.optimal_ else f", gap {model.gap_:.2%}"
+    )
+    ax.set(title=f"{len(centers)} centers: cost {model.cost_:,.7g}{bound}", aspect=layout.aspect)
     ax.set_xlabel(layout.titles[0], parse_math=False)
     ax.set_ylabel(layout.titles[1], parse_math=False)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

@@ -6,3 +6,11 @@ find_package(bwca 0.1 REQUIRED)
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE bwca::bwca)
+
+# The programs of the manual.
+file(GLOB examples ${EXAMPLES}/example*.cpp)
+foreach(example IN LISTS examples)
+  cmake_path(GET example STEM name)
+  add_executable(${name} ${example})
+  target_link_libraries(${name} PRIVATE bwca::bwca)
+endforeach()

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "means/centroids.hpp"
+
+namespace bwca::means {
+
+/// Merges the two clusters that raise the cost least, again and again, until `k` are left. The
+/// first `n_fixed` stay in place, and are never merged with each other.
+Centroids merge_down(Centroids means, std::vector<double> weights, Index n_fixed, Index k,
+                     Run& run);
+
+}  // namespace bwca::means
