@@ -52,6 +52,7 @@ template <class T>
 auto of_shares(T Share::* member) {
   return [member](const Assignment& served) {
     std::vector<T> values;
+    values.reserve(served.shares.size());
     for (const Share& share : served.shares) values.push_back(share.*member);
     return to_array(values);
   };

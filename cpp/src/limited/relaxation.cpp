@@ -159,6 +159,7 @@ void Relaxation::choose_sites() {
                         });
   using Entry = std::pair<double, Index>;
   std::vector<Entry> entries;
+  entries.reserve(n_sites_);
   for (Index site = 0; site < n_sites_; ++site)
     entries.emplace_back(site < n_fixed_ ? -kInfinity : values_[site], site);
   std::priority_queue queue(std::greater<Entry>(), std::move(entries));
@@ -263,6 +264,7 @@ std::vector<Index> Relaxation::takers(Index site, Index more) {
   Knapsack knapsack = knapsack_of(site);
   if (fill(knapsack, taken) == -kInfinity) return {};
   std::vector<Index> rows;
+  rows.reserve(2 * taken.size() + more);
   for (const Item& item : taken) rows.push_back(item.row);
   knapsack.lowest = knapsack.highest = std::min<double>(total_mass_, length(taken) + more);
   fill(knapsack, taken);

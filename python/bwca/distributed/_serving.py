@@ -109,7 +109,7 @@ def pulls(points: Floats, weights: Floats, clusters: Indices, order: Order) -> F
                 (strengths, labels % k, np.arange(len(own) + 1)), (k, len(own))
             )
             found[:, :-2] += members @ offsets
-            found[:, -2] += members.sum(axis=1)
+            found[:, -2] += np.bincount(labels % k, strengths, k)
     return found
 
 
