@@ -44,6 +44,14 @@ def test_classic_methods_equal_scipy_on_every_form_of_input(method, n, dims):
         assert_same_tree(bwca.linkage(matrix, method, "precomputed"), expected)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev"])
+@pytest.mark.parametrize(("dims", "values"), [(1, 2000), (2, 1), (2, 12), (2, 70), (3, 10**6)])
+def test_single_linkage_by_boxes_equals_that_of_the_table(metric, dims, values):
+    X = np.random.default_rng(values).integers(values, size=(3300, dims)).astype(float)
+    expected = bwca.linkage(pdist(X, metric), "single")
+    assert_same_tree(bwca.linkage(X, "single", metric), expected)
+
+
 @pytest.mark.parametrize(("method", "alpha"), ONE_OF_EACH)
 def test_float32_gives_the_tree_of_the_same_values_in_float64(method, alpha):
     X = points(200).astype(np.float32)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "bwca/core/errors.hpp"
+#include "center/places.hpp"
 #include "center/start.hpp"
 
 namespace bwca {
@@ -29,7 +30,8 @@ void require_plan(const Problem& problem, const Solver& solver, Run& run) {
 
 std::vector<Index> serving_centers(const Problem& problem, Run& run) {
   if (problem.source->all_finite() && problem.service.max_distance == kInfinity) return {};
-  center::Solver solver({&problem}, center::serving_bracket(problem, run), run);
+  const Places places(problem, true, run);
+  center::Solver solver({&places.problem()}, center::serving_bracket(places.problem(), run), run);
   solver.narrow(solver.usual_work());
   center::require_plan(problem, solver, run);
   return solver.bracket().chosen;

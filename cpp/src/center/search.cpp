@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "center/places.hpp"
 #include "center/pose.hpp"
 #include "center/reach.hpp"
 #include "center/start.hpp"
@@ -16,19 +17,22 @@ struct CenterSearch::State {
       : run(options),
         table(Tabulated::if_worthwhile(source, run)),
         problem(center::pose(table ? *table : source, options, run)),
-        goal{&problem, options.radius.has_value()},
+        places(problem, true, run),
+        goal{&places.problem(), options.radius.has_value()},
         solver(goal, center::first_bracket(goal, run), run) {}
 
   State(const DistanceSource& source, const SitingOptions& options, double max_distance)
       : run(options),
         table(Tabulated::if_worthwhile(source, run)),
         problem(table ? *table : source, options, run, max_distance),
-        goal{&problem},
-        solver(goal, center::serving_bracket(problem, run), run) {}
+        places(problem, true, run),
+        goal{&places.problem()},
+        solver(goal, center::serving_bracket(places.problem(), run), run) {}
 
   Run run;
   std::unique_ptr<DistanceSource> table;
   Problem problem;
+  Places places;
   center::Goal goal;
   center::Solver solver;
 };
@@ -90,8 +94,8 @@ CenterClustering CenterSearch::result() {
     run.within_time([&] {
       const auto centers = problem.all_centers(lower_total_distance(problem, found, radius, run));
       run.to_the_end([&] {
-        center::Plan polished =
-            state_->goal.plan_from({}, problem.source->nearest(problem.points, centers, run));
+        center::Plan polished = center::Goal{&problem}.plan_from(
+            {}, problem.source->nearest(problem.points, centers, run));
         // On a graph, polishing can pass the radius by a rounding.
         if (polished.radius <= radius)
           plan = problem.finish(centers, std::move(polished.nearest), kInfinity, run);

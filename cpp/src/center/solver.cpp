@@ -30,12 +30,14 @@ Outline Solver::draw_outline() {
 
 /// Which centers go where is settled far more cheaply on the outline.
 void Solver::start_from_outline() {
-  const Index size = std::clamp<Index>(60 * usual_k_, 1500, WorkingSet::pool_limit(usual_k_));
+  const Index size = std::clamp<Index>(60 * usual_k_, 1500, std::max<Index>(16000, 12 * usual_k_));
   const Problem coarse = outline_.coarsen(*goal_.problem, size, *run_);
   const Goal goal{&coarse, goal_.counts_centers};
   Solver solver(goal, first_bracket(goal, *run_), *run_);
+  // With few points for each center, fine work on the outline would be lost on the whole.
+  const double fineness = std::min(1.0, size / (60.0 * usual_k_));
   // Under a short time limit, a rough plan is better than none.
-  solver.narrow(std::min(solver.usual_work(), run_->seconds_left() * 3e8));
+  solver.narrow(std::min(fineness * fineness * solver.usual_work(), run_->seconds_left() * 3e8));
   run_->to_the_end([&] {
     const Plan plan = traverse(goal_, solver.bracket().chosen, *run_);
     bracket_.offer(goal_.cost(plan), plan.chosen);

@@ -45,6 +45,9 @@ class Coordinates {
   double largest = 1;  ///< a power of two that no coordinate here exceeds
 };
 
+/// The source's coordinates, or null if it has none.
+const Coordinates* coordinates_of(const DistanceSource& source);
+
 /// Checks the input, and throws an error that names the cause and the rows.
 template <class T>
 std::unique_ptr<const Coordinates> make_coordinates(MatrixView<T> points, Metric metric,

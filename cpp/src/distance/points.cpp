@@ -137,6 +137,11 @@ std::vector<Index> CoordinateSource::local_order(Indices sites) const {
   return order;
 }
 
+const Coordinates* coordinates_of(const DistanceSource& source) {
+  const auto* points = dynamic_cast<const CoordinateSource*>(&source);
+  return points != nullptr ? &points->coordinates() : nullptr;
+}
+
 template <class T>
 PointSource<T>::PointSource(MatrixView<T> points, Metric metric, MatrixView<double> extra_sites,
                             const RunOptions& options)

@@ -169,11 +169,6 @@ void Panels::read(Index column, Index first, Index count, double* row) const {
   }
 }
 
-const Coordinates* coordinates_of(const DistanceSource& source) {
-  const auto* points = dynamic_cast<const CoordinateSource*>(&source);
-  return points != nullptr ? &points->coordinates() : nullptr;
-}
-
 std::unique_ptr<Columns> columns_of(const DistanceSource& source) {
   if (const auto* points = coordinates_of(source)) return std::make_unique<PointColumns>(*points);
   if (source.n_points() <= TableColumns::kMostPoints && source.all_finite())

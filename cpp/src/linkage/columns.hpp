@@ -33,9 +33,6 @@ class Columns {
 
 std::unique_ptr<Columns> columns_of(const DistanceSource& source);
 
-/// The source's coordinates, or null if it has none.
-const Coordinates* coordinates_of(const DistanceSource& source);
-
 /// Throws unless the source holds symmetric distances among its points.
 void require_symmetric(const DistanceSource& source);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -47,6 +48,13 @@ class CappedCosts {
     for (const Entry entry : columns_[column]) {
       use(static_cast<Index>(entry & mask), static_cast<Cost>(entry >> shift));
     }
+  }
+
+  /// What a loaded column saves the rows whose prices are above their costs from it.
+  [[nodiscard]] Cost gain(Index column, Span<Cost> prices) const {
+    Cost total = 0;
+    for_each(column, [&](Index row, Cost cost) { total += std::max<Cost>(prices[row] - cost, 0); });
+    return total;
   }
 
   /// What each row pays when some loaded columns are open.

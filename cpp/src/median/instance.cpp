@@ -43,13 +43,14 @@ std::vector<double> cumulative_appeal(const Instance& instance, const Plan& plan
 
 }  // namespace
 
-Instance::Instance(const Problem& problem, const Objective& goal, Run& run)
-    : source(problem.source),
+Instance::Instance(const Places& places, const Objective& goal, Run& run)
+    : source(places.problem().source),
       objective(goal),
       tolerance(source->tolerance()),
       is_indexed(source->is_indexed()),
-      outliers(problem.outliers),
-      k(problem.n_new) {
+      outliers(places.problem().outliers),
+      k(places.problem().n_new) {
+  const Problem& problem = places.problem();
   // With near points close together in memory, a column's rows share cache lines.
   const std::vector<Index> order = source->local_order(problem.points);
   points = pick(problem.points, order);
@@ -59,7 +60,7 @@ Instance::Instance(const Problem& problem, const Objective& goal, Run& run)
                    : pick(problem.candidates, source->local_order(problem.candidates));
   ceilings = problem.fixed.empty() ? std::vector<double>(n(), kInfinity)
                                    : source->nearest(points, problem.fixed, run).distances;
-  if (problem.points_are_candidates) own_candidates = columns_of(points);
+  if (problem.points_are_candidates) own_candidates = columns_of(places.stand_ins(points));
 }
 
 std::vector<Index> Instance::columns_of(Indices sites) const {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bwca/core/random.hpp"
-#include "problem.hpp"
+#include "center/places.hpp"
 
 namespace bwca {
 
@@ -25,7 +25,7 @@ struct Plan {
 
 /// A k-median problem, or a sample of one. Fixed centers show only as a ceiling on each distance.
 struct Instance {
-  Instance(const Problem& problem, const Objective& goal, Run& run);
+  Instance(const Places& places, const Objective& goal, Run& run);
 
   const DistanceSource* source;
   Objective objective;

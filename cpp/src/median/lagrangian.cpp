@@ -73,11 +73,7 @@ class Ascent {
     run_->parallel_chunks(positions.size(), 1 + positions.size() / 16, work,
                           [&](Index first, Index count) {
                             for (Index i = first; i < first + count; ++i) {
-                              Cost gain = 0;
-                              costs_->for_each(column_at(i), [&](Index row, Cost cost) {
-                                gain += std::max<Cost>(price_of[row] - cost, 0);
-                              });
-                              gains_[i] = gain;
+                              gains_[i] = costs_->gain(column_at(i), prices);
                             }
                           });
     work_ += work + 10.0 * costs_->n();
@@ -237,10 +233,7 @@ std::vector<Index> round_shares(const CappedCosts& costs, const Subproblem& prob
       if (is_open[at] != 0 || length(open) == problem.k) continue;
       if (dual.shares[at] < 0.01 && fresh_share > 0) continue;
       const Index column = problem.columns[at];
-      Cost gain = 0;
-      costs.for_each(column,
-                     [&](Index row, Cost cost) { gain += std::max<Cost>(prices[row] - cost, 0); });
-      if (gain < fresh_share * dual.gains[at]) continue;
+      if (costs.gain(column, prices) < fresh_share * dual.gains[at]) continue;
       costs.for_each(column,
                      [&](Index row, Cost cost) { prices[row] = std::min(prices[row], cost); });
       is_open[at] = 1;

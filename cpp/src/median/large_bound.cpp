@@ -42,18 +42,12 @@ double less_moves(double bound, const Instance& whole, Span<double> moves) {
 }  // namespace
 
 std::vector<Cost> levelled(const CappedCosts& costs, std::vector<Cost> prices) {
-  const auto gain_of = [&](Index column) {
-    Cost gain = 0;
-    costs.for_each(column,
-                   [&](Index row, Cost cost) { gain += std::max<Cost>(0, prices[row] - cost); });
-    return gain;
-  };
   std::vector<std::pair<Cost, Index>> best;
-  for (const Index column : costs.loaded()) best.emplace_back(gain_of(column), column);
+  for (const Index column : costs.loaded()) best.emplace_back(costs.gain(column, prices), column);
   std::sort(best.rbegin(), best.rend());
   best.resize(std::min(length(best), costs.instance().k));
   for (const auto& [first_gain, column] : best) {
-    const Cost gain = gain_of(column);
+    const Cost gain = costs.gain(column, prices);
     if (gain <= best.back().first) continue;
     const double cut = 1 - static_cast<double>(best.back().first) / gain;
     costs.for_each(column, [&](Index row, Cost cost) {

@@ -27,6 +27,17 @@ constexpr Index kMostPasses = 1000;
 constexpr double kWeakBound = 0.4;  // a share of the cost that groups may well beat
 constexpr double kGapWorthKicks = 5e-4;
 
+void check_start(const Problem& problem, Indices start) {
+  const std::vector<Index> sites = rising(start);
+  check_sites(*problem.source, sites, "the start");
+  if (length(sites) == start.size() && length(sites) <= problem.n_new &&
+      std::includes(problem.candidates.begin(), problem.candidates.end(), sites.begin(),
+                    sites.end()))
+    return;
+  throw std::invalid_argument(
+      "the start must hold distinct candidates, and no more than are to open");
+}
+
 /// A local optimum, then kicks for about half as long again.
 void search_by_swaps(Workspace& workspace) {
   workspace.optimise_roughly();
@@ -52,18 +63,20 @@ void relax(Prover& prover, double most_work) {
 
 MedianSolver::MedianSolver(const Problem& problem, const Objective& objective, Indices start,
                            Run& run)
+    // Outliers may be some of the points at a place, so then those stay apart.
+    : MedianSolver(problem, Places(problem, problem.outliers == 0, run), objective, start, run) {}
+
+MedianSolver::MedianSolver(const Problem& problem, const Places& places, const Objective& objective,
+                           Indices start, Run& run)
     : run_(&run),
       random_(problem.seed),
-      instance_(problem, objective, run),
+      instance_(places, objective, run),
       sites_(instance_.candidates) {
+  check_start(problem, start);
   const auto seed_from = [&](Indices sites) {
-    check_sites(*problem.source, sites, "the start");
-    const std::vector<Index> open =
-        sites.empty() ? std::vector<Index>() : distinct_columns(instance_.columns_of(sites));
-    if (length(open) != sites.size() || length(open) > problem.n_new) {
-      throw std::invalid_argument(
-          "the start must hold distinct candidates, and no more than are to open");
-    }
+    const std::vector<Index> open = sites.empty()
+                                        ? std::vector<Index>()
+                                        : rising(instance_.columns_of(places.stand_ins(sites)));
     plan_ = seed_plan(instance_, open, random_, run);
     return instance_.left_out(plan_).has_value();
   };
@@ -213,7 +226,9 @@ void MedianSolver::search_large(bool until_the_limit) {
   const double pass = pass_work(instance_, pairs_per_column_);
   const double millions = std::max(1.0, instance_.n() / 1e6);
   // Under a time limit, a first bound comes early and then each round does more.
-  double effort = until_the_limit ? 0.125 : 1;
+  const double first_round = 2.5e8 * run_->seconds_left();
+  double effort =
+      until_the_limit ? std::clamp(first_round / (millions * kLargeWork), 1e-3, 0.125) : 1;
   do {
     const double pairs = std::clamp(10.0 * instance_.n(), kSwapPairs, 2.5 * kSwapPairs) * effort;
     const auto guide = solve_sample(std::min(pairs, 4 * kProofPairs));
@@ -240,8 +255,14 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
   // In few dimensions, prices fitted to the columns in memory serve the others badly.
   const bool is_large = instance_.is_indexed ? instance_.m() * pairs_per_column_ > 3 * kProofPairs
                                              : pass > 1.5 * kLargeWork;
+  // A sample that keeps every candidate gives prices that are nearly as good as those of all
+  // points.
+  const bool has_few_sites =
+      instance_.is_indexed && instance_.source->all_finite() && !instance_.objective.cover_radius &&
+      16 * instance_.m() < instance_.n() && instance_.m() * pairs_per_column_ > kSwapPairs &&
+      instance_.m() <= sample_size(kSwapPairs, kSwapPassWork);
   run_->within_time([&] {
-    if (starts_on_sample && is_large) return search_large(until_the_limit);
+    if ((starts_on_sample && is_large) || has_few_sites) return search_large(until_the_limit);
     if (starts_on_sample) solve_sample(kSwapPairs);
     tabulate_if_small();
     open_workspace(kProofPairs);

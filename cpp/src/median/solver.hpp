@@ -30,12 +30,15 @@ class MedianSolver {
   [[nodiscard]] const Instance& instance() const { return instance_; }
   [[nodiscard]] Workspace& workspace() { return *workspace_; }
 
-  /// The new centers, as sites.
+  /// The new centers, as sites: fewer than were asked for if there are fewer places.
   [[nodiscard]] std::vector<Index> chosen() const;
   [[nodiscard]] double bound() const;
 
  private:
   using SampleSearch = std::function<void(const Sample&, Workspace&)>;
+
+  MedianSolver(const Problem& problem, const Places& places, const Objective& objective,
+               Indices start, Run& run);
 
   void tabulate_if_small();
   void bound_the_only_plan();

@@ -1,0 +1,67 @@
+#include "distance/coincidence.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "distance/coordinates.hpp"
+
+namespace bwca {
+namespace {
+
+std::uint64_t hash_of(const double* row, Index dims) {
+  std::uint64_t hash = 0;
+  for (Index axis = 0; axis < dims; ++axis) {
+    const double value = row[axis] + 0.0;  // -0 becomes 0
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    hash = (hash ^ bits ^ (bits >> 32U)) * 0x9E3779B97F4A7C15U;
+    hash ^= hash >> 29U;
+  }
+  return hash;
+}
+
+std::vector<std::uint64_t> hash_sites(const Coordinates& coordinates, Indices sites, Run& run) {
+  const Index dims = coordinates.dims;
+  std::vector<std::uint64_t> hashes(sites.size());
+  const auto hash_some = [&](Index first, Index count) {
+    std::vector<double> rows(count * dims);
+    coordinates.load(sites.slice(first, count), rows.data(), dims, 1);
+    for (Index i = 0; i < count; ++i) hashes[first + i] = hash_of(&rows[i * dims], dims);
+  };
+  run.parallel_chunks(sites.size(), 1 + 4096 / dims, 3.0 * sites.size() * dims, hash_some);
+  return hashes;
+}
+
+}  // namespace
+
+std::vector<Index> first_coincident(const DistanceSource& source, Run& run) {
+  const Coordinates* coordinates = coordinates_of(source);
+  if (coordinates == nullptr) return {};
+  const Index dims = coordinates->dims;
+  std::vector<Index> firsts = iota(source.n_sites());
+  const std::vector<std::uint64_t> hashes = hash_sites(*coordinates, firsts, run);
+  std::vector<double> rows(2 * dims);
+  const auto coincide = [&](Index a, Index b) {
+    if (hashes[a] != hashes[b]) return false;
+    coordinates->load({&a, 1}, rows.data(), dims, 1);
+    coordinates->load({&b, 1}, &rows[dims], dims, 1);
+    return std::equal(rows.begin(), rows.begin() + dims, rows.begin() + dims);
+  };
+
+  std::size_t size = 2;
+  while (size < 2 * firsts.size()) size *= 2;
+  std::vector<Index> table(size, -1);
+  bool any = false;
+  for (Index site = 0; site < length(firsts); ++site) {
+    if (site % 65536 == 0) run.poll();
+    std::size_t slot = hashes[site] & (size - 1);
+    while (table[slot] >= 0 && !coincide(table[slot], site)) slot = (slot + 1) & (size - 1);
+    if (table[slot] < 0) table[slot] = site;
+    firsts[site] = table[slot];
+    any |= firsts[site] != site;
+  }
+  if (!any) return {};
+  return firsts;
+}
+
+}  // namespace bwca
