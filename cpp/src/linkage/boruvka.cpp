@@ -79,13 +79,16 @@ class Forest {
 
   void find_exits(const BoxTree::Node& leaf) {
     run_->poll();
+    std::pair<Index, Location> last{kNone, {}};
     for (Index slot = leaf.first_slot; slot < leaf.first_slot + leaf.n_slots; ++slot) {
       if (parts_[slot] == kNone) continue;
       const double to_beat = shortest_[parts_[slot]];
       Edge& exit = exits_[slot];
       if (exit.length >= to_beat) continue;
+      const std::pair here{parts_[slot], locate(*coordinates_, points_[slot])};
+      if (std::exchange(last, here) == here) continue;  // a copy can do no better
       exit = {to_beat, slot, -1};
-      shorten(exit, 0, locate(*coordinates_, points_[slot]));
+      shorten(exit, 0, here.second);
       if (exit.to >= 0) offer(exit);
     }
   }

@@ -13,6 +13,13 @@ struct Walk {
   std::vector<double> gaps;
 };
 
+/// A cluster, as positions in the walk.
+struct Stretch {
+  Index first;
+  Index end;
+  Index name;
+};
+
 /// The root of an item in a union-find forest, whose paths it halves.
 inline Index root_in(std::vector<Index>& parents, Index item) {
   while (parents[item] != item) item = parents[item] = parents[parents[item]];
