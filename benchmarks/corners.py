@@ -59,7 +59,7 @@ _CALLS = {
     "KCenter resilient": (_fit(bwca.KCenter, "resilient"), 10**5),
     "KCenter auto": (_fit(bwca.KCenter), 10**4),
     "KMedian swap": (_fit(bwca.KMedian, "swap"), 10**6),
-    "KMedian resilient": (_fit(bwca.KMedian, "resilient"), 10**6),
+    "KMedian resilient": (_fit(bwca.KMedian, "resilient"), 10**5),
     "KMedian auto": (_fit(bwca.KMedian), 10**5),
     "MaxCover auto": (_fit(partial(bwca.MaxCover, radius=1.5)), 10**4),
     "evaluate": (_evaluate, 10**6),
@@ -151,7 +151,6 @@ def commands():
     lines = [
         "cluster -k 20 --objective center --method greedy",
         "cluster -k 20 --objective median --method swap",
-        "evaluate --centers 1,2,3",
         "tree -k 20 --method single --objective means",
     ]
     with tempfile.TemporaryDirectory() as folder:
