@@ -1,19 +1,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "linkage/boruvka.hpp"
 #include "linkage/chain.hpp"
+#include "linkage/contacts.hpp"
 #include "linkage/kernels.hpp"
 
 namespace bwca::hierarchy {
 namespace {
 
-/// The order in which Prim's algorithm reaches the points. Every cluster of single linkage is a
-/// stretch of it, and gaps[i] is the height at which points[i] joins points[i - 1].
-struct Walk {
-  std::vector<Index> points;
-  std::vector<double> gaps;
-};
-
+/// The order in which Prim's algorithm reaches the points.
 Walk walk_by_prim(Columns& columns, Index n, Run& run) {
   const RowKernels& kernel = row_kernels();
   std::vector<Index> outside = iota(n);
@@ -44,58 +40,63 @@ Walk walk_by_prim(Columns& columns, Index n, Run& run) {
   return walk;
 }
 
-/// A cluster, as positions in the walk.
-struct Stretch {
-  Index first;
-  Index end;
-  Index name;
-};
-
 /// Orders the merges of three or more clusters that join at one height. A spanning tree cannot, as
 /// it lacks most of the tied edges. By the tie rule the lowest name merges with the lowest that it
 /// touches, and so on up: each cluster in turn takes in the groups of lower ones that it touches.
 class TieBreaker {
  public:
-  TieBreaker(Columns& columns, Indices walk, Run& run)
+  /// `boxed` are the coordinates if a tree of boxes pays, and otherwise null.
+  TieBreaker(Columns& columns, const Coordinates* boxed, const Walk& walk, Run& run)
       : columns_(&columns),
         run_(&run),
-        sizes_(unit_sizes(walk.size())),
+        sizes_(unit_sizes(length(walk.points))),
         row_(sizes_.size()),
-        owners_(walk.size()) {
-    columns.arrange(walk);
+        owners_(walk.points.size()) {
+    columns.arrange(walk.points);
+    if (boxed != nullptr) contacts_.emplace(*boxed, walk, run);
   }
 
   void merge(std::vector<Stretch> group, double height, std::vector<NamedMerge>& merges) {
     const Index first = group.front().first;
     const Index end = group.back().end;
     std::sort(group.begin(), group.end(), [](auto& a, auto& b) { return a.name < b.name; });
-    for (Index i = 0; i < length(group); ++i) {
-      std::fill(owners_.begin() + group[i].first, owners_.begin() + group[i].end, i);
-    }
     tops_ = iota(length(group));
-    std::vector<Index> targets(group.size());
-    for (Index i = 1, apart = 1; i < length(group); ++i, ++apart) {
-      const auto take_in = [&](Index position) {
-        const Index top = owners_[position] < i ? top_of(owners_[position]) : i;
-        if (top == i) return true;
-        tops_[top] = targets[top] = i;
-        return --apart > 0;
-      };
-      for (Index point = group[i].first; point < group[i].end && apart > 0; ++point) {
-        visit_within(point, first, group[i].first, height, take_in);
-        if (apart > 0) visit_within(point, group[i].end, end, height, take_in);
-      }
+    targets_.assign(group.size(), 0);
+    // Copies of one point all touch, and a scan stops at the first.
+    if (contacts_ && height > 0) {
+      for (const auto& [later, earlier] : contacts_->among(group, height)) take_in(later, earlier);
+    } else {
+      scan(group, first, end, height);
     }
     for (Index i = 0; i + 1 < length(group); ++i) {
       // Only distances that differ from call to call can leave a cluster without a target.
-      merges.push_back({height, group[i].name, group[std::max(targets[i], i + 1)].name});
+      merges.push_back({height, group[i].name, group[std::max(targets_[i], i + 1)].name});
     }
   }
 
  private:
-  Index top_of(Index cluster) {
-    while (tops_[cluster] != cluster) cluster = tops_[cluster] = tops_[tops_[cluster]];
-    return cluster;
+  /// Says whether the two were apart.
+  bool take_in(Index later, Index earlier) {
+    const Index top = root_in(tops_, earlier);
+    if (top == later) return false;
+    tops_[top] = targets_[top] = later;
+    return true;
+  }
+
+  void scan(const std::vector<Stretch>& group, Index first, Index end, double height) {
+    for (Index i = 0; i < length(group); ++i) {
+      std::fill(owners_.begin() + group[i].first, owners_.begin() + group[i].end, i);
+    }
+    for (Index i = 1, apart = 1; i < length(group); ++i, ++apart) {
+      const auto touch = [&](Index position) {
+        if (owners_[position] < i && take_in(i, owners_[position])) --apart;
+        return apart > 0;
+      };
+      for (Index point = group[i].first; point < group[i].end && apart > 0; ++point) {
+        visit_within(point, first, group[i].first, height, touch);
+        if (apart > 0) visit_within(point, group[i].end, end, height, touch);
+      }
+    }
   }
 
   /// Shows the positions in [first, end) within `height` of the point, until `visit` returns false.
@@ -117,8 +118,10 @@ class TieBreaker {
   Run* run_;
   std::vector<double> sizes_;
   std::vector<double> row_;
-  std::vector<Index> owners_;  ///< per position, its cluster's place in the group
-  std::vector<Index> tops_;    ///< a union-find forest over the group
+  std::vector<Index> owners_;   ///< per position, its cluster's place in the group
+  std::vector<Index> tops_;     ///< a union-find forest over the group
+  std::vector<Index> targets_;  ///< per cluster, the later one that takes it in
+  std::optional<Contacts> contacts_;
   Index reads_ = 0;
 };
 
@@ -127,7 +130,12 @@ class TieBreaker {
 std::vector<NamedMerge> merge_by_spanning(const DistanceSource& source, Run& run) {
   const Index n = source.n_points();
   const auto columns = columns_of(source);
-  const Walk walk = walk_by_prim(*columns, n, run);
+  const Coordinates* points = coordinates_of(source);
+  // Boxes rule out fewer points with each dimension.
+  const bool boxes_pay =
+      points != nullptr && source.is_indexed() && n >= 400 * (Index{1} << points->dims);
+  const Coordinates* boxed = boxes_pay ? points : nullptr;
+  const Walk walk = boxes_pay ? walk_by_boruvka(*points, run) : walk_by_prim(*columns, n, run);
   std::vector<Index> joints = iota(n);
   std::stable_sort(joints.begin(), joints.end(),
                    [&](Index a, Index b) { return walk.gaps[a] < walk.gaps[b]; });
@@ -149,7 +157,7 @@ std::vector<NamedMerge> merge_by_spanning(const DistanceSource& source, Run& run
     if (group.size() == 2) {
       merges.push_back({height, std::min(group[0].name, group[1].name), name});
     } else {
-      if (!ties) ties.emplace(*columns, walk.points, run);
+      if (!ties) ties.emplace(*columns, boxed, walk, run);
       ties->merge(group, height, merges);
     }
     const Stretch whole{group.front().first, group.back().end, name};
