@@ -12,7 +12,8 @@ namespace {
 struct Trial : SmallProblem {
   Trial(Random& random, Index n)
       : SmallProblem(random, n),
-        instance(problem, {static_cast<double>(1 + random.below(2)), kInfinity, {}}, run),
+        instance(Places(problem, false, run),
+                 {static_cast<double>(1 + random.below(2)), kInfinity, {}}, run),
         plan(seed_plan(instance, {}, random, run)) {}
 
   Instance instance;

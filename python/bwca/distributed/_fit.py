@@ -50,8 +50,7 @@ def fit(
         The points in all the summaries together: by default 200 for each center, and at least
         2,000. Each site sends k or more, and as many more as could be outliers.
     n_rounds
-        Of refinement on all the points: by default 8 for `KMeans`, 3 for `KMedian` and 1 for
-        `KCenter`.
+        Of refinement on all the points: by default 3 for `KMedian`, and 8 for the others.
     read_options
         Arguments of `bwca.io.read`, such as `columns`.
 
@@ -71,7 +70,7 @@ def _solve(job: Job, summary_size: int | None, n_rounds: int | None) -> Found:
     if summary_size is None:
         summary_size = max(_POINTS_PER_CENTER * k, _FEWEST_POINTS)
     if n_rounds is None:
-        n_rounds = 1 if is_radius else 8 if has_centroids else 3
+        n_rounds = 8 if has_centroids or is_radius else 3
     size, n_rounds = (
         _checks.count("summary_size", summary_size),
         _checks.count("n_rounds", n_rounds, 0),

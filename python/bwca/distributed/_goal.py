@@ -38,6 +38,12 @@ class Goal:
         found = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(self.run()))
         return found.labels, found.distances
 
+    def few_nearest(self, points: Floats, others: Floats, count: int) -> Indices:
+        """For each point in turn, the positions of up to `count` of the others."""
+        posed, prices = self.pose(points, others), np.zeros(len(others))
+        count = min(count, len(others))
+        return _core.route(posed.source, posed.fixed, 1, prices, count, 0, self.run()).labels
+
     def table(self, points: Floats, centers: Floats) -> Floats:
         """With a row for each center."""
         posed = self.pose(points, centers)

@@ -14,6 +14,8 @@ from bwca.distributed._network import Network
 from bwca.distributed._serving import Order, Quota, embedded, far_points, pulls, report, snap
 from bwca.distributed._summary import Union
 
+_MOVES = 24  # the nearest known points, to which a center of k-center may move
+
 
 @dataclass(frozen=True)
 class Centers:
@@ -114,13 +116,17 @@ class Refinement:
         return Centers(places, rows)
 
     def add_far_points(self, fitted: Any, union: Union, n_rounds: int) -> Trial:
-        """Solve again with some of the points that the last centers serve worst."""
+        """Solve again with some of the points that the best centers serve worst.
+
+        The centers may move only a little. A wholly new plan would have other far points, which
+        the summary lacks as well.
+        """
         points, rows, weights = union.points, union.rows, union.weights
         best = trial = self._try(Centers.of(fitted, rows))
-        size = math.ceil(len(rows) / 3 / self._network.n_sites)
-        for _ in range(n_rounds):
-            order = Order(self._goal, trial.centers.places)
-            found = self._network.tell(far_points, (order, size))
+        size = math.ceil(len(rows) / 8 / self._network.n_sites)
+        n_fixed = fitted.n_clusters_ - len(fitted.new_center_indices_)
+        for _ in range(n_rounds * (n_fixed < fitted.n_clusters_)):
+            found = self._network.tell(far_points, (Order(self._goal, trial.centers.places), size))
             more = np.concatenate(
                 [self._starts[site] + some.rows for site, some in enumerate(found)]
             )
@@ -128,9 +134,9 @@ class Refinement:
             rows = np.r_[rows, more[is_new]]
             points = np.r_[points, np.concatenate([some.points for some in found])[is_new]]
             weights = np.r_[weights, np.concatenate([some.weights for some in found])[is_new]]
-            if trial.cost <= fitted.cost_:  # The points that were solved for set the radius.
-                continue
-            fitted = clone(fitted).fit(points, sample_weight=weights)
-            trial = self._try(Centers.of(fitted, rows))
+            near = self._goal.few_nearest(best.centers.places[n_fixed:], points, _MOVES)
+            near = np.union1d(near, np.flatnonzero(np.isin(rows, best.centers.rows)))
+            fitted = clone(fitted).fit(points, sample_weight=weights, candidates=points[near])
+            trial = self._try(Centers.of(fitted, rows[near]))
             best = trial if trial.cost < best.cost else best
         return best

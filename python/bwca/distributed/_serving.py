@@ -167,10 +167,7 @@ def loosen(site: Site, order: Order) -> tuple[Points, Floats]:
     k, width = order.centers.shape
     clusters, _, loose = _serve(site, order)
     if len(loose):
-        posed = order.goal.pose(site.points[loose], site.points)
-        count = min(_NEIGHBOURS_OF_A_SPLIT, len(clusters))
-        prices, run = np.zeros(len(clusters)), order.goal.run()
-        near = _core.route(posed.source, posed.fixed, 1, prices, count, 0, run).labels
+        near = order.goal.few_nearest(site.points[loose], site.points, _NEIGHBOURS_OF_A_SPLIT)
         spread = np.linspace(0, len(clusters) - 1, 4 * k).astype(np.int64)
         loose = np.unique(np.r_[loose, near, spread])
     weights = site.weights.copy()
