@@ -56,7 +56,7 @@ double bound_by_sample(Trial& trial, Random& random, double share_of_a_pass) {
 TEST_CASE("a bound holds when few columns fit in memory") {
   check_bounds(150, 0.9, [](Trial& trial, Random& random) {
     Workspace workspace(trial.instance, trial.plan, 100, random, trial.run);
-    CHECK((trial.options.candidates || !workspace.is_complete()));
+    CHECK((trial.instance.m() <= 50 || !workspace.is_complete()));
     Prover prover(workspace, random, trial.run);
     prove(prover);
     prover.branch(1e7);

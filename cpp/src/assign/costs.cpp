@@ -93,17 +93,23 @@ class SquaredCosts final : public Costs {
     float* terms = &packed[kFilterRows * width];
     if (count < kFilterRows) std::fill_n(packed.data(), kFilterRows * (width + 1), 0);
     const bwca::Kernels& vector = bwca::kernels();
+    const double least_error = panels_.absolute_error(0);
+    const double error_rate = panels_.absolute_error(1) - least_error;
     for (Index done = 0; done < count; done += kFilterRows) {
       const Indices some = points_.slice(first + done, std::min(kFilterRows, count - done));
       coordinates_->load_rows(some, exact.data());
       for (Index i = 0; i < some.size(); ++i) {
         terms[i] = panels_.pack(&exact[i * width], &packed[i * width]);
-        errors[done + i] = panels_.absolute_error(terms[i]);
       }
+      for (Index i = 0; i < some.size(); ++i)
+        errors[done + i] = least_error + error_rate * terms[i];
       vector.filter(packed.data(), terms, width, panels_.packed.data(), panels_.terms.data(),
                     panels_.padded, bounds.data());
       for (Index i = 0; i < some.size(); ++i) {
-        vector.floats.widen(&bounds[i * panels_.padded], n_columns, 1, out + (done + i) * stride);
+        const float* row = &bounds[i * panels_.padded];
+        double* wide = out + (done + i) * stride;
+        if (n_columns > kPanel) vector.floats.widen(row, n_columns, 1, wide);
+        if (n_columns <= kPanel) std::copy_n(row, n_columns, wide);  // too short for a call
       }
     }
   }

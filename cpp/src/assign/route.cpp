@@ -24,11 +24,8 @@ Routes route(const DistanceSource& source, Indices centers, const RouteOptions& 
     if (!std::isfinite(price))
       throw std::invalid_argument("the prices are out of range for distances of this size");
   }
-  const flow::Supply units{std::vector<flow::Mass>(points.size(), 1),
-                           std::vector<double>(points.size(), 1),
-                           {},
-                           {},
-                           options.count};
+  flow::Supply units;
+  units.replicas = options.count;
   flow::Shortlist list = shortlist(*costs, units, prices, options.tolerance / costs->worth, run);
   Routes routes{std::move(list.columns), std::move(list.open), std::move(list.starts), {}};
   for (const flow::Option& option : list.options) routes.tied_labels.push_back(option.column);

@@ -32,14 +32,16 @@ class RowReader {
   /// Calls `use(point)` for each, during which the queries below are about that point.
   template <class Use>
   void for_each(Index first, Index count, const Use& use) {
+    const bool are_units = supply_->masses.empty();
     for (Index begin = first; begin < first + count; begin += rows_) {
       const Index size = std::min(rows_, first + count - begin);
       costs_->rows(begin, size, tile_.data(), stride_, errors_.data());
       for (Index i = 0; i < size; ++i) {
         row_ = &tile_[i * stride_];
-        rate_ = supply_->rates[begin + i];
+        rate_ = are_units ? 1 : supply_->rates[begin + i];
         error_ = errors_[i];
-        prices_in_use_ = supply_->masses[begin + i] > 0 ? prices_.data() : free_.data();
+        prices_in_use_ =
+            are_units || supply_->masses[begin + i] > 0 ? prices_.data() : free_.data();
         use(begin + i);
       }
     }
@@ -48,6 +50,11 @@ class RowReader {
   /// Writes the cheapest columns, and returns the priced costs of the last and the next.
   TwoLeast rank(Index* columns) {
     const Index last = supply_->replicas - 1;
+    if (last == 0) {
+      const TwoLeast found = two_least_(row_, prices_in_use_, rate_, stride_);
+      columns[0] = found.column;
+      return found;
+    }
     for (Index copy = 0;; ++copy) {
       const TwoLeast found = two_least_(row_, prices_in_use_, rate_, stride_);
       columns[copy] = found.column;
@@ -60,6 +67,8 @@ class RowReader {
     }
   }
 
+  [[nodiscard]] double rate() const { return rate_; }
+  [[nodiscard]] bool has_mass() const { return prices_in_use_ == prices_.data(); }
   [[nodiscard]] double cost(Index column) const { return rate_ * row_[column]; }
   [[nodiscard]] double price(Index column) const { return prices_in_use_[column]; }
 
@@ -102,7 +111,7 @@ void list_options(const Costs& costs, const Supply& supply, const RowReader& rea
   for (Index column = 0; column < costs.n_columns; ++column) {
     double cost = reader.cost(column);
     if (cost + reader.price(column) > reach) continue;
-    if (costs.relative_error > 0) cost = supply.rates[point] * costs.at(point, column);
+    if (costs.relative_error > 0) cost = reader.rate() * costs.at(point, column);
     if (cost < kInfinity) options.push_back({cost, static_cast<std::int32_t>(column), 0});
   }
   const auto priced = [&](const Option& option) {
@@ -119,7 +128,7 @@ void list_options(const Costs& costs, const Supply& supply, const RowReader& rea
   const double window = needed < supply.replicas ? 0 : widest(windows, columns, needed);
   const auto is_beyond = [&] { return priced(options.back()) > last + window; };
   while (length(options) > start + needed && is_beyond()) options.pop_back();
-  if (length(options) == start + needed || supply.masses[point] == 0) return options.resize(start);
+  if (length(options) == start + needed || !reader.has_mass()) return options.resize(start);
   part.open.push_back(point);
   part.starts.push_back(length(options));
 }
@@ -151,7 +160,7 @@ Shortlist shortlist(const Costs& costs, const Supply& supply, Span<double> price
   const Index n = costs.n_points;
   const double row_work = costs.row_work + supply.replicas * (6 + 0.2 * costs.n_columns);
   const Index chunk =
-      round_up(static_cast<Index>(std::max(5e4, row_work * n / 4096) / row_work) + 1, kFilterRows);
+      round_up(static_cast<Index>(std::max(1e5, row_work * n / 4096) / row_work) + 1, kFilterRows);
   const double widest_of_all = *std::max_element(windows.begin(), windows.end());
   Shortlist all;
   all.columns.resize(n * supply.replicas);

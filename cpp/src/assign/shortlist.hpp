@@ -29,7 +29,7 @@ struct Shortlist {
 };
 
 /// Lists as options the columns that cost at most `window` more than a point's last. Points without
-/// mass ignore finite prices and have no choice.
+/// mass ignore finite prices and have no choice. A supply that lists no masses is of unit points.
 Shortlist shortlist(const Costs& costs, const Supply& supply, Span<double> prices, double window,
                     Run& run);
 

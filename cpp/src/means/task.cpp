@@ -65,8 +65,8 @@ Task Task::part(Indices rows) const {
   some.weights = pick(weights, rows);
   some.outliers = outliers * rows.size() / n();
   some.quota = quota->part(rows);
-  some.max_rounds = 12;
-  some.tolerance = 1e-2;
+  some.max_rounds = 20;
+  some.tolerance = 3e-3;
   return some;
 }
 
