@@ -113,3 +113,21 @@ def test_the_picture_sets_loose_points_apart(dims):
     assert [len(drawn.get_offsets()) for drawn in ax.collections] == [10, 1]
     bars = bwca.plot.persistence(result, ax=Figure().subplots()).patches
     assert sorted(bar.get_width() for bar in bars) == [1, 5, 5]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        bwca.KMeans(2),
+        bwca.KMedian(2, balance=0),
+        bwca.KCenter(2, size_max=4),
+        bwca.KMeans(2, balance=0),
+    ],
+    ids=str,
+)
+def test_centroids_and_size_limits_are_estimated_but_not_certified(model):
+    X = np.array([[0], [1], [2], [100], [101], [102]])
+    model.set_params(random_state=0).fit(X, sample_weight=np.ones(6))
+    assert bwca.persistence(model, X, 1.1, n_trials=3).points.tolist() == [1] * 6
+    with pytest.raises((TypeError, ValueError), match=r"KMeans|balance|size_max"):
+        bwca.stability(model, X)

@@ -1,9 +1,6 @@
 """`stability` on each form of input, on public data, and on bad input."""
 
-import _thread
 import pickle
-import threading
-import time
 
 import numpy as np
 import pytest
@@ -12,6 +9,7 @@ import bwca
 from oracles import data_file, line, pairwise
 from resilience_oracles import as_graph, grouped_distances
 from stability_oracles import assert_witness
+from test_promises import assert_interruptible, forks
 
 ESTIMATORS = [bwca.KCenter, bwca.KMedian]
 PAIRS = line(0, 1, 2, 10, 11, 12)
@@ -64,15 +62,11 @@ def test_rounding_makes_no_certificate(estimator):
     assert bwca.stability(model, D).refuted.tolist() == [1, 1]
 
 
+@forks
 def test_ctrl_c_stops_a_long_report():
     X = np.random.default_rng(0).random((300, 2))
     model = bwca.KMedian(30, method="swap").fit(X)
-    timer = threading.Timer(0.5, _thread.interrupt_main)
-    started = time.monotonic()
-    timer.start()
-    with pytest.raises(KeyboardInterrupt):
-        bwca.stability(model, X, 1.5, epsilon=0.02, time_limit=60)
-    assert time.monotonic() - started < 10
+    assert_interruptible(lambda: bwca.stability(model, X, 1.5, epsilon=0.02, time_limit=60))
 
 
 def test_unreachable_points_are_left_out():

@@ -59,7 +59,8 @@ Fit fit_once(const Task& task, Random& random, Run& run) {
   const std::vector<Index> seeds = random.draws(kMaxItems, n_starts);
   std::vector<std::optional<Fit>> fits(n_starts);
   std::vector<double> costs(n_starts, kInfinity);
-  run.parallel_for(n_starts, 1e7, [&](Index start) {
+  // Long starts take turns and share the threads, because only one thread can see a cancellation.
+  run.parallel_for(n_starts, size * options.k < 1'000'000 ? 1e7 : 0, [&](Index start) {
     Random own(seeds[start]);
     const Fit& fit = fits[start].emplace(fit_once(part, own, run));
     if (!fit.allotment.exists()) return;

@@ -107,9 +107,10 @@ def _least_radius(
 ) -> tuple[_Solution, float]:
     """A solution, and a radius below which there is none."""
     radii = rounding.radii()
-    gap = 0 if n <= _SOLVED_IN_FULL else 5 * _GAP_ON_MORE_POINTS
     low, high, best = 0, len(radii) - 1, None
-    while radii[low] < radii[high] * (1 - gap):
+    # On many points, a programme that is barely feasible takes minutes. There the last radius
+    # serves, which is that of a known plan.
+    while low < high and n <= _SOLVED_IN_FULL:
         middle = (low + high) // 2
         if found := _within(rounding, n, replicas, radii[middle]):
             high, best = middle, found
