@@ -135,6 +135,7 @@ class Refinement:
             points = np.r_[points, np.concatenate([some.points for some in found])[is_new]]
             weights = np.r_[weights, np.concatenate([some.weights for some in found])[is_new]]
             near = self._goal.few_nearest(best.centers.places[n_fixed:], points, _MOVES)
+            assert best.centers.rows is not None
             near = np.union1d(near, np.flatnonzero(np.isin(rows, best.centers.rows)))
             fitted = clone(fitted).fit(points, sample_weight=weights, candidates=points[near])
             trial = self._try(Centers.of(fitted, rows[near]))
