@@ -20,7 +20,9 @@ using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 template <class T>
 std::vector<T> to_vector(const Array<T>& values) {
-  return {values.data(), values.data() + values.size()};
+  std::vector<T> copied = with_room<T>(values.size());
+  copied.assign(values.data(), values.data() + values.size());
+  return copied;
 }
 
 template <class T>
@@ -28,10 +30,14 @@ py::array_t<T> to_array(const std::vector<T>& values) {
   return py::array_t<T>(length(values), values.data());
 }
 
-/// A getter that shows a vector member as an array.
+/// A getter that shows a vector member as an array, without a copy. The array keeps its owner
+/// alive.
 template <class Owner, class T>
 auto array_of(std::vector<T> Owner::* member) {
-  return [member](const Owner& owner) { return to_array(owner.*member); };
+  return [member](const py::object& owner) {
+    const std::vector<T>& values = owner.cast<const Owner&>().*member;
+    return py::array_t<T>(length(values), values.data(), owner);
+  };
 }
 
 /// Options of a derived type, with the fields of `base` filled in.

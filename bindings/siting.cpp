@@ -98,12 +98,7 @@ void bind_siting(py::module_& module) {
              "max_distance"_a = kInfinity);
 
   py::class_<Routes>(module, "Routes")
-      .def_property_readonly("labels",
-                             [](const py::object& self) {
-                               // A view, since a copy would take a tenth as long as the routing.
-                               const auto& labels = self.cast<const Routes&>().labels;
-                               return py::array_t<Index>(length(labels), labels.data(), self);
-                             })
+      .def_property_readonly("labels", array_of(&Routes::labels))
       .def_property_readonly("tied_points", array_of(&Routes::tied_points))
       .def_property_readonly("starts", array_of(&Routes::starts))
       .def_property_readonly("tied_labels", array_of(&Routes::tied_labels));

@@ -58,8 +58,11 @@ SourcePointer condensed_source(const py::array& column, const RunOptions& run) {
 SourcePointer graph_source(Index n_nodes, const Array<Index>& tails, const Array<Index>& heads,
                            const Array<double>& lengths, bool from_center,
                            const Array<Index>& no_through) {
-  std::vector<Link> links(lengths.size());
-  for (Index i = 0; i < length(links); ++i) links[i] = {tails.at(i), heads.at(i), lengths.at(i)};
+  if (tails.size() != lengths.size() || heads.size() != lengths.size())
+    throw std::invalid_argument("every link needs a tail, a head and a length");
+  std::vector<Link> links = filled<Link>(lengths.size());
+  for (Index i = 0; i < length(links); ++i)
+    links[i] = {tails.data()[i], heads.data()[i], lengths.data()[i]};
   const std::vector<Index> closed = to_vector(no_through);
   const py::gil_scoped_release release;
   return std::make_unique<GraphSource>(n_nodes, links, direction_of(from_center), closed);

@@ -25,7 +25,8 @@ void choose_sites(Problem& problem, const SitingOptions& options) {
     }
     roles[site] = kFixed;
   }
-  problem.candidates.reserve(options.candidates ? options.candidates->size() : roles.size());
+  problem.candidates =
+      with_room<Index>(options.candidates ? length(*options.candidates) : length(roles));
   for (Index site = 0; site < length(roles); ++site) {
     if (roles[site] == kCandidate) problem.candidates.push_back(site);
   }
@@ -50,8 +51,7 @@ void choose_sites(Problem& problem, const SitingOptions& options) {
 
 void keep_weighted_points(Problem& problem) {
   const std::vector<double>& weights = problem.service.weights;
-  problem.points.clear();
-  problem.points.reserve(weights.size());
+  problem.points = with_room<Index>(length(weights));
   for (Index i = 0; i < length(weights); ++i) {
     if (weights[i] > 0) problem.points.push_back(i);
   }
@@ -69,11 +69,10 @@ void set_aside_unreachable(Problem& problem, Unreachable policy, Run& run) {
   // Most points serve themselves, which saves a search over all candidates.
   std::vector<Index> doubtful;
   for (const Index point : problem.points) {
-    double own = 0;
-    if (problem.points_are_candidates && !source.obeys_triangle_inequality()) {
-      source.block({&point, 1}, {&point, 1}, &own);
-    }
-    if (!problem.points_are_candidates || !service.reaches(own)) doubtful.push_back(point);
+    const bool serves_itself =
+        problem.points_are_candidates &&
+        (source.obeys_triangle_inequality() || service.reaches(source.distance(point, point)));
+    if (!serves_itself) doubtful.push_back(point);
   }
   if (doubtful.empty()) return;
 
@@ -121,8 +120,7 @@ Index claim_own_points(const DistanceSource& source, Indices centers, Nearest& n
   for (Index label = 0; source.points_are_sites() && label < centers.size(); ++label) {
     const Index point = centers[label];
     if (point >= source.n_points() || nearest.labels[point] == label) continue;
-    double own = 0;
-    source.block({&point, 1}, {&point, 1}, &own);
+    const double own = source.distance(point, point);
     if (own > nearest.distances[point] || own == kInfinity) continue;
     nearest.labels[point] = label;
     coincident += static_cast<Index>(own == 0);

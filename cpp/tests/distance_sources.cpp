@@ -30,7 +30,7 @@ class Twin {
     check_nearest(source_->nearest(points_, sites_, run_), length(sites_));
     check_within();
     check_frontier();
-    std::vector<Index> order = source_->local_order(sites_);
+    std::vector<Index> order = source_->local_order(sites_, run_);
     std::sort(order.begin(), order.end());
     REQUIRE(order == iota(length(sites_)));
   }

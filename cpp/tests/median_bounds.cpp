@@ -41,7 +41,7 @@ double prove(Prover& prover) {
 }
 
 double bound_by_sample(Trial& trial, Random& random, double share_of_a_pass) {
-  const Sample sample = draw_sample(trial.instance, trial.plan, 80, {}, random, trial.run);
+  const Sample sample = draw_sample(trial.instance, trial.plan, {80, 120}, {}, random, trial.run);
   const Plan start =
       sample.instance.serve(positions_among(sample.columns, trial.plan.open), trial.run);
   Workspace workspace(sample.instance, start, 1e6, random, trial.run);

@@ -35,7 +35,7 @@ Service::Service(Index n_points, const ServiceOptions& options)
       sizes(options) {
   check_amounts(weights, n_points, "weight");
   check_amounts(demand, n_points, "demand");
-  if (weights.empty()) weights.assign(n_points, 1);
+  if (weights.empty()) weights = filled(n_points, 1.0);
   if (!(outliers >= 0)) throw std::invalid_argument("n_outliers must not be negative");
 }
 

@@ -4,12 +4,31 @@
 #include <optional>
 #include <utility>
 
-#include "center/sample.hpp"
+#include "bwca/core/random.hpp"
 
 namespace bwca::center {
 namespace {
 
 constexpr double kMostSide = 1500;  // of the table
+
+std::vector<Index> rising_sample(Index count, Index size, std::uint64_t seed) {
+  return rising(Random(seed).sample(iota(count), size));
+}
+
+/// The problem on at most `size` random points and as many candidates, with the same share of
+/// outliers.
+Problem sampled(const Problem& problem, Index size) {
+  Problem few = problem;
+  const std::vector<Index> kept = rising_sample(length(problem.points), size, problem.seed);
+  few.points = pick(problem.points, kept);
+  few.weights = pick(problem.weights, kept);
+  few.outliers *= sum_of(few.weights) / sum_of(problem.weights);
+  few.candidates =
+      pick(problem.candidates, rising_sample(length(problem.candidates), size, problem.seed));
+  few.n_new = std::min(few.n_new, length(few.candidates));
+  few.points_are_candidates = problem.points_are_candidates && few.points == few.candidates;
+  return few;
+}
 
 class DensestBalls {
  public:
@@ -75,7 +94,7 @@ class DensestBalls {
       for (Index i = 0; i < n_; ++i) unserved[i] = column[i] <= wide ? 0 : unserved[i];
     }
     run_->poll();
-    if (std::accumulate(unserved.begin(), unserved.end(), 0.0) > problem_->outliers) return {};
+    if (sum_of(unserved) > problem_->outliers) return {};
     return chosen;
   }
 

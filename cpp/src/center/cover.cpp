@@ -76,7 +76,7 @@ void Cover::index_rows() {
     empty[i] = static_cast<char>(rows[i].empty());
     if (rows[i].empty()) spare -= weights[i];
   }
-  if (std::count(empty.begin(), empty.end(), 1) > 0) *this = without(empty, {});
+  if (contains(empty, 1)) *this = without(empty, {});
 }
 
 Cover Cover::without(const std::vector<char>& row_flags,

@@ -8,10 +8,6 @@ namespace {
 
 constexpr Index kStepsPerCheck = 16;
 
-double total(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
-
 /// At least the most of `duals` that uncovered rows can hold: a fractional knapsack.
 double most_left_out(const std::vector<double>& duals, Span<double> weights, double spare) {
   std::vector<std::pair<double, Index>> by_density;
@@ -144,7 +140,7 @@ class Relaxation {
   void add_skips() {
     for (const double weight : cover_->weights)
       skip_costs_.push_back(weight > cover_->spare ? 0 : weight);
-    const double sum = total(skip_costs_);
+    const double sum = sum_of(skip_costs_);
     if (sum == 0) {
       skip_costs_.clear();
       return;
@@ -183,7 +179,8 @@ CoverBound as_proof(Span<double> duals, Span<double> fullest, Span<double> weigh
   for (Index i = 0; i < duals.size(); ++i) {
     if (fullest[i] > 0) bound.duals[i] = duals[i] / fullest[i];
   }
-  bound.needed = total(bound.duals) * (1 - kSumMargin) - most_left_out(bound.duals, weights, spare);
+  bound.needed =
+      sum_of(bound.duals) * (1 - kSumMargin) - most_left_out(bound.duals, weights, spare);
   return bound;
 }
 

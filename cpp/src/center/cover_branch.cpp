@@ -57,8 +57,7 @@ CoverTree::CoverTree(Cover cover, Index k) { path_.push_back({std::move(cover), 
 Verdict CoverTree::explore(double until, Meter& meter) {
   while (!path_.empty()) {
     const Cover& cover = path_.back().cover;
-    if (std::accumulate(cover.weights.begin(), cover.weights.end(), 0.0) <= cover.spare)
-      return Verdict::found;
+    if (sum_of(cover.weights) <= cover.spare) return Verdict::found;
     if (meter.spent() >= until) return Verdict::unknown;
     if (!expand(meter)) path_.pop_back();
   }

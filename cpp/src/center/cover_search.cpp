@@ -27,7 +27,7 @@ class SwapSearch {
         shared_(nobody_ + 2),
         touched_(nobody_ + 3),
         moved_(cover.columns.size(), -kMostPenalty) {
-    const double total = std::accumulate(cover.weights.begin(), cover.weights.end(), 0.0);
+    const double total = sum_of(cover.weights);
     unit_ = total / std::max<Index>(1, cover.rows.size());
     for (Id row = 0; row < cover.rows.size(); ++row) {
       rows_[row] = {nobody_, std::max(attempt.penalties[row], least_penalty(row))};

@@ -94,7 +94,7 @@ void Descent::keep_attempt() {
 Plan Descent::evaluate() {
   if (survey_) return survey_->plan(sites_);
   Plan plan = goal_.plan(sites_, *meter_);
-  if (!outline_->empty() && goal_.problem->source->all_finite())
+  if (!outline_->empty() && !goal_.problem->source->walks())
     survey_.emplace(goal_, 1.1 * std::max(plan.radius, goal_.at(level_).radius), *meter_);
   return plan;
 }

@@ -48,18 +48,13 @@ class FarthestFirst {
 
   /// The candidate nearest to a point, or -1 if none is nearer than its present `distance`.
   Index better_site(Index point, double distance) {
-    if (problem_->points_are_candidates) {
-      double own = 0;
-      source_->block({&point, 1}, {&point, 1}, &own);
-      if (own == 0) return point;
-    }
+    if (problem_->points_are_candidates && source_->distance(point, point) == 0) return point;
     const std::vector<double> row =
         distance_table(*source_, {&point, 1}, problem_->candidates, *run_);
     const auto nearest = std::min_element(row.begin(), row.end());
     const Index site = problem_->candidates[nearest - row.begin()];
     // An open site can look nearer only by rounding.
-    const bool is_open = std::count(done_.centers.begin(), done_.centers.end(), site) > 0;
-    return *nearest < distance && !is_open ? site : -1;
+    return *nearest < distance && !contains(done_.centers, site) ? site : -1;
   }
 
   /// The radius can fall no further. Goes on with the farthest points that can still gain, and

@@ -9,9 +9,10 @@ void Meter::search(const DistanceSource& source, Indices points, double radius, 
   if (points.empty() || sites.empty()) return;
   const double each = source.pair_work();
   const bool is_indexed = source.is_indexed();
-  // An index with dear pairs is a graph, which walks a whole ball to find a few listed nodes.
+  // A graph walks a whole ball to find a few listed nodes.
   const double walked = 1.0 * source.n_sites() / std::max(points.size(), sites.size());
-  const double per_pair = is_indexed ? 6 + 2 * std::max(0.0, each - 4) * walked : 4 + 8 * each;
+  const double indexed = 6 + (source.walks() ? 2 * (each - 4) * walked : 0);
+  const double per_pair = is_indexed ? indexed : 4 + 8 * each;
   const double per_site = is_indexed ? 150 : each * points.size() / 2;
   const RangeSearch::Visitor paying = [&](const Pairs& pairs) {
     spent_ += per_pair * pairs.count;

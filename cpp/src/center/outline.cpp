@@ -7,7 +7,7 @@ namespace {
 
 Index size_for(const Problem& problem, Index k) {
   const Index fine = std::clamp<Index>(300 * k, 6000, std::max<Index>(30000, 60 * k));
-  if (problem.source->all_finite()) return fine;
+  if (!problem.source->walks()) return fine;
   // On a graph, each point of the outline costs a walk through a whole cluster.
   const double walk = problem.source->pair_work() * problem.source->n_points() / k;
   return std::clamp(static_cast<Index>(6e8 / walk), 10 * k, fine);
@@ -56,11 +56,13 @@ std::vector<Index> nearest_candidates(const Problem& problem, Indices points, Me
   std::vector<Index> sites(points.size(), -1);
   std::vector<Index> elsewhere;
   for (Index i = 0; i < points.size(); ++i) {
-    double own = kInfinity;
-    if (problem.source->points_are_sites() && position_in(problem.candidates, points[i]) >= 0)
-      problem.source->block(points.slice(i, 1), points.slice(i, 1), &own);
-    if (own == 0) sites[i] = points[i];
-    if (own > 0) elsewhere.push_back(i);
+    const bool is_candidate =
+        problem.source->points_are_sites() && position_in(problem.candidates, points[i]) >= 0;
+    if (is_candidate && problem.source->distance(points[i], points[i]) == 0) {
+      sites[i] = points[i];
+    } else {
+      elsewhere.push_back(i);
+    }
   }
   const Nearest nearest =
       meter.nearest(*problem.source, pick(points, elsewhere), problem.candidates);

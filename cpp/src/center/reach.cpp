@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "bwca/core/errors.hpp"
-#include "center/places.hpp"
 #include "center/start.hpp"
+#include "places.hpp"
 
 namespace bwca {
 namespace center {

@@ -3,36 +3,43 @@
 #include <algorithm>
 #include <utility>
 
-#include "center/places.hpp"
 #include "center/pose.hpp"
 #include "center/reach.hpp"
 #include "center/start.hpp"
 #include "distance/tabulated.hpp"
 #include "median/polish.hpp"
+#include "places.hpp"
 
 namespace bwca {
+namespace {
+
+/// The search reads the same pairs many times. Returns the problem's new source, or null.
+std::unique_ptr<DistanceSource> tabulate_if_worthwhile(Problem& problem, Run& run) {
+  auto table = Tabulated::if_worthwhile(*problem.source, problem.points,
+                                        concat(problem.candidates, problem.fixed), run);
+  if (table) problem.source = table.get();
+  return table;
+}
+
+}  // namespace
 
 struct CenterSearch::State {
   State(const DistanceSource& source, const KCenterOptions& options)
       : run(options),
-        table(Tabulated::if_worthwhile(source, run)),
-        problem(center::pose(table ? *table : source, options, run)),
-        places(problem, true, run),
+        problem(center::pose(source, options, run)),
         goal{&places.problem(), options.radius.has_value()},
         solver(goal, center::first_bracket(goal, run), run) {}
 
   State(const DistanceSource& source, const SitingOptions& options, double max_distance)
       : run(options),
-        table(Tabulated::if_worthwhile(source, run)),
-        problem(table ? *table : source, options, run, max_distance),
-        places(problem, true, run),
+        problem(source, options, run, max_distance),
         goal{&places.problem()},
         solver(goal, center::serving_bracket(places.problem(), run), run) {}
 
   Run run;
-  std::unique_ptr<DistanceSource> table;
   Problem problem;
-  Places places;
+  std::unique_ptr<DistanceSource> table = tabulate_if_worthwhile(problem, run);
+  Places places{problem, true, run};
   center::Goal goal;
   center::Solver solver;
 };

@@ -21,7 +21,7 @@ Outline Solver::draw_outline() {
   Outline outline;
   const Problem& problem = *goal_.problem;
   Index few = WorkingSet::pool_limit(usual_k_);
-  if (problem.source->all_finite()) few = std::clamp<Index>(150 * usual_k_, 4000, few);
+  if (!problem.source->walks()) few = std::clamp<Index>(150 * usual_k_, 4000, few);
   if (is_closed() || length(problem.candidates) <= few) return outline;
   Meter unbudgeted(*run_, stop_);
   run_->within_time([&] { outline = Outline(*goal_.problem, usual_k_, unbudgeted); });

@@ -59,8 +59,7 @@ void WorkingSet::add_missed(const Plan& plan, double radius, Random& random) {
       Row& row = rows_[row_of_[i]];
       for (Index at = 0; at < length(row.sites); ++at) {
         if (row.distances[at] > radius || row.distances[at] < distances[i] * (1 - 1e-6)) continue;
-        if (std::count(plan.chosen.begin(), plan.chosen.end(), pool_[row.sites[at]]) > 0)
-          row.distances[at] = distances[i];
+        if (contains(plan.chosen, pool_[row.sites[at]])) row.distances[at] = distances[i];
       }
       spare -= problem_->weights[i];
       continue;
@@ -123,7 +122,7 @@ void WorkingSet::gather() {
       double distance = pairs.distances[at];
       // A pair that misses the limit by a rounding is measured from the site, as a plan's are.
       if (distance > limit)
-        source.block({&points[pairs.points[at]], 1}, {&pool_[pairs.sites[at]], 1}, &distance);
+        distance = source.distance(points[pairs.points[at]], pool_[pairs.sites[at]]);
       Row& row = rows[pairs.points[at]];
       row.sites.push_back(static_cast<Id>(pairs.sites[at]));
       row.distances.push_back(distance);

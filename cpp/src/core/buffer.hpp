@@ -15,7 +15,9 @@ class Buffer {
 
  public:
   explicit Buffer(Index size = 0)
-      : data_(static_cast<T*>(::operator new(sizeof(T) * size, kAlignment))) {}
+      : data_(static_cast<T*>(::operator new(sizeof(T) * size, kAlignment))) {
+    prefer_huge_pages(data(), size * static_cast<Index>(sizeof(T)));
+  }
 
   [[nodiscard]] T* data() const { return data_.get(); }
   T& operator[](Index i) const { return data_.get()[i]; }

@@ -7,6 +7,7 @@
 #include "bwca/core/errors.hpp"
 
 #ifdef __unix__
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #endif
@@ -46,6 +47,15 @@ double container_limit() {
 std::string gigabytes(double bytes) { return show(std::round(bytes / 1e7) / 100) + " GB"; }
 
 }  // namespace
+
+void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] Index bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr Index kPage = Index{2} << 20;
+  if (bytes < 2 * kPage) return;
+  const auto skipped = kPage - static_cast<Index>(reinterpret_cast<std::uintptr_t>(data) % kPage);
+  madvise(static_cast<char*>(data) + skipped, bytes - skipped, MADV_HUGEPAGE);
+#endif
+}
 
 double available_memory() {
 #ifdef __unix__

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ctime>
 #include <exception>
 #include <mutex>
 
@@ -18,6 +19,42 @@ namespace {
 
 constexpr double kSecondsBetweenReports = 0.05;
 constexpr double kWorkPerThread = 25e3;  // nanoseconds; less does not pay for waking a thread
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// How long this thread has been running.
+double thread_seconds() {
+#ifdef CLOCK_THREAD_CPUTIME_ID
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+#else
+  return seconds_now();
+#endif
+}
+
+/// Where other work holds the cores, a loop waits milliseconds for a thread that is not running.
+/// After such a wait, short loops throughout the process stay on one thread for many times as long.
+class Congestion {
+ public:
+  [[nodiscard]] bool rules_out(double work) const {
+    return work < kShort && seconds_now() < until_;
+  }
+
+  void note(double work, double seconds_lost) {
+    if (work < kShort && seconds_lost > kLongWait)
+      until_ = seconds_now() + std::min(30 * seconds_lost, kLongestRetreat);
+  }
+
+ private:
+  static constexpr double kShort = 1e7;  // nanoseconds
+  static constexpr double kLongWait = 1e-3;
+  static constexpr double kLongestRetreat = 0.25;
+
+  std::atomic<double> until_{0};
+};
 
 /// A forked child would wait for ever on pool threads that it did not inherit.
 void release_threads_before_fork() {
@@ -80,7 +117,8 @@ bool Run::within_time(const std::function<void()>& step) {
 void Run::parallel_for(Index count, double work, const std::function<void(Index)>& body) {
   const auto team = static_cast<int>(
       std::min({static_cast<double>(threads_), static_cast<double>(count), work / kWorkPerThread}));
-  if (team < 2 || omp_in_parallel() != 0) {
+  static Congestion congestion;
+  if (team < 2 || omp_in_parallel() != 0 || congestion.rules_out(work)) {
     for (Index item = 0; item < count; ++item) {
       poll();
       body(item);
@@ -91,8 +129,11 @@ void Run::parallel_for(Index count, double work, const std::function<void(Index)
   std::atomic<Index> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
-#pragma omp parallel num_threads(team)
+  const double start = seconds_now();
+  double seconds_worked = 0;
+#pragma omp parallel num_threads(team) reduction(+ : seconds_worked)
   {
+    const double before = thread_seconds();
     try {
       for (Index item = next++; item < count && !failed; item = next++) {
         poll();
@@ -103,7 +144,9 @@ void Run::parallel_for(Index count, double work, const std::function<void(Index)
 #pragma omp critical(bwca_failure)
       if (!failed.exchange(true) || omp_get_thread_num() == 0) failure = std::current_exception();
     }
+    seconds_worked += thread_seconds() - before;
   }
+  congestion.note(work, seconds_now() - start - seconds_worked);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -217,7 +217,7 @@ class BoxTree::Builder {
   Run* run_;
   Index leaf_size_;
   Index dims_ = coordinates_->dims;
-  std::vector<Position> order_ = std::vector<Position>(points_.size());
+  std::vector<Position> order_ = filled<Position>(points_.size());
   std::vector<Range> ranges_;  // of order_, per node
 };
 

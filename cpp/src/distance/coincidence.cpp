@@ -22,7 +22,7 @@ std::uint64_t hash_of(const double* row, Index dims) {
 
 std::vector<std::uint64_t> hash_sites(const Coordinates& coordinates, Indices sites, Run& run) {
   const Index dims = coordinates.dims;
-  std::vector<std::uint64_t> hashes(sites.size());
+  auto hashes = filled<std::uint64_t>(sites.size());
   const auto hash_some = [&](Index first, Index count) {
     std::vector<double> rows(count * dims);
     coordinates.load(sites.slice(first, count), rows.data(), dims, 1);
@@ -48,15 +48,18 @@ std::vector<Index> first_coincident(const DistanceSource& source, Run& run) {
     return std::equal(rows.begin(), rows.begin() + dims, rows.begin() + dims);
   };
 
+  constexpr Index kAhead = 16;  // the table is far larger than the caches
   std::size_t size = 2;
   while (size < 2 * firsts.size()) size *= 2;
-  std::vector<Index> table(size, -1);
+  auto table = filled<std::int32_t>(static_cast<Index>(size), -1);
   bool any = false;
   for (Index site = 0; site < length(firsts); ++site) {
     if (site % 65536 == 0) run.poll();
+    if (site + kAhead < length(firsts))
+      __builtin_prefetch(&table[hashes[site + kAhead] & (size - 1)]);
     std::size_t slot = hashes[site] & (size - 1);
     while (table[slot] >= 0 && !coincide(table[slot], site)) slot = (slot + 1) & (size - 1);
-    if (table[slot] < 0) table[slot] = site;
+    if (table[slot] < 0) table[slot] = static_cast<std::int32_t>(site);
     firsts[site] = table[slot];
     any |= firsts[site] != site;
   }

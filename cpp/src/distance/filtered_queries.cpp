@@ -29,6 +29,8 @@ class Sieve {
     for (Index first = 0; first < points.size(); first += kFilterRows) {
       const Indices some = points.slice(first, kFilterRows);
       coordinates_->load_rows(some, exact_.data());
+      for (const Index next : points.slice(first + some.size(), kFilterRows))
+        coordinates_->prefetch(next);
       for (Index i = 0; i < some.size(); ++i) {
         terms_[i] = panels_->pack(&exact_[i * width_], &rows_[i * width_]);
       }

@@ -8,13 +8,6 @@
 namespace bwca {
 namespace {
 
-/// Each node's position in the list, or -1.
-std::vector<Index> positions_of(Indices nodes, Index n_nodes) {
-  std::vector<Index> positions(n_nodes, -1);
-  for (Index i = 0; i < nodes.size(); ++i) positions[nodes[i]] = i;
-  return positions;
-}
-
 Nearest nearest_of(const Dijkstra& dijkstra, Indices points) {
   Nearest found;
   found.labels = pick(dijkstra.reached().labels, points);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "distance/kernels.hpp"
 
@@ -17,7 +18,7 @@ class LazyFrontier final : public Frontier {
         run_(&run),
         points_(points),
         known_(points.size()),
-        centers_seen_(points.size(), 0) {}
+        centers_seen_(filled<Index>(points.size())) {}
 
   void open(Index site) override {
     centers_.push_back(site);
@@ -36,7 +37,11 @@ class LazyFrontier final : public Frontier {
   }
 
   Nearest nearest() override {
-    refresh(iota(points_.size()));
+    for_parts(points_.size(), [&](Index first, Index count) {
+      std::vector<Index> part(count);
+      std::iota(part.begin(), part.end(), first);
+      refresh(part);
+    });
     return known_;
   }
 
@@ -57,41 +62,52 @@ class LazyFrontier final : public Frontier {
     }
   }
 
-  /// Cuts `entries` down to the `count` farthest, and counts the next among those outside the pool.
-  void keep_farthest(std::vector<Farthest>& entries, Index count) {
-    if (length(entries) <= count) return;
+  /// Cuts `entries` down to the `count` farthest, and returns the next.
+  static Farthest keep_farthest(std::vector<Farthest>& entries, Index count) {
+    if (length(entries) <= count) return kNobody;
     std::nth_element(entries.begin(), entries.begin() + count, entries.end(),
                      [](const Farthest& a, const Farthest& b) { return is_farther(a, b); });
-    outside_ = std::min(outside_, entries[count], is_farther);
+    const Farthest next = entries[count];
     entries.resize(count);
+    return next;
   }
 
-  /// The points above a cut that about `count` of them pass, as judged from a sample.
-  std::vector<Farthest> shortlist(Index count) {
+  /// Shares out the points if `n_stale` of them make several good batches. Otherwise the threads
+  /// share each query.
+  void for_parts(Index n_stale, const std::function<void(Index, Index)>& use) const {
+    constexpr Index kBatch = 2048;
+    const Index n_parts = n_stale < 8 * kBatch ? 1 : n_stale / kBatch;
+    run_->parallel_chunks(points_.size(), ceil_div(points_.size(), n_parts), 50.0 * n_stale, use);
+  }
+
+  /// A bound that about `count` points pass, as judged from a sample.
+  [[nodiscard]] Farthest cut_for(Index count) const {
     const Index step = 1 + count / 64;
     std::vector<Farthest> entries;
     for (Index point = 0; point < points_.size(); point += step) entries.push_back(entry(point));
-    keep_farthest(entries, count / step);
-    entries.clear();
-    for (Index point = 0; point < points_.size(); ++point) {
-      if (is_farther(entry(point), outside_)) entries.push_back(entry(point));
-    }
-    return entries;
+    return keep_farthest(entries, count / step);
   }
 
   /// Refreshes about `batch` points, those with the highest bounds, and pools the farthest of them.
   void refill(Index batch) {
-    outside_ = kNobody;
-    std::vector<Farthest> entries = shortlist(batch);
-    const auto pool_entries = [&] {
-      pool_.clear();
-      for (const Farthest& kept : entries) pool_.push_back(kept.point);
-    };
-    pool_entries();
-    refresh(pool_);
-    for (Farthest& kept : entries) kept = entry(kept.point);
-    keep_farthest(entries, kPoolSize);
-    pool_entries();
+    const Farthest cut = cut_for(batch);
+    std::vector<Farthest> entries;
+    std::mutex lock;
+    for_parts(std::min(batch, points_.size()), [&](Index first, Index count) {
+      std::vector<Index> beyond;
+      for (Index point = first; point < first + count; ++point) {
+        if (is_farther(entry(point), cut)) beyond.push_back(point);
+      }
+      refresh(beyond);
+      std::vector<Farthest> own(beyond.size());
+      for (Index i = 0; i < length(beyond); ++i) own[i] = entry(beyond[i]);
+      keep_farthest(own, kPoolSize + 1);
+      const std::lock_guard guard(lock);
+      entries.insert(entries.end(), own.begin(), own.end());
+    });
+    outside_ = std::min(cut, keep_farthest(entries, kPoolSize), is_farther);
+    pool_.clear();
+    for (const Farthest& kept : entries) pool_.push_back(kept.point);
   }
 
   /// Points about equally far behind share one query, at the price of meeting a few centers twice.

@@ -33,12 +33,14 @@ Index checked_size(Index n_nodes, Span<Link> links) {
 
 }  // namespace
 
-Adjacency::Adjacency(Index n_nodes, Span<Link> links, bool reversed) : starts_(n_nodes + 1) {
+Adjacency::Adjacency(Index n_nodes, Span<Link> links, bool reversed)
+    : starts_(filled<Index>(n_nodes + 1)) {
   const auto tail = [reversed](const Link& link) { return reversed ? link.to : link.from; };
-  std::vector<Index> next(n_nodes + 1);
+  std::vector<Index> next = filled<Index>(n_nodes + 1);
   for (const Link& link : links) ++next[tail(link) + 1];
   std::partial_sum(next.begin(), next.end(), next.begin());
-  std::vector<Arc> all(links.size());
+  std::vector<Arc> all = filled<Arc>(links.size());
+  arcs_ = with_room<Arc>(links.size());
   for (const Link& link : links)
     all[next[tail(link)]++] = {reversed ? link.from : link.to, link.length};
 

@@ -52,6 +52,8 @@ void block_along_axes(const Coordinates& coordinates, Indices points, Indices si
     for (Index i = 0; i < points.size(); i += point_chunk) {
       const Indices some_points = points.slice(i, point_chunk);
       coordinates.load_rows(some_points, point_rows.data());
+      for (const Index next : points.slice(i + some_points.size(), point_chunk))
+        coordinates.prefetch(next);
       kernels().tile(coordinates.norm, point_rows.data(), some_points.size(), site_rows.data(),
                      some_sites.size(), width, out + j * points.size() + i, points.size());
     }
@@ -126,13 +128,10 @@ std::unique_ptr<Frontier> CoordinateSource::frontier(Indices points, Run& run) c
   return DistanceSource::frontier(points, run);
 }
 
-std::vector<Index> CoordinateSource::local_order(Indices sites) const {
+std::vector<Index> CoordinateSource::local_order(Indices sites, Run& run) const {
   if (!coordinates_->has_few_dimensions() || sites.empty()) return iota(sites.size());
-  RunOptions one_thread;
-  one_thread.threads = 1;
-  Run run(one_thread);
   const BoxTree tree(*coordinates_, sites, run);
-  std::vector<Index> order(sites.size());
+  std::vector<Index> order = filled<Index>(sites.size());
   std::remove_copy(tree.positions().begin(), tree.positions().end(), order.begin(), -1);
   return order;
 }

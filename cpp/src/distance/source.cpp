@@ -84,7 +84,7 @@ std::vector<double> distance_table(const DistanceSource& source, Indices points,
   require_memory(8.0 * n * sites.size(),
                  "a table of " + std::to_string(n) + " by " + std::to_string(sites.size()),
                  "use method=\"auto\", which needs no table");
-  std::vector<double> table(n * sites.size());
+  std::vector<double> table = filled<double>(n * sites.size());
   const double work = work_of(source, points, sites);
   // Cut the shorter side, since a graph pays one search for each of its members.
   const Index chunk = batch_for(std::min(n, sites.size()),

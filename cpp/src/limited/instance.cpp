@@ -6,17 +6,6 @@
 #include "distance/tabulated.hpp"
 
 namespace bwca::limited {
-namespace {
-
-std::vector<Index> positions_among(Indices all, Indices some) {
-  std::unordered_map<Index, Index> position{{-1, -1}};
-  for (Index at = 0; at < all.size(); ++at) position[all[at]] = at;
-  std::vector<Index> found;
-  for (const Index value : some) found.push_back(position.at(value));
-  return found;
-}
-
-}  // namespace
 
 std::vector<Index> points_to_serve(const Problem& problem, Run& run) {
   const Service& service = problem.service;
@@ -53,11 +42,6 @@ void Instance::tabulate_if_small(Run& run) {
   if (1.0 * n() * length(sites) > (source->pair_work() > 20 ? 1.6e7 : 4e6)) return;
   table_ = std::make_shared<Tabulated>(*source, points, sites, run);
   source = table_.get();
-  callers_sites_ = to_callers(sites);
-  own_sites = positions_among(sites, own_sites);
-  points = iota(n());
-  fixed = positions_among(sites, fixed);
-  candidates = positions_among(sites, candidates);
 }
 
 Instance Instance::sample(Index size, Indices centers, Random& random, Run& run) const {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "median/workspace.hpp"
+#include "core/ranking.hpp"
 
 namespace bwca {
 namespace {
@@ -21,12 +21,6 @@ void keep_only(Branch& branch, Indices positions) {
   branch.problem.columns = pick(branch.problem.columns, positions);
   branch.dual.gains = pick(branch.dual.gains, positions);
   branch.dual.shares = pick(branch.dual.shares, positions);
-}
-
-std::vector<Index> most_gainful(const Branch& branch, Index count) {
-  std::vector<Cost> ranks = branch.dual.gains;
-  for (Cost& rank : ranks) rank = -rank;
-  return lowest(ranks, count);
 }
 
 /// What became of one branch.
@@ -70,8 +64,8 @@ Outcome visit(const CappedCosts& costs, Branch branch, Span<double> scales, cons
   outcome.work += ascend(costs, branch.problem, scales, {cutoff.best, cutoff.enough(), kSteps},
                          branch.dual, run);
   if (branch.dual.bound >= cutoff.enough()) return outcome;
-  try_plan(costs, branch, pick(branch.problem.columns, most_gainful(branch, branch.problem.k)),
-           outcome);
+  try_plan(costs, branch,
+           pick(branch.problem.columns, highest_of(branch.dual.gains, branch.problem.k)), outcome);
   fix_columns(costs, branch, cutoff.enough());
   branch.dual.bound = std::max(branch.dual.bound, inherited);
   if (solve_if_leaf(costs, branch, outcome)) return outcome;

@@ -3,24 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "core/disjoint_sets.hpp"
 #include "median/service_table.hpp"
 
 namespace bwca {
 namespace {
-
-class DisjointSets {
- public:
-  explicit DisjointSets(Index size) : parents_(iota(size)) {}
-
-  Index find(Index item) {
-    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
-    return item;
-  }
-  void join(Index a, Index b) { parents_[find(a)] = find(b); }
-
- private:
-  std::vector<Index> parents_;
-};
 
 /// What taking a region from the other plan does.
 struct Region {
@@ -62,26 +49,26 @@ std::vector<Index> crossover(const CappedCosts& costs, Indices base, Indices oth
   const auto differs = [&](Index item) {
     return item < k ? !theirs.is_open(base[item]) : !ours.is_open(other[item - k]);
   };
-  DisjointSets sets(2 * k);
+  std::vector<Index> sets = iota(2 * k);
   std::vector<Cost> changes(2 * k);
   for (Index row = 0; row < costs.n(); ++row) {
     const Quote& a = ours.quotes()[row];
     const Quote& b = theirs.quotes()[row];
     const bool loses = a.first_slot < k && differs(a.first_slot);
     const bool gains = b.first_slot < k && differs(k + b.first_slot);
-    if (loses && gains) sets.join(a.first_slot, k + b.first_slot);
+    if (loses && gains) sets[root_in(sets, a.first_slot)] = root_in(sets, k + b.first_slot);
     if (loses || gains) changes[loses ? a.first_slot : k + b.first_slot] += b.first - a.first;
   }
   std::vector<Region> regions(2 * k);
   for (Index item = 0; item < 2 * k; ++item) {
     if (!differs(item)) continue;
-    regions[sets.find(item)].change += changes[item];
-    regions[sets.find(item)].extra_centers += item < k ? -1 : 1;
+    regions[root_in(sets, item)].change += changes[item];
+    regions[root_in(sets, item)].extra_centers += item < k ? -1 : 1;
   }
   choose(regions);
   std::vector<Index> child;
   for (Index item = 0; item < 2 * k; ++item) {
-    const bool replaced = differs(item) && regions[sets.find(item)].taken;
+    const bool replaced = differs(item) && regions[root_in(sets, item)].taken;
     if (replaced == (item >= k)) child.push_back(item < k ? base[item] : other[item - k]);
   }
   return child;

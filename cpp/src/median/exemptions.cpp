@@ -7,7 +7,7 @@ namespace bwca {
 
 Exemptions exempt(const Instance& instance, Span<Cost> payments) {
   Exemptions chosen;
-  chosen.total = std::accumulate(payments.begin(), payments.end(), Cost{0});
+  chosen.total = sum_of(payments);
   if (instance.outliers <= 0) return chosen;
   std::vector<double> densities(instance.n());
   for (Index i = 0; i < instance.n(); ++i) densities[i] = payments[i] / instance.weights[i];

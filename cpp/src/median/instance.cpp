@@ -8,27 +8,28 @@
 namespace bwca {
 namespace {
 
+constexpr Index kChunk = 1 << 15;
+
 /// Opens more candidates, and lets each point move to one if it is nearer.
 void extend(const Instance& instance, Plan& plan, Indices more, Run& run) {
   if (more.empty()) return;
   const Nearest found =
       instance.source->nearest(instance.points, pick(instance.candidates, more), run);
-  for (Index i = 0; i < instance.n(); ++i) {
-    if (found.distances[i] >= plan.nearest.distances[i]) continue;
-    plan.nearest.distances[i] = found.distances[i];
-    plan.nearest.labels[i] = length(plan.open) + found.labels[i];
-  }
+  run.parallel_chunks(instance.n(), kChunk, instance.n(), [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) {
+      if (found.distances[i] >= plan.nearest.distances[i]) continue;
+      plan.nearest.distances[i] = found.distances[i];
+      plan.nearest.labels[i] = length(plan.open) + found.labels[i];
+    }
+  });
   plan.open.insert(plan.open.end(), more.begin(), more.end());
 }
 
 /// Running totals of what each point pays. While some cannot be served, only those count.
 std::vector<double> cumulative_appeal(const Instance& instance, const Plan& plan) {
-  std::vector<double> appeal = plan.nearest.distances;
-  if (const auto& radius = instance.objective.cover_radius) {
-    for (double& distance : appeal) distance = distance > *radius ? 1 : 0;
-  } else if (const auto left_out = instance.left_out(plan)) {
-    for (const Index i : *left_out) appeal[i] = 0;
-  } else {
+  const auto left_out = instance.left_out(plan);
+  std::vector<double> appeal = instance.charged_distances(plan, left_out ? *left_out : Indices());
+  if (!left_out) {
     for (double& distance : appeal) distance = instance.forbids(distance) ? 1 : 0;
   }
   const double farthest = *std::max_element(appeal.begin(), appeal.end());
@@ -46,33 +47,35 @@ std::vector<double> cumulative_appeal(const Instance& instance, const Plan& plan
 Instance::Instance(const Places& places, const Objective& goal, Run& run)
     : source(places.problem().source),
       objective(goal),
-      tolerance(source->tolerance()),
-      is_indexed(source->is_indexed()),
       outliers(places.problem().outliers),
       k(places.problem().n_new) {
   const Problem& problem = places.problem();
   // With near points close together in memory, a column's rows share cache lines.
-  const std::vector<Index> order = source->local_order(problem.points);
+  const std::vector<Index> order = source->local_order(problem.points, run);
   points = pick(problem.points, order);
   weights = pick(problem.weights, order);
   candidates = problem.candidates == problem.points
                    ? points
-                   : pick(problem.candidates, source->local_order(problem.candidates));
-  ceilings = problem.fixed.empty() ? std::vector<double>(n(), kInfinity)
+                   : pick(problem.candidates, source->local_order(problem.candidates, run));
+  ceilings = problem.fixed.empty() ? filled(n(), kInfinity)
                                    : source->nearest(points, problem.fixed, run).distances;
   if (problem.points_are_candidates) own_candidates = columns_of(places.stand_ins(points));
 }
 
 std::vector<Index> Instance::columns_of(Indices sites) const {
-  std::vector<Index> column_at(source->n_sites(), -1);
-  for (Index column = 0; column < m(); ++column) column_at[candidates[column]] = column;
-  return pick(column_at, sites);
+  return pick(positions_of(candidates, source->n_sites()), sites);
 }
 
 Plan Instance::serve(const std::vector<Index>& open, Run& run) const {
-  Plan plan{{}, Nearest(n())};
-  plan.nearest.distances = ceilings;
-  extend(*this, plan, open, run);
+  Plan plan{open,
+            open.empty() ? Nearest(n()) : source->nearest(points, pick(candidates, open), run)};
+  run.parallel_chunks(n(), kChunk, n(), [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) {
+      if (plan.nearest.distances[i] < ceilings[i]) continue;
+      plan.nearest.distances[i] = ceilings[i];
+      plan.nearest.labels[i] = -1;
+    }
+  });
   return plan;
 }
 
@@ -85,27 +88,23 @@ Instance Instance::part(Indices rows, std::vector<double> new_weights, Indices c
   Instance part;
   part.source = source;
   part.objective = objective;
-  part.tolerance = tolerance;
-  part.is_indexed = is_indexed;
   part.points = pick(points, rows);
   part.weights = std::move(new_weights);
   part.ceilings = pick(ceilings, rows);
   part.outliers = outliers;
   part.candidates = pick(candidates, columns);
   part.k = k;
-  if (own_candidates.empty()) return part;
-  for (const Index row : rows) {
-    const auto* found = std::lower_bound(columns.begin(), columns.end(), own_candidates[row]);
-    const bool kept = found != columns.end() && *found == own_candidates[row];
-    part.own_candidates.push_back(kept ? found - columns.begin() : -1);
-  }
+  if (!own_candidates.empty())
+    part.own_candidates = positions_among(columns, pick(own_candidates, rows));
   return part;
 }
 
 std::optional<std::vector<Index>> Instance::left_out(const Plan& plan) const {
   std::vector<Index> unserved;
   double room = outliers;
-  for (Index i = 0; i < n(); ++i) {
+  const bool serves_all =
+      !plan.open.empty() && source->all_finite() && objective.max_distance == kInfinity;
+  for (Index i = 0; !serves_all && i < n(); ++i) {
     if (!forbids(plan.nearest.distances[i])) continue;
     unserved.push_back(i);
     room -= weights[i];
@@ -115,6 +114,16 @@ std::optional<std::vector<Index>> Instance::left_out(const Plan& plan) const {
   std::vector<double> distances = plan.nearest.distances;
   for (const Index i : unserved) distances[i] = 0;
   return concat(unserved, choose_outliers(distances, weights, room, objective.power));
+}
+
+std::vector<double> Instance::charged_distances(const Plan& plan, Indices left_out) const {
+  std::vector<double> charged = with_room<double>(n());
+  charged = plan.nearest.distances;
+  if (const auto& radius = objective.cover_radius) {
+    for (double& distance : charged) distance = distance > *radius ? 1 : 0;
+  }
+  for (const Index row : left_out) charged[row] = 0;
+  return charged;
 }
 
 Plan seed_plan(const Instance& instance, const std::vector<Index>& open, Random& random, Run& run) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bwca/core/random.hpp"
-#include "center/places.hpp"
+#include "places.hpp"
 
 namespace bwca {
 
@@ -29,15 +29,13 @@ struct Instance {
 
   const DistanceSource* source;
   Objective objective;
-  Tolerance tolerance;
-  bool is_indexed;
 
   std::vector<Index> points;
   std::vector<double> weights;
   std::vector<double> ceilings;  ///< per point: the distance to the nearest fixed center
   double outliers;
-  bool splits_outliers =
-      false;  ///< each point stands for several, so a bound may leave out part of one
+  /// Each point stands for several, so a bound may leave out part of one.
+  bool splits_outliers = false;
 
   std::vector<Index> candidates;
   Index k;
@@ -66,6 +64,10 @@ struct Instance {
   /// The points that a plan leaves out: those it cannot serve, then those that it pays most for.
   /// Empty if the first alone are too heavy.
   [[nodiscard]] std::optional<std::vector<Index>> left_out(const Plan& plan) const;
+
+  /// Each point's distance, or its 0 or 1 under a cover radius. Those that are
+  /// left out have 0.
+  [[nodiscard]] std::vector<double> charged_distances(const Plan& plan, Indices left_out) const;
 
  private:
   Instance() = default;

@@ -4,19 +4,14 @@
 #include <cmath>
 #include <functional>
 
+#include "core/ranking.hpp"
 #include "median/service_table.hpp"
-#include "median/workspace.hpp"
 
 namespace bwca {
 namespace {
 
 /// Very bad prices could overflow the sum of gains.
 Cost less(Cost value, Cost gain) { return std::max(value - gain, -(Cost{1} << 61)); }
-
-std::vector<Index> largest(std::vector<Cost> gains, Index count) {
-  for (Cost& gain : gains) gain = -gain;
-  return lowest(gains, count);
-}
 
 /// Barahona and Anbil's volume algorithm: steps from the best prices along a running average of
 /// subgradients. Between full pricings it looks only at a core of columns with large gains.
@@ -78,9 +73,9 @@ class Ascent {
                           });
     work_ += work + 10.0 * costs_->n();
 
-    Cost value = std::accumulate(prices.begin(), prices.end(), -outliers_.relief(prices, slope_));
+    Cost value = sum_of(prices) - outliers_.relief(prices, slope_);
     for (double& slope : slope_) slope = 1 - slope;
-    chosen_ = largest(gains_, problem_->k);
+    chosen_ = highest_of(gains_, problem_->k);
     for (Index& i : chosen_) {
       value = less(value, gains_[i]);
       costs_->for_each(column_at(i), [&](Index row, Cost cost) {
@@ -113,7 +108,7 @@ class Ascent {
       gains_ = dual_->gains;
     }
     const auto size = static_cast<Index>(std::max(2.0 * problem_->k + 50, dual_->core_share * m));
-    core_ = largest(gains_, 2 * size > m ? m : size);
+    core_ = highest_of(gains_, 2 * size > m ? m : size);
     // Columns stay while they have a share, or the prices would swing back in their favour.
     for (Index at = 0; at < m; ++at) {
       if (dual_->shares[at] > 1e-4) core_.push_back(at);
@@ -176,12 +171,10 @@ class Ascent {
 
 }  // namespace
 
-Cost lagrangian_bound(const Instance& instance, Span<Cost> prices, std::vector<Cost> gains,
-                      Index k) {
+Cost lagrangian_bound(const Instance& instance, Span<Cost> prices, Span<Cost> gains, Index k) {
   std::vector<double> shares;
-  Cost value = std::accumulate(prices.begin(), prices.end(),
-                               -DivisibleOutliers(instance).relief(prices, shares));
-  for (const Index column : largest(gains, k)) value = less(value, gains[column]);
+  Cost value = sum_of(prices) - DivisibleOutliers(instance).relief(prices, shares);
+  for (const Index column : highest_of(gains, k)) value = less(value, gains[column]);
   return value;
 }
 
@@ -199,7 +192,7 @@ PriceGuess::PriceGuess(const CappedCosts& costs, Indices open)
     paid[table.quotes()[row].first_slot] += payments[row];
     weight[table.quotes()[row].first_slot] += weights[row];
   }
-  const double total_weight = std::accumulate(weight.begin(), weight.end(), 0.0);
+  const double total_weight = sum_of(weight);
   for (Index row = 0; row < costs.n(); ++row) {
     const Quote& quote = table.quotes()[row];
     scales[row] = weights[row] / weight[quote.first_slot] * paid[quote.first_slot] +
@@ -221,7 +214,7 @@ std::vector<Index> round_shares(const CappedCosts& costs, const Subproblem& prob
   std::vector<Cost> ranks(m);
   for (Index at = 0; at < m; ++at)
     ranks[at] = -static_cast<Cost>(1e9 * dual.shares[at] * (1 + random.uniform()));
-  std::vector<Index> order = lowest(ranks, 6 * problem.k);
+  std::vector<Index> order = lowest_of(ranks, 6 * problem.k);
   std::sort(order.begin(), order.end(), [&](Index a, Index b) {
     return ranks[a] < ranks[b] || (ranks[a] == ranks[b] && a < b);
   });

@@ -27,8 +27,7 @@ struct Dual {
 };
 
 /// The bound that some prices give, from the gains of all columns.
-Cost lagrangian_bound(const Instance& instance, Span<Cost> prices, std::vector<Cost> gains,
-                      Index k);
+Cost lagrangian_bound(const Instance& instance, Span<Cost> prices, Span<Cost> gains, Index k);
 
 /// Where to start from a good plan, and how far each row's price may be expected to move.
 struct PriceGuess {

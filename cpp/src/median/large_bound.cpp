@@ -23,8 +23,8 @@ double priced_bound(const Instance& instance, const Plan& plan, Indices rows,
     if (price > 0)
       prices[i] = static_cast<Cost>(std::min<double>(price, tariff.cost(i, instance.ceilings[i])));
   }
-  std::vector<Cost> gains = column_gains(instance, tariff, prices, iota(instance.m()), run);
-  return tariff.true_bound(lagrangian_bound(instance, prices, std::move(gains), instance.k));
+  const std::vector<Cost> gains = column_gains(instance, tariff, prices, iota(instance.m()), run);
+  return tariff.true_bound(lagrangian_bound(instance, prices, gains, instance.k));
 }
 
 /// By Minkowski's inequality, moving the points moves the cost's p-th root by at most the norm of
@@ -32,9 +32,10 @@ double priced_bound(const Instance& instance, const Plan& plan, Indices rows,
 double less_moves(double bound, const Instance& whole, Span<double> moves) {
   const double power = whole.objective.power;
   const double unit = std::pow(bound, 1 / power);
+  const Tolerance tolerance = whole.source->tolerance();
   double total = 0;
   for (Index row = 0; row < whole.n(); ++row)
-    total += whole.weights[row] * raised(whole.tolerance.above(moves[row]) / unit, power);
+    total += whole.weights[row] * raised(tolerance.above(moves[row]) / unit, power);
   const double kept = 1 - std::pow(total, 1 / power) - 1e-6;
   return kept > 0 ? bound * std::pow(kept, power) : 0;
 }
@@ -65,8 +66,8 @@ std::optional<double> bound_from_sample(const Instance& whole, const Plan& plan,
   if (whole.source->geometry() != Geometry::metric || whole.objective.cover_radius)
     return std::nullopt;
 
-  const Sample fine =
-      draw_sample(whole, plan, static_cast<Index>(whole.n() * work / pass_work), {}, random, run);
+  const auto size = static_cast<Index>(whole.n() * work / pass_work);
+  const Sample fine = draw_sample(whole, plan, {size, size}, {}, random, run);
   Instance moved = whole.part(fine.rows, fine.instance.weights, iota(whole.m()));
   moved.objective.max_distance = kInfinity;
   moved.splits_outliers = true;
@@ -87,9 +88,7 @@ void bound_by_groups(const Instance& whole, const Plan& plan, Index group_size, 
   const std::vector<Index> order = random.sample(iota(whole.n()), whole.n());
   double total = 0;
   for (Index first = 0; first < whole.n() && work > 0; first += size) {
-    const Indices some = Indices(order).slice(first, size);
-    std::vector<Index> rows(some.begin(), some.end());
-    std::sort(rows.begin(), rows.end());
+    const std::vector<Index> rows = rising(Indices(order).slice(first, size));
     const std::vector<Index> columns =
         stays_within ? distinct_columns(concat(plan.open, pick(whole.own_candidates, rows)))
                      : iota(whole.m());

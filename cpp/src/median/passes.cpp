@@ -128,7 +128,8 @@ std::vector<Cost> column_gains(const Instance& instance, const Tariff& tariff, S
 }
 
 double pass_work(const Instance& instance, double pairs) {
-  const double examined = instance.is_indexed ? pairs + 64 : static_cast<double>(instance.n());
+  const double examined =
+      instance.source->is_indexed() ? pairs + 64 : static_cast<double>(instance.n());
   return instance.m() * (examined * instance.source->pair_work() + 1.5 * pairs);
 }
 

@@ -9,12 +9,8 @@ namespace {
 
 /// Shares that add up to about 1: part by cost, part by weight, and part evenly by cluster.
 std::vector<double> importance(const Instance& whole, const Plan& plan) {
-  std::vector<double> paid = plan.nearest.distances;
-  if (const auto& radius = whole.objective.cover_radius) {
-    for (double& distance : paid) distance = distance > *radius ? 1 : 0;
-  }
   const std::vector<Index> outliers = whole.left_out(plan).value();
-  for (const Index row : outliers) paid[row] = 0;
+  std::vector<double> paid = whole.charged_distances(plan, outliers);
   const double farthest = *std::max_element(paid.begin(), paid.end());
   for (const Index row : outliers) paid[row] = farthest;
 
@@ -34,6 +30,32 @@ std::vector<double> importance(const Instance& whole, const Plan& plan) {
                 0.3 * weight / loads[plan.nearest.labels[row] + 1] / whole.k;
   }
   return paid;
+}
+
+struct Drawn {
+  std::vector<Index> rows;
+  std::vector<double> weights;  ///< that leave any plan's expected cost unchanged
+};
+
+/// One draw from each unit of chance along the order. A single offset would beat against a grid.
+Drawn draw_rows(const Instance& whole, Span<double> shares, Index size, Indices sure,
+                Random& random) {
+  const std::vector<Index> sure_rows = rising(sure);
+  Drawn drawn;
+  double passed = 0;
+  double next = random.uniform();
+  Index n_drawn = 0;
+  for (Index row = 0; row < whole.n(); ++row) {
+    const double chance = position_in(sure_rows, row) >= 0 ? 1 : std::min(1.0, shares[row] * size);
+    if (chance < 1) {
+      passed += chance;
+      if (passed <= next) continue;
+      next = ++n_drawn + random.uniform();
+    }
+    drawn.rows.push_back(row);
+    drawn.weights.push_back(whole.weights[row] / chance);
+  }
+  return drawn;
 }
 
 /// Gives each row the weight of the points nearest to it, and drops rows that get none.
@@ -64,41 +86,25 @@ std::vector<Index> distinct_columns(std::vector<Index> columns) {
   return columns;
 }
 
-std::vector<Index> positions_among(Indices columns, Indices some) {
-  std::vector<Index> positions;
-  for (const Index column : some) {
-    positions.push_back(position_in(columns, column));
-  }
-  return positions;
-}
-
-Sample draw_sample(const Instance& whole, const Plan& plan, Index size, Indices sure,
+Sample draw_sample(const Instance& whole, const Plan& plan, SampleSize size, Indices sure,
                    Random& random, Run& run) {
   run.report("Sampling", 0);
-  std::vector<double> chances = importance(whole, plan);
-  for (double& chance : chances) chance = std::min(1.0, chance * size);
-  for (const Index row : sure) chances[row] = 1;
-
-  // One draw from each unit of chance along the order. A single offset would beat against a grid.
-  std::vector<Index> rows;
-  double passed = 0;
-  double next = random.uniform();
-  Index n_drawn = 0;
-  for (Index row = 0; row < whole.n(); ++row) {
-    if (chances[row] < 1) passed += chances[row];
-    if (chances[row] < 1 && passed <= next) continue;
-    if (chances[row] < 1) next = ++n_drawn + random.uniform();
-    rows.push_back(row);
-  }
-  std::vector<double> weights = pick(whole.weights, rows);
-  for (Index i = 0; i < length(rows); ++i) weights[i] /= chances[rows[i]];
+  const std::vector<double> shares = importance(whole, plan);
+  auto [rows, weights] = draw_rows(whole, shares, size.rows, sure, random);
   Nearest stand_ins;
-  if (whole.is_indexed && whole.source->points_are_sites())
+  if (whole.source->is_indexed() && whole.source->points_are_sites())
     stand_ins = gather(whole, rows, weights, run);
 
-  std::vector<Index> columns =
-      whole.m() > size ? distinct_columns(concat(plan.open, whole.nearest_candidates(rows, run)))
-                       : iota(whole.m());
+  std::vector<Index> columns;
+  if (whole.m() <= size.columns) {
+    columns = iota(whole.m());
+  } else {
+    const Drawn more = size.columns > size.rows
+                           ? draw_rows(whole, shares, size.columns - size.rows, {}, random)
+                           : Drawn();
+    columns =
+        distinct_columns(concat(plan.open, whole.nearest_candidates(concat(rows, more.rows), run)));
+  }
   return {whole.part(rows, std::move(weights), columns), std::move(rows), std::move(columns),
           std::move(stand_ins)};
 }

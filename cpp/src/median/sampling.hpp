@@ -15,17 +15,19 @@ struct Sample {
   Nearest stand_ins;
 };
 
+struct SampleSize {
+  Index rows;
+  Index columns;  ///< no fewer than the rows
+};
+
 /// Rising, and without -1.
 std::vector<Index> distinct_columns(std::vector<Index> columns);
 
-/// Where each of `some` stands in the rising list `columns`.
-std::vector<Index> positions_among(Indices columns, Indices some);
-
-/// Draws about `size` points, favouring those that pay much under `plan` or lie in its small
+/// Draws about `size.rows` points, favouring those that pay much under `plan` or lie in its small
 /// clusters, and spread evenly where the source knows which points are near. Each drawn point
 /// weighs as much as those that it stands in for, or without an index, enough that any plan's
 /// expected cost is unchanged. The `sure` rows and the plan's columns are kept.
-Sample draw_sample(const Instance& whole, const Plan& plan, Index size, Indices sure,
+Sample draw_sample(const Instance& whole, const Plan& plan, SampleSize size, Indices sure,
                    Random& random, Run& run);
 
 }  // namespace bwca

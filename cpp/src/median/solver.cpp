@@ -68,10 +68,7 @@ MedianSolver::MedianSolver(const Problem& problem, const Objective& objective, I
 
 MedianSolver::MedianSolver(const Problem& problem, const Places& places, const Objective& objective,
                            Indices start, Run& run)
-    : run_(&run),
-      random_(problem.seed),
-      instance_(places, objective, run),
-      sites_(instance_.candidates) {
+    : run_(&run), random_(problem.seed), instance_(places, objective, run) {
   check_start(problem, start);
   const auto seed_from = [&](Indices sites) {
     const std::vector<Index> open = sites.empty()
@@ -100,27 +97,30 @@ double MedianSolver::estimate_pairs_per_column() {
 void MedianSolver::tabulate_if_small() {
   table_ =
       Tabulated::if_worthwhile(*instance_.source, instance_.points, instance_.candidates, *run_);
-  if (!table_) return;
-  instance_.source = table_.get();
-  instance_.is_indexed = false;
-  instance_.points = iota(instance_.n());
-  instance_.candidates = iota(instance_.m());
+  if (table_) instance_.source = table_.get();
 }
 
-Index MedianSolver::sample_size(double most_pairs, double most_work) const {
+SampleSize MedianSolver::sample_size(double most_pairs, double most_work) const {
   double size = std::sqrt(most_pairs * instance_.n() / pairs_per_column_);
-  if (!instance_.is_indexed)
+  if (!instance_.source->is_indexed())
     size = std::min(size, std::sqrt(most_work / instance_.source->pair_work()));
-  return std::max(static_cast<Index>(std::min<double>(size, instance_.n())), 20 * instance_.k);
+  const auto at_least_useful = [&](double count) {
+    return std::max(static_cast<Index>(std::min<double>(count, instance_.n())), 20 * instance_.k);
+  };
+  const Index columns = at_least_useful(size);
+  if (!instance_.source->walks()) return {columns, columns};
+  // Each row costs a walk through a few clusters, which passes any number of columns for free.
+  const double walk = pairs_per_column_ / instance_.n() * instance_.source->n_sites() *
+                      instance_.source->pair_work();
+  return {at_least_useful(std::min(size, 3 * most_work / walk)), columns};
 }
 
 void MedianSolver::open_workspace(double most_pairs) {
   workspace_.emplace(instance_, plan_, most_pairs, random_, *run_);
 }
 
-void MedianSolver::search_sample(Index size, double most_pairs, const SampleSearch& improve) {
+void MedianSolver::search_sample(SampleSize size, double most_pairs, const SampleSearch& improve) {
   constexpr Index kAttempts = 6;
-  constexpr Index kRecenterings = 12;
   std::vector<Index> sure;
   for (Index attempt = 0; attempt < kAttempts; ++attempt) {
     const Sample sample = draw_sample(instance_, plan_, size, sure, random_, *run_);
@@ -141,9 +141,9 @@ void MedianSolver::search_sample(Index size, double most_pairs, const SampleSear
     for (Index row = 0; row < instance_.n(); ++row) {
       if (instance_.forbids(found.nearest.distances[row])) missed.push_back(row);
     }
-    sure = concat(sure, random_.sample(missed, size / 4));
+    sure = concat(sure, random_.sample(missed, size.rows / 4));
   }
-  recenter(instance_, plan_, kRecenterings, random_, *run_);
+  recenter(instance_, plan_, instance_.m() / size.rows, random_, *run_);
 }
 
 void MedianSolver::swap(Index swap_size) {
@@ -158,17 +158,18 @@ void MedianSolver::swap(Index swap_size) {
                                 " steps on this input; lower it, or set a time_limit");
   }
   // Pairs that are dear to find are worth more memory.
-  const double most_pairs = kSwapPairs * (instance_.source->pair_work() > 20 ? 4 : 1);
-  const Index size = sample_size(most_pairs, kSwapPassWork);
+  const double most_pairs = kSwapPairs * (instance_.source->has_dear_pairs() ? 4 : 1);
+  const SampleSize size = sample_size(most_pairs, kSwapPassWork);
   const bool is_large =
-      2 * size < instance_.n() && pass_work(instance_, pairs_per_column_) > kSwapPassWork;
+      2 * size.rows < instance_.n() && pass_work(instance_, pairs_per_column_) > kSwapPassWork;
+  const bool starts_on_sample = is_large || is_tall(size);
   run_->within_time([&] {
-    if (is_large)
+    if (starts_on_sample)
       search_sample(size, 1.5 * most_pairs,
                     [](const Sample&, Workspace& workspace) { search_by_swaps(workspace); });
     if (is_large && swap_size == 1) return;
     open_workspace(most_pairs);
-    search_by_swaps(*workspace_);
+    starts_on_sample ? workspace_->optimise(kMostPasses) : search_by_swaps(*workspace_);
     if (swap_size > 1) workspace_->optimise_exchanges(swap_size);
   });
 }
@@ -208,7 +209,7 @@ void MedianSolver::bound_the_only_plan() {
 
 std::optional<SamplePrices> MedianSolver::solve_sample(double most_pairs) {
   std::optional<SamplePrices> guide;
-  const Index size = sample_size(most_pairs, kSwapPassWork * most_pairs / kSwapPairs);
+  const SampleSize size = sample_size(most_pairs, kSwapPassWork * most_pairs / kSwapPairs);
   search_sample(size, 1.5 * most_pairs, [&](const Sample& sample, Workspace& workspace) {
     workspace.optimise_roughly();
     workspace.optimise(2);
@@ -250,17 +251,19 @@ void MedianSolver::search_large(bool until_the_limit) {
 void MedianSolver::search_and_prove(bool until_the_limit) {
   if (has_no_choice()) return bound_the_only_plan();
   const double pass = pass_work(instance_, pairs_per_column_);
+  const SampleSize size = sample_size(kSwapPairs, kSwapPassWork);
   const bool starts_on_sample =
-      2 * sample_size(kSwapPairs, kSwapPassWork) < instance_.n() && pass > kSwapPassWork;
+      (2 * size.rows < instance_.n() && pass > kSwapPassWork) || is_tall(size);
   // In few dimensions, prices fitted to the columns in memory serve the others badly.
-  const bool is_large = instance_.is_indexed ? instance_.m() * pairs_per_column_ > 3 * kProofPairs
-                                             : pass > 1.5 * kLargeWork;
+  const bool is_large = instance_.source->is_indexed()
+                            ? instance_.m() * pairs_per_column_ > 3 * kProofPairs
+                            : pass > 1.5 * kLargeWork;
   // A sample that keeps every candidate gives prices that are nearly as good as those of all
   // points.
   const bool has_few_sites =
-      instance_.is_indexed && instance_.source->all_finite() && !instance_.objective.cover_radius &&
-      16 * instance_.m() < instance_.n() && instance_.m() * pairs_per_column_ > kSwapPairs &&
-      instance_.m() <= sample_size(kSwapPairs, kSwapPassWork);
+      instance_.source->is_indexed() && !instance_.source->walks() &&
+      !instance_.objective.cover_radius && 16 * instance_.m() < instance_.n() &&
+      instance_.m() * pairs_per_column_ > kSwapPairs && instance_.m() <= size.columns;
   run_->within_time([&] {
     if ((starts_on_sample && is_large) || has_few_sites) return search_large(until_the_limit);
     if (starts_on_sample) solve_sample(kSwapPairs);
@@ -282,9 +285,7 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
 }
 
 std::vector<Index> MedianSolver::chosen() const {
-  std::vector<Index> sites = pick(sites_, workspace_ ? workspace_->best() : plan_.open);
-  std::sort(sites.begin(), sites.end());
-  return sites;
+  return rising(pick(instance_.candidates, workspace_ ? workspace_->best() : plan_.open));
 }
 
 double MedianSolver::bound() const { return std::max(bound_, prover_ ? prover_->bound() : 0); }

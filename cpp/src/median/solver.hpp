@@ -46,18 +46,20 @@ class MedianSolver {
     return instance_.k == 0 || instance_.k == instance_.m();
   }
   [[nodiscard]] double estimate_pairs_per_column();
-  [[nodiscard]] Index sample_size(double most_pairs, double most_work) const;
+  [[nodiscard]] SampleSize sample_size(double most_pairs, double most_work) const;
+  /// Whether a swap moves so many points that most are better made on a sample, even with few
+  /// sites.
+  [[nodiscard]] bool is_tall(SampleSize size) const { return 16 * size.rows < instance_.n(); }
   void open_workspace(double most_pairs);
 
   /// Lets `improve` work on a sample, then polishes on all the points.
-  void search_sample(Index size, double most_pairs, const SampleSearch& improve);
+  void search_sample(SampleSize size, double most_pairs, const SampleSearch& improve);
   std::optional<SamplePrices> solve_sample(double most_pairs);
   void search_large(bool until_the_limit);
 
   Run* run_;
   Random random_;
   Instance instance_;
-  std::vector<Index> sites_;  // per column, in the caller's source
   std::unique_ptr<DistanceSource> table_;
   Plan plan_;  // the best, until there is a workspace
   double pairs_per_column_ = 0;

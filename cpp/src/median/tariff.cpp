@@ -12,12 +12,8 @@ Tariff::Tariff(const Instance& instance, const Plan& reference)
                       kLargestFinite)),
       penalty_(Cost{1} << (61 - row_bits(instance.n()))),
       rates_(instance.weights) {
-  std::vector<double> paid = reference.nearest.distances;
-  const auto left_out = instance.left_out(reference);
-  for (const Index i : left_out.value()) paid[i] = 0;
-  if (covers_) {
-    for (double& distance : paid) distance = distance > reach_ ? 1 : 0;
-  }
+  const std::vector<double> paid =
+      instance.charged_distances(reference, instance.left_out(reference).value());
   // Powers are taken of distances near 1, where they neither overflow nor vanish. A power of two
   // as the unit keeps whole costs whole.
   const double farthest = *std::max_element(paid.begin(), paid.end());
@@ -31,7 +27,10 @@ Tariff::Tariff(const Instance& instance, const Plan& reference)
     total += rates_[i] * raised(paid[i] * inverse_unit_, power_);
   total = std::max(total, std::numeric_limits<double>::denorm_min());
   weight_shift_ = std::ilogb(static_cast<double>(penalty_)) - 2 - std::ilogb(total);
-  for (double& rate : rates_) rate = std::min(std::ldexp(rate, weight_shift_), kLargestFinite);
+  const double factor = std::ldexp(1.0, weight_shift_);  // far cheaper to apply, if it is a double
+  for (double& rate : rates_)
+    rate = std::min(std::isnormal(factor) ? rate * factor : std::ldexp(rate, weight_shift_),
+                    kLargestFinite);
 }
 
 double Tariff::radius(Index row, Cost cost) const {
@@ -60,9 +59,8 @@ double Tariff::true_bound(Cost bound) const {
   double value = std::ldexp(fraction, static_cast<int>(whole) - weight_shift_);
   if (!covers_) {
     // By Minkowski's inequality, errors in the distances move the cost's p-th root by their norm.
-    const Tolerance& tolerance = instance_->tolerance;
-    const double weight =
-        std::accumulate(instance_->weights.begin(), instance_->weights.end(), 0.0);
+    const Tolerance tolerance = instance_->source->tolerance();
+    const double weight = sum_of(instance_->weights);
     const double shift = tolerance.absolute * std::pow(weight / value, 1 / power_);
     value *= std::pow(std::max(0.0, 1 - tolerance.relative - shift), power_);
   }

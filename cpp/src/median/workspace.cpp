@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bwca/core/memory.hpp"
+#include "core/ranking.hpp"
 #include "median/crossover.hpp"
 #include "median/passes.hpp"
 
@@ -13,16 +14,6 @@ namespace {
 constexpr double kRough = 1e-3;
 
 }  // namespace
-
-std::vector<Index> lowest(Span<Cost> ranks, Index count) {
-  std::vector<Index> order = iota(ranks.size());
-  if (count >= ranks.size()) return order;
-  std::nth_element(order.begin(), order.begin() + count, order.end(), [ranks](Index a, Index b) {
-    return ranks[a] < ranks[b] || (ranks[a] == ranks[b] && a < b);
-  });
-  order.resize(count);
-  return order;
-}
 
 Workspace::Workspace(const Instance& instance, const Plan& start, double most_pairs, Random& random,
                      Run& run)
@@ -97,12 +88,13 @@ Workspace::Fallbacks Workspace::fallbacks(Indices rows, Indices open, Index part
 
 void Workspace::widen(Indices rows, Index parts) {
   const std::vector<Cost> wanted = fallbacks(rows, best_, parts).caps;
-  std::vector<Index> rising;
+  std::vector<Index> raised_rows;
   for (Index i = 0; i < rows.size(); ++i) {
     if (std::min(wanted[i], costs_->ceiling(rows[i])) > costs_->caps()[rows[i]])
-      rising.push_back(i);
+      raised_rows.push_back(i);
   }
-  if (!rising.empty()) costs_->raise(pick(rows, rising), pick(wanted, rising), *run_);
+  if (!raised_rows.empty())
+    costs_->raise(pick(rows, raised_rows), pick(wanted, raised_rows), *run_);
 }
 
 bool Workspace::offer(Indices open) {
@@ -148,7 +140,7 @@ void Workspace::descend(double negligible, Index exchange_size) {
 
 void Workspace::load_best(Span<Cost> ranks, Index count) {
   const Index room = capacity();
-  const std::vector<Index> wanted = lowest(ranks, std::min(count, room));
+  const std::vector<Index> wanted = lowest_of(ranks, std::min(count, room));
   if (length(costs_->loaded()) + length(wanted) > room) {
     std::vector<char> keep(instance_->m());
     for (const Index column : concat(best_, wanted)) keep[column] = 1;
@@ -156,10 +148,8 @@ void Workspace::load_best(Span<Cost> ranks, Index count) {
     for (const Index column : costs_->loaded()) {
       if (keep[column] == 0) others.push_back(column);
     }
-    std::vector<Cost> reversed = pick(ranks, others);
-    for (Cost& rank : reversed) rank = -rank;
     const Index excess = std::max<Index>(0, length(others) + length(wanted) - room);
-    costs_->unload(pick(others, lowest(reversed, excess)));
+    costs_->unload(pick(others, highest_of(pick(ranks, others), excess)));
   }
   costs_->load(wanted, *run_);
 }
@@ -199,9 +189,7 @@ void Workspace::optimise_roughly() {
   const Index size = std::max<Index>(100 * instance_->k, instance_->n() / 12);
   if (3 * size > instance_->n()) return;
   for (double gain = 1; gain > kRough;) {
-    std::vector<Index> rows = random_->sample(iota(instance_->n()), size);
-    std::sort(rows.begin(), rows.end());
-    gain = screen(rows);
+    gain = screen(rising(random_->sample(iota(instance_->n()), size)));
   }
 }
 

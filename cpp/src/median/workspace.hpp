@@ -90,7 +90,4 @@ class Workspace {
   double work_ = 0;
 };
 
-/// The positions of the `count` lowest ranks, in no order. The first wins a tie.
-std::vector<Index> lowest(Span<Cost> ranks, Index count);
-
 }  // namespace bwca

@@ -25,6 +25,13 @@ struct RunOptions {
   std::function<bool(const Progress&)> on_progress;
 };
 
+/// For work that is nested in a call, or too brief to share.
+inline RunOptions one_thread() {
+  RunOptions options;
+  options.threads = 1;
+  return options;
+}
+
 /// The threads, clock and progress of one call.
 class Run {
  public:

@@ -30,12 +30,16 @@ class GraphSource final : public DistanceSource {
   [[nodiscard]] bool points_are_sites() const override { return true; }
   [[nodiscard]] double pair_work() const override;
   [[nodiscard]] bool is_indexed() const override { return true; }
+  [[nodiscard]] bool walks() const override { return true; }
 
   void block(Indices points, Indices sites, double* out) const override;
   [[nodiscard]] Nearest nearest(Indices points, Indices centers, Run& run) const override;
   [[nodiscard]] std::unique_ptr<RangeSearch> within(Indices points, Span<double> radii,
                                                     Indices sites, Run& run) const override;
   [[nodiscard]] std::unique_ptr<Frontier> frontier(Indices points, Run& run) const override;
+
+  /// For the library's own algorithms that follow links.
+  [[nodiscard]] const Network& network() const { return *network_; }
 
  private:
   std::unique_ptr<const Network> network_;

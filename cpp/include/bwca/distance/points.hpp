@@ -37,7 +37,7 @@ class CoordinateSource : public DistanceSource {
   [[nodiscard]] std::unique_ptr<RangeSearch> within(Indices points, Span<double> radii,
                                                     Indices sites, Run& run) const final;
   [[nodiscard]] std::unique_ptr<Frontier> frontier(Indices points, Run& run) const final;
-  [[nodiscard]] std::vector<Index> local_order(Indices sites) const final;
+  [[nodiscard]] std::vector<Index> local_order(Indices sites, Run& run) const final;
 
   /// For the library's own algorithms that move points, such as into centroids.
   [[nodiscard]] const Coordinates& coordinates() const { return *coordinates_; }

@@ -41,7 +41,8 @@ struct Tolerance {
 /// Each point's nearest center, as a position in the list of centers. The first wins a tie.
 /// A point that no center reaches has label -1 and an infinite distance.
 struct Nearest {
-  explicit Nearest(Index count = 0) : labels(count, -1), distances(count, kInfinity) {}
+  explicit Nearest(Index count = 0)
+      : labels(filled<Index>(count, -1)), distances(filled(count, kInfinity)) {}
 
   std::vector<Index> labels;
   std::vector<double> distances;
@@ -115,6 +116,15 @@ class DistanceSource {
   /// Whether a range search skips most distant pairs, so that it costs about what it finds.
   [[nodiscard]] virtual bool is_indexed() const { return false; }
 
+  /// Whether a query walks past all that is nearer, listed or not, as on a graph.
+  [[nodiscard]] virtual bool walks() const { return false; }
+
+  [[nodiscard]] virtual double distance(Index point, Index site) const {
+    double found = 0;
+    block({&point, 1}, {&site, 1}, &found);
+    return found;
+  }
+
   [[nodiscard]] virtual Nearest nearest(Indices points, Indices centers, Run& run) const;
 
   /// The pairs at a finite distance of at most radii[i] from points[i]. Neither list may repeat.
@@ -126,13 +136,16 @@ class DistanceSource {
 
   /// Positions in `sites`, arranged so that near ones tend to be close together. Without an index
   /// this is 0, 1, 2, ...
-  [[nodiscard]] virtual std::vector<Index> local_order(Indices sites) const {
+  [[nodiscard]] virtual std::vector<Index> local_order(Indices sites, Run& /*run*/) const {
     return iota(sites.size());
   }
 
   /// The distances, with a row for each point, if they lie in memory.
   using Stored = std::variant<MatrixView<float>, MatrixView<double>>;
   [[nodiscard]] virtual std::optional<Stored> stored() const { return std::nullopt; }
+
+  /// Whether a pair takes so long to find that it is worth storing.
+  [[nodiscard]] bool has_dear_pairs() const { return pair_work() > 20; }
 
   [[nodiscard]] bool is_symmetric() const {
     return geometry() == Geometry::symmetric || geometry() == Geometry::metric;

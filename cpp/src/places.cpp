@@ -1,4 +1,4 @@
-#include "center/places.hpp"
+#include "places.hpp"
 
 #include <algorithm>
 
