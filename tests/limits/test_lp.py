@@ -1,4 +1,4 @@
-"""`method="lp"`: its bound is the linear programme's, and its rounding keeps the theorem."""
+"""`method="lp"` has the linear programme's bound and keeps the theorem, and `exact` ends."""
 
 import math
 
@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import bwca
+from limit_oracles import best_plan, close
 from oracles import pairwise
 
 RATIOS = {1: 11, 2: 95, np.inf: 5}
@@ -80,3 +81,17 @@ def test_fewer_clusters_open_where_the_lower_limit_asks_for_that():
 def test_other_options_are_refused_by_name(options, given, name):
     with pytest.raises(ValueError, match=name):
         bwca.KMedian(3, method="lp", **{"n_replicas": 2} | options).fit(np.eye(6, 2), **given)
+
+
+@pytest.mark.parametrize(("estimator", "power"), [(bwca.KMedian, 1), (bwca.KCenter, np.inf)])
+@pytest.mark.parametrize("seed", range(3))
+def test_exact_takes_no_outliers_that_pass_the_budget_by_a_trace(estimator, power, seed):
+    rng = np.random.default_rng(seed)
+    X, weights = rng.exponential(size=(8, 2)) ** 2, 1 + 1e-7 * rng.integers(0, 2, 8)
+    model = estimator(2, method="exact", n_outliers=2, size_max=4, random_state=0)
+    model.fit(X, sample_weight=weights, demand=np.ones(8))
+    limits = weights, np.ones(8), [0, 0], [4, 4], 1, 2
+    assert model.optimal_
+    assert model.cost_ == close(
+        best_plan(pairwise(X, X, "euclidean"), 2, [], range(8), power, *limits)
+    )

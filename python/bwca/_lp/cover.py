@@ -1,16 +1,11 @@
 """Closing the gap of a k-center search by deciding its set covers with HiGHS."""
 
-import time
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from bwca import _core
-from bwca._lp._highs import solve_milp
-
-# Beyond the solver's tolerances, so that its rounding refuses no cover.
-_LEEWAY = 1e-6
+from bwca._lp.budget import solve_within_budget
 
 
 def close_gap(search: _core.center.Search) -> _core.center.Search:
@@ -45,32 +40,21 @@ def solve_cover(rest: _core.center.Remainder, seconds: float) -> NDArray[np.intp
         return None
     if weights.sum() <= spare:
         return np.arange(0)
-    deadline = time.monotonic() + seconds
     n = len(weights)
     covers = sparse.csc_array((np.ones(len(rest.rows)), rest.rows, rest.starts), (n, m))
     light = np.flatnonzero(weights <= spare)
     coverage = sparse.hstack([covers, sparse.eye_array(n, format="csc")[:, light]])
     count = np.r_[np.ones(m), np.zeros(len(light))]
-    limits = [count, np.r_[np.zeros(m), weights[light] / spare]]
-    most = [rest.k, 1 + _LEEWAY]
-    while True:
-        found = solve_milp(
-            count,
-            sparse.vstack([coverage, sparse.csr_array(np.array(limits))]),
-            np.r_[np.ones(n), np.zeros(len(most))],
-            np.r_[np.full(n, np.inf), most],
-            upper=1,
-            integer=True,
-            time_limit=deadline - time.monotonic(),
-        )
-        if found.x is None:
-            if found.proven:
-                return None
-            raise TimeoutError
-        is_open = found.x[:m] > 0.5
-        missed = covers @ is_open == 0
-        if weights[missed].sum() <= spare:
-            return np.flatnonzero(is_open)
-        # These rows fit only within the leeway, so one of them must be covered.
-        limits.append(np.r_[np.zeros(m), missed[light]])
-        most.append(missed.sum() - 1)
+    found = solve_within_budget(
+        count,
+        sparse.vstack([coverage, sparse.csr_array(count[np.newaxis])]),
+        np.r_[np.ones(n), 0],
+        np.r_[np.full(n, np.inf), rest.k],
+        integer=True,
+        weights=np.r_[np.zeros(m), weights[light]],
+        budget=spare,
+        seconds=seconds,
+    )
+    if found.x is None and not found.proven:
+        raise TimeoutError
+    return None if found.x is None else np.flatnonzero(found.x[:m] > 0.5)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bwca import _core
-from bwca._lp._highs import solve_milp
+from bwca._lp.budget import solve_within_budget
 
 _SECONDS_FOR_ANY_PLAN = 60
 
@@ -58,7 +58,6 @@ def solve_remainder(
         return sparse.csr_array((data, (at_rows, np.arange(size))), (height, size))
 
     is_open, loads = entries(1, opened, m), entries(demands[rows], columns, m)
-    spent = entries(weights[leaving] / (rest.outliers or 1), 0 * leaving, 1)
     constraints: list[Any] = [
         ([entries(1, rows, n), None, entries(rest.replicas, leaving, n)], *[rest.replicas] * 2),
         ([sparse.eye_array(n_pairs), -is_open[columns], None], -np.inf, 0),
@@ -66,9 +65,8 @@ def solve_remainder(
         ([loads, entries(-kinds[kind, 2], opened, m), None], -np.inf, 0),
         ([None, is_open, None], 0, 1),
         ([None, entries(1, kind, len(kinds)), None], counts, counts),
-        ([None, None, spent], 0, 1),
     ]
-    heights = [n, n_pairs, m, m, m, len(kinds), 1]
+    heights = [n, n_pairs, m, m, m, len(kinds)]
     lower, upper = (
         np.concatenate(
             [np.broadcast_to(c[end], h) for c, h in zip(constraints, heights, strict=True)]
@@ -78,14 +76,15 @@ def solve_remainder(
     # Once the columns are chosen, a flow places equal points whole.
     is_flow = np.ptp(demands) == 0 and len(leaving) == 0
     n_others = len(opened) + len(leaving)
-    found = solve_milp(
+    found = solve_within_budget(
         np.r_[rest.costs, np.zeros(n_others)],
         sparse.block_array([blocks for blocks, *_ in constraints]),
         lower,
         upper,
-        upper=1,
         integer=np.r_[np.full(n_pairs, not is_flow), np.ones(n_others, bool)],
-        time_limit=seconds,
+        weights=np.r_[np.zeros(n_pairs + len(opened)), weights[leaving]],
+        budget=rest.outliers,
+        seconds=seconds,
     )
     if found.x is None:
         return None, found.bound

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from bwca import _core
-from bwca._lp._highs import solve_milp
+from bwca._lp.budget import solve_within_budget
 
 
 def close_gap(search: _core.median.Search) -> _core.Clustering:
@@ -38,7 +38,6 @@ def solve_remainder(rest: _core.median.Remainder, seconds: float) -> tuple[list[
     above = np.flatnonzero(~is_foot)
     may_leave = np.flatnonzero(is_foot & (rest.weights[owner] <= rest.outliers))
     n_leaving = len(may_leave)
-    shares = rest.weights[owner[may_leave]] / (rest.outliers or 1)
     matrix = sparse.block_array(
         [
             [
@@ -47,16 +46,16 @@ def solve_remainder(rest: _core.median.Remainder, seconds: float) -> tuple[list[
                 sparse.eye_array(n_levels) - ones(above, above - 1, n_levels),
             ],
             [sparse.coo_array(np.ones((1, m))), None, None],
-            [None, sparse.coo_array(shares[np.newaxis]), None],
         ]
     )
-    found = solve_milp(
+    found = solve_within_budget(
         np.r_[np.zeros(m + n_leaving), rise],
         matrix,
-        np.r_[is_foot, rest.k, 0],
-        np.r_[np.full(n_levels, np.inf), rest.k, 1],
-        upper=1,
+        np.r_[is_foot, rest.k],
+        np.r_[np.full(n_levels, np.inf), rest.k],
         integer=np.arange(m + n_leaving + n_levels) < m + n_leaving,
-        time_limit=seconds,
+        weights=np.r_[np.zeros(m), rest.weights[owner[may_leave]], np.zeros(n_levels)],
+        budget=rest.outliers,
+        seconds=seconds,
     )
     return None if found.x is None else np.flatnonzero(found.x[:m] > 0.5).tolist(), found.bound
