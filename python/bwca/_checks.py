@@ -38,12 +38,21 @@ def amounts(name: str, values: ArrayLike | None, n_points: int) -> NDArray[np.fl
     """One number per point. The core checks their signs."""
     if values is None:
         return None
-    array = np.asarray(values, dtype=np.float64)
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be numbers: {error}") from None
     if array.ndim == 0:
         return np.full(n_points, array)
     if array.shape != (n_points,):
         raise ValueError(f"{name} has shape {array.shape}, but there are {n_points} points")
     return array
+
+
+def weights(values: ArrayLike | None, n_points: int) -> NDArray[np.float64]:
+    """The sample weights, which are 1 unless given."""
+    given = amounts("sample_weight", values, n_points)
+    return np.ones(n_points) if given is None else given
 
 
 def limits(name: str, values: ArrayLike | None) -> NDArray[np.float64] | None:

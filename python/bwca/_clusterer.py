@@ -2,44 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bwca import _checks, _core
-from bwca._errors import PackingUndecidedError, UnreachableError
+from bwca._assignment import assign, clusters_of
+from bwca._errors import UnreachableError
 from bwca._run import RandomState, running
-from bwca._sources import POINT_METRICS, Posed, as_table, pose
-
-_Result = TypeVar("_Result")
-
-
-def clusters_of(result: _core.Assignment) -> NDArray[np.int64]:
-    """A row for each point, and a column for each replica."""
-    labels, replicas = result.labels, result.replica_labels
-    return (replicas if len(replicas) else labels).reshape(len(labels), -1)
-
-
-def with_packing(
-    solve: Callable[[], _Result],
-    source: _core.Source,
-    centers: NDArray[np.int64],
-    service: _core.ServiceOptions,
-    max_distance: float = math.inf,
-) -> _Result:
-    """Solve; and if the demands prove hard to pack, again with a packing from HiGHS."""
-    try:
-        return solve()
-    except PackingUndecidedError:
-        from bwca._lp.limited import find_packing
-
-        service.set_packing(clusters_of(find_packing(source, centers, service, max_distance)))
-        return solve()
+from bwca._sources import POINT_METRICS, Posed, as_table, is_sparse, pose
 
 
 class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -97,8 +71,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         )
 
     def _remember(self, **arguments: ArrayLike | None) -> None:
-        """What `stability` and `persistence` need to pose the same problem again."""
-        self._fit_arguments = {k: v if v is None else np.array(v) for k, v in arguments.items()}
+        """What `stability` and `persistence` need beside X. Arrays are not copied."""
+        self._fit_arguments = {k: v if v is None else np.asarray(v) for k, v in arguments.items()}
 
     def _present_solution(self, result: _core.Solution) -> None:
         self.assignments_ = clusters_of(result)
@@ -122,7 +96,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         raises, or with `unreachable="skip"` gets -1.
         """
         check_is_fitted(self, "labels_")
-        if self.metric == "graph" and not sparse.issparse(X):
+        if self.metric == "graph" and not is_sparse(X):
             nodes = _checks.indices("nodes", X, self._n_sites)
             if np.any((nodes < 0) | (nodes >= self._n_sites)):
                 raise ValueError(f"nodes must lie from 0 to {self._n_sites - 1}")
@@ -151,17 +125,10 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self, "labels_")
         with running(self.n_jobs, verbose=self.verbose) as run:
             posed = self._pose_batch(X, run)
-            source, centers, reach = posed.source, posed.fixed, self._max_distance
-            service = self._service(run, source.n_points, sample_weight, demand)
-            if self.metric not in POINT_METRICS or reach < math.inf:
+            service = self._service(run, posed.source.n_points, sample_weight, demand)
+            if self.metric not in POINT_METRICS or self._max_distance < math.inf:
                 service = self._without_unreached(posed, run, service, demand)
-            found = with_packing(
-                lambda: _core.assign(source, centers, service, self._power, reach),
-                source,
-                centers,
-                service,
-                reach,
-            )
+            found = assign(posed.source, posed.fixed, service, self._power, self._max_distance)
         return found.labels if self.n_replicas == 1 else clusters_of(found)
 
     def _without_unreached(

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bwca import _checks, _core
 from bwca._errors import PointError, UnreachableError
-from bwca._run import running
+from bwca._run import quiet_run
 from bwca._sources import pose
 
 
@@ -33,6 +33,15 @@ class Evaluation:
     """The points of positive weight that no center reaches."""
 
 
+def _median_and_p90(
+    lengths: NDArray[np.float64], weights: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    if weights.min() < weights.max():
+        return np.asarray(np.quantile(lengths, [0.5, 0.9], weights=weights, method="inverted_cdf"))
+    ranks = (np.array([5, 9]) * len(lengths) - 1) // 10
+    return np.partition(lengths, ranks)[ranks]
+
+
 def evaluate(
     X: Any,
     centers: ArrayLike,
@@ -53,13 +62,11 @@ def evaluate(
     skip = _checks.choice("unreachable", unreachable, ("error", "skip")) == "skip"
     if within is not None:
         within = _checks.number("within", within)
-    with running(n_jobs) as run:
-        posed = pose(X, metric, direction, run, centers)
-        weights = _checks.amounts("sample_weight", sample_weight, posed.source.n_points)
-        found = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run, weights))
+    run = quiet_run(n_jobs)
+    posed = pose(X, metric, direction, run, centers)
+    weights = _checks.weights(sample_weight, posed.source.n_points)
+    found = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run, weights))
     labels, distances = found.labels, found.distances
-    if weights is None:
-        weights = np.ones(len(labels))
     if not weights.any():
         raise ValueError("all weights are zero")
     served = np.flatnonzero((labels >= 0) & (weights > 0))
@@ -73,7 +80,7 @@ def evaluate(
         total = float(np.sum(lengths * shares))
     if total == np.inf:
         raise PointError("the total distance overflows; use smaller units", [worst])
-    median, p90 = np.quantile(lengths, [0.5, 0.9], weights=shares, method="inverted_cdf")
+    median, p90 = _median_and_p90(lengths, shares)
     return Evaluation(
         mean=total / float(shares.sum()),
         median=float(median),

@@ -10,7 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bwca import _checks, _core
-from bwca._clusterer import Clusterer, with_packing
+from bwca._assignment import with_packing
+from bwca._clusterer import Clusterer
 from bwca._run import RandomState, running
 from bwca._sources import pose
 

@@ -12,16 +12,21 @@ import numpy as np
 from bwca import _checks, _core
 
 RandomState = int | np.random.RandomState | np.random.Generator | None
+Show = Callable[[str, float], None]
 
 _SECONDS_BEFORE_BAR = 0.5
 
 
-def _seed(random_state: RandomState) -> int:
+def seed_from(random_state: RandomState) -> int:
     if random_state is None:
         return int(np.random.randint(2**31))  # noqa: NPY002 - as scikit-learn, so np.random.seed works
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(4), "little")
     return _checks.count("random_state", random_state, least=0)
+
+
+def generator_from(random_state: RandomState) -> np.random.Generator:
+    return np.random.default_rng(seed_from(random_state))
 
 
 def usable_cores() -> int:
@@ -40,7 +45,7 @@ def _threads(n_jobs: int | None) -> int:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[str, float], None]]:
+def _progress_bar() -> Iterator[Show]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -74,7 +79,7 @@ def _progress_bar() -> Iterator[Callable[[str, float], None]]:
             bar.stop()
 
 
-def progress(verbose: bool | int) -> AbstractContextManager[Callable[[str, float], None]]:
+def progress(verbose: bool | int) -> AbstractContextManager[Show]:
     """A function that shows a stage and how far it is, for loops in Python."""
     return _progress_bar() if verbose else nullcontext(lambda stage, fraction: None)
 
@@ -88,8 +93,13 @@ def running(
     """Options for calls into the core, which may show progress until the block ends."""
     if time_limit is not None:
         time_limit = _checks.number("time_limit", time_limit)
-    settings = _seed(random_state), _threads(n_jobs), time_limit
+    settings = seed_from(random_state), _threads(n_jobs), time_limit
     return _with_progress(*settings) if verbose else nullcontext(_quiet(*settings))
+
+
+def quiet_run(n_jobs: int | None, seed: int = 0) -> _core.RunOptions:
+    """The same with no clock and no progress, which needs no block."""
+    return _quiet(seed, _threads(n_jobs), None)
 
 
 @lru_cache(maxsize=16)

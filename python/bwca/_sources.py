@@ -1,11 +1,11 @@
 """From the caller's points, matrix or graph to a distance source of the core."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
 from bwca import _checks, _core, _memory
 
@@ -52,15 +52,36 @@ class Posed:
         return found
 
 
+def is_sparse(X: Any) -> bool:
+    """Without importing SciPy, which takes longer than many calls."""
+    return hasattr(type(X), "tocoo")
+
+
+def _as_array(X: Any, name: str) -> NDArray[Any]:
+    # pandas gives nullable and boolean columns as Python objects, unless asked for floats.
+    types = set(X.dtypes) if hasattr(X, "iloc") and X.ndim == 2 else set()
+    are_numbers = all(own.kind in "biuf" for own in types)
+    if are_numbers and any(own.kind == "b" or not isinstance(own, np.dtype) for own in types):
+        _memory.require(8 * X.size, f"{name} as float64", "pass float32")
+        with suppress(TypeError, ValueError):  # a missing value is named later
+            return np.asarray(X.to_numpy(np.float64))
+    return np.asarray(X)
+
+
+def column_names(X: Any) -> tuple[str, ...]:
+    """Those of a data frame, as far as they are text."""
+    return tuple(name for name in getattr(X, "columns", ()) if isinstance(name, str))
+
+
 def as_table(X: Any, name: str = "X") -> NDArray[np.floating]:
     """A 2-D array of float32 or float64, which is X itself if X is one."""
     if type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size and X.flags.aligned:
         return X
-    if sparse.issparse(X):
+    if is_sparse(X):
         raise TypeError(
             f'{name} is sparse, which only metric="graph" takes; pass a dense array otherwise'
         )
-    array = np.asarray(X)
+    array = _as_array(X, name)
     if np.ma.is_masked(X):
         raise ValueError(f"{name} has masked values; fill them in first")
     if array.dtype.kind == "c":
@@ -117,12 +138,20 @@ def _pose_points(
     n, width = points.shape
 
     def rows(name: str, given: ArrayLike | None) -> NDArray[np.floating]:
-        if given is None or np.size(given) == 0:
+        if given is None or 0 in (shape := np.shape(given)):
             return np.empty((0, width))
-        if np.ndim(given) != 2 or np.shape(given)[1] != width:
+        if shape[1:] != (width,):
             raise ValueError(
                 f"with metric={metric!r}, {name} are rows of {width} coordinates, "
-                f"but they have shape {np.shape(given)}"
+                f"but they have shape {shape}"
+            )
+        if (
+            (own := column_names(given))
+            and own != (usual := column_names(X))
+            and set(own) == set(usual)
+        ):
+            raise ValueError(
+                f"the columns of {name} are {', '.join(own)}, but X has them as {', '.join(usual)}"
             )
         return as_table(given, name)
 
@@ -138,8 +167,9 @@ def _pose_points(
     )
 
 
-def _graph_source(X: Any, from_center: bool) -> _core.Source:
-    if not bool(sparse.issparse(X)):  # without bool, mypy narrows X to a class with no methods
+def as_links(X: Any) -> Any:
+    """A graph's matrix in the coordinate format."""
+    if not is_sparse(X):
         raise TypeError(
             'metric="graph" takes a SciPy sparse matrix of link lengths; '
             'for a full table of distances use metric="precomputed"'
@@ -152,6 +182,11 @@ def _graph_source(X: Any, from_center: bool) -> _core.Source:
     if X.format == "bsr":
         links = links.copy()
         links.eliminate_zeros()  # these only pad the blocks
+    return links
+
+
+def _graph_source(X: Any, from_center: bool) -> _core.Source:
+    links = as_links(X)
     no_through = np.asarray(getattr(X, "no_through", ()), dtype=np.int64)
     return _core.graph_source(X.shape[0], links.row, links.col, links.data, from_center, no_through)
 

@@ -6,27 +6,38 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bwca._dispatch.rule import Indices, Limits, Points, Rule, Setting, draw_rows
+from bwca._dispatch.rule import Indices, Points, Rule, Setting, Training
+from bwca._embedding import embedded
 
 _PROJECTIONS = 10
-
-
-def _in_space(points: Points, setting: Setting) -> Points:
-    setting.pose(points)  # refuses NaNs and zero vectors by row
-    is_cosine = setting.metric == "cosine"
-    return points / np.linalg.norm(points, axis=1, keepdims=True) if is_cosine else points
+_COORDINATES_AT_ONCE = 2**16
 
 
 class Baseline(Rule):
     @abstractmethod
-    def _first_shard(self, points: Points, n_shards: int, turn: int) -> Indices: ...
+    def _first_shard(self, points: Points, setting: Setting, turn: int) -> Indices: ...
 
     def place(self, points: Points, setting: Setting, turn: int) -> Indices:
-        first = self._first_shard(_in_space(points, setting), setting.n_shards, turn)
+        setting.pose(points)  # refuses NaNs and zero vectors by row
+        first = self._first_shard(points, setting, turn)
         return self.rank(points, setting, first[:, np.newaxis], setting.n_replicas)
 
     def rank(self, points: Points, setting: Setting, placed: Indices, count: int) -> Indices:
         return (placed[:, :1] + np.arange(count)) % setting.n_shards
+
+
+class SpatialBaseline(Baseline):
+    """Goes by the coordinates alone, and so can work in blocks that fit the cache."""
+
+    @abstractmethod
+    def _locate(self, points: Points, n_shards: int) -> Indices: ...
+
+    def _first_shard(self, points: Points, setting: Setting, turn: int) -> Indices:
+        step = 1 + _COORDINATES_AT_ONCE // points.shape[1]
+        blocks = (
+            embedded(points[at : at + step], setting.metric) for at in range(0, len(points), step)
+        )
+        return np.concatenate([self._locate(block, setting.n_shards) for block in blocks])
 
 
 @dataclass(frozen=True)
@@ -34,22 +45,16 @@ class RandomRule(Baseline):
     seed: Indices
 
     @classmethod
-    def learn(
-        cls,
-        points: Points,
-        setting: Setting,
-        limits: Limits,
-        sample_size: int,
-        rng: np.random.Generator,
-    ) -> "RandomRule":
-        return cls(rng.integers(2**62, size=1))
+    def learn(cls, training: Training) -> "RandomRule":
+        return cls(training.rng.integers(2**62, size=1))
 
-    def _first_shard(self, points: Points, n_shards: int, turn: int) -> Indices:
-        return np.random.default_rng([self.seed[0], turn]).integers(n_shards, size=len(points))
+    def _first_shard(self, points: Points, setting: Setting, turn: int) -> Indices:
+        rng = np.random.default_rng([self.seed[0], turn])
+        return rng.integers(setting.n_shards, size=len(points))
 
 
 @dataclass(frozen=True)
-class TreeRule(Baseline):
+class TreeRule(SpatialBaseline):
     """Halves the shards again and again, at a quantile of a random coordinate.
 
     The cut between shards j - 1 and j is entry j of the arrays. A trace of the other coordinates
@@ -60,17 +65,11 @@ class TreeRule(Baseline):
     cuts: NDArray[np.float64]
 
     @classmethod
-    def learn(
-        cls,
-        points: Points,
-        setting: Setting,
-        limits: Limits,
-        sample_size: int,
-        rng: np.random.Generator,
-    ) -> "TreeRule":
-        k, sample = setting.n_shards, _in_space(draw_rows(points, sample_size, rng), setting)
-        directions = 1e-6 * rng.normal(size=(k, points.shape[1]))
-        directions[np.arange(k), rng.integers(points.shape[1], size=k)] = 1
+    def learn(cls, training: Training) -> "TreeRule":
+        k, rng = training.setting.n_shards, training.rng
+        sample = embedded(training.draw(training.sample_size), training.setting.metric)
+        directions = 1e-6 * rng.normal(size=(k, sample.shape[1]))
+        directions[np.arange(k), rng.integers(sample.shape[1], size=k)] = 1
         spreads = sample.std(axis=0, dtype=np.float64)
         rule = cls(directions / np.where(spreads > 0, spreads, np.inf), np.zeros(k))
         pending = [(0, k, sample)]
@@ -85,18 +84,18 @@ class TreeRule(Baseline):
             pending += [(low, middle, some[~is_above]), (middle, high, some[is_above])]
         return rule
 
-    def _first_shard(self, points: Points, n_shards: int, turn: int) -> Indices:
+    def _locate(self, points: Points, n_shards: int) -> Indices:
         low, high = np.zeros(len(points), np.int64), np.full(len(points), n_shards)
         for _ in range(n_shards.bit_length()):
             middle = (low + high) // 2
-            values = np.einsum("ij,ij->i", points, self.directions[middle])
+            values = np.einsum("ij,ij->i", points, self.directions.take(middle, axis=0))
             is_above = (values > self.cuts[middle]) | (middle == low)
             low, high = np.where(is_above, middle, low), np.where(is_above, high, middle)
         return low
 
 
 @dataclass(frozen=True)
-class HashRule(Baseline):
+class HashRule(SpatialBaseline):
     """Cuts random projections into bins, and hashes the bins of a point to a shard."""
 
     origin: NDArray[np.float64]
@@ -105,26 +104,18 @@ class HashRule(Baseline):
     factors: Indices
 
     @classmethod
-    def learn(
-        cls,
-        points: Points,
-        setting: Setting,
-        limits: Limits,
-        sample_size: int,
-        rng: np.random.Generator,
-    ) -> "HashRule":
-        sample = _in_space(draw_rows(points, min(sample_size, 4096), rng), setting)
+    def learn(cls, training: Training) -> "HashRule":
+        setting, rng = training.setting, training.rng
+        sample = embedded(training.draw(min(training.sample_size, 4096)), setting.metric)
         origin = sample.mean(axis=0, dtype=np.float64)
-        directions = rng.normal(size=(points.shape[1], _PROJECTIONS))
+        directions = rng.normal(size=(sample.shape[1], _PROJECTIONS))
         offsets, factors = rng.random(_PROJECTIONS), rng.integers(2**62, size=_PROJECTIONS)
         # The widest bins that give each shard about two buckets.
         width = 16 * float(np.std((sample - origin) @ directions)) or 1
         for _ in range(40):
             rule = cls(origin, directions / width, offsets, factors)
-            if (
-                np.count_nonzero(np.unique_counts(rule._buckets(sample)).counts > 1)
-                >= 2 * setting.n_shards
-            ):
+            sizes = np.unique_counts(rule._buckets(sample)).counts
+            if np.count_nonzero(sizes > 1) >= 2 * setting.n_shards:
                 break
             width /= 1.2
         return rule
@@ -133,5 +124,5 @@ class HashRule(Baseline):
         bins = np.floor((points - self.origin) @ self.projections + self.offsets)
         return np.clip(bins, -(2**40), 2**40).astype(np.int64) @ self.factors
 
-    def _first_shard(self, points: Points, n_shards: int, turn: int) -> Indices:
+    def _locate(self, points: Points, n_shards: int) -> Indices:
         return (self._buckets(points) >> 20) % n_shards

@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bwca import _checks, _core
+from bwca import _checks
 from bwca._dispatch.baselines import HashRule, RandomRule, TreeRule
 from bwca._dispatch.neighbor import NeighborRule
 from bwca._dispatch.price import PriceRule
-from bwca._dispatch.rule import Indices, Limits, Points, Rule, Setting
-from bwca._run import RandomState, _seed, running
+from bwca._dispatch.rule import Indices, Limits, Points, Rule, Setting, Training
+from bwca._run import RandomState, running, seed_from
 from bwca._sources import as_points
 
 RULES: dict[str, type[Rule]] = {
@@ -116,7 +116,7 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
         kind = RULES[_checks.choice("rule", self.rule, RULES)]
         size = max(50_000, 200 * k) if self.sample_size is None else self.sample_size
         size = _checks.count("sample_size", size, least=k)
-        limits, points, seed = self._limits(k, replicas), as_points(X), _seed(self.random_state)
+        limits, points, seed = self._limits(k, replicas), as_points(X), seed_from(self.random_state)
         if len(points) < k:
             raise ValueError(
                 f"n_shards={k} is more than there are points (n_samples={len(points)})"
@@ -124,7 +124,7 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
         with running(self.n_jobs, seed, verbose=self.verbose) as run:
             setting = Setting(k, replicas, metric, run)
             setting.pose(points)  # so that an error names a row of X, and not one of a sample
-            rule = kind.learn(points, setting, limits, size, np.random.default_rng(seed))
+            rule = kind.learn(Training(points, setting, limits, size, np.random.default_rng(seed)))
             placed = rule.place(points, setting, _turn(points, 0))
         validate_data(self, X, skip_check_array=True)
         self._keep(rule, np.bincount(placed.ravel(), minlength=k))
@@ -153,10 +153,6 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
             self.__dict__.pop(name, None)
             if hasattr(rule, field):
                 setattr(self, name, getattr(rule, field))
-
-    def _setting(self, run: _core.RunOptions) -> Setting:
-        given = self._fitted_with
-        return Setting(given["n_shards"], given["n_replicas"], given["metric"], run)
 
     def route(
         self, X: Any, *, down: ArrayLike = (), n_probes: int | None = None, first_row: int = 0
@@ -189,15 +185,25 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
         points = as_points(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         with running(self.n_jobs, verbose=self.verbose) as run:
-            setting = self._setting(run)
+            setting = Setting(k, replicas, self._fitted_with["metric"], run)
             placed = self._rule.place(points, setting, _turn(points, first_row))
-            if width <= replicas and len(failed) == 0:
-                return np.ascontiguousarray(placed[:, :width])
-            ranked = self._rule.rank(points, setting, placed, width + len(failed))
-        is_repeat = (ranked[:, :, np.newaxis] == placed[:, np.newaxis]).any(axis=2)
-        shards = np.c_[placed, ranked]
-        is_skipped = np.c_[np.zeros(placed.shape, bool), is_repeat] | np.isin(shards, failed)
-        return np.take_along_axis(shards, np.argsort(is_skipped, 1, kind="stable")[:, :width], 1)
+            if width > replicas:
+                return self._fill_up(points, setting, placed, failed, width)
+            shards = np.ascontiguousarray(placed[:, :width])
+            if len(failed) and len(hit := np.flatnonzero(np.isin(shards, failed).any(axis=1))):
+                shards[hit] = self._fill_up(points[hit], setting, placed[hit], failed, width)
+        return shards
+
+    def _fill_up(
+        self, points: Points, setting: Setting, placed: Indices, failed: Indices, width: int
+    ) -> Indices:
+        """The shards that store each point and then the next best, without those that failed."""
+        ranked = self._rule.rank(points, setting, placed, width + len(failed))
+        shards: Indices = np.c_[placed, ranked]
+        is_kept = ~np.isin(shards, failed)
+        for store in placed.T:
+            is_kept[:, setting.n_replicas :] &= ranked != store[:, np.newaxis]
+        return shards[is_kept & (is_kept.cumsum(axis=1) <= width)].reshape(-1, width)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted dispatcher as a NumPy archive without pickles, whole or not at all."""

@@ -28,6 +28,11 @@ def _fit_shard(estimator: Any, X: Any, y: NDArray[Any], weights: NDArray[Any] | 
     return estimator.fit(X, y) if weights is None else estimator.fit(X, y, sample_weight=weights)
 
 
+def _table(X: Any, points: NDArray[Any]) -> Any:
+    """A frame stays one, since a local pipeline may name its columns."""
+    return X if hasattr(X, "columns") else points
+
+
 class _Dispatched(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self, estimator: Any, dispatcher: Dispatcher | None = None, *, n_jobs: int | None = None
@@ -47,11 +52,10 @@ class _Dispatched(BaseEstimator):  # type: ignore[misc]
             raise ValueError("all weights are zero")
         self.dispatcher_ = Dispatcher() if self.dispatcher is None else clone(self.dispatcher)
         shards = self.dispatcher_.fit_route(points)
-        table = X if hasattr(X, "columns") else points  # a local pipeline may name columns
         self.estimators_ = Parallel(self.n_jobs)(
             delayed(_fit_shard)(
                 clone(self.estimator),
-                _safe_indexing(table, rows),
+                _safe_indexing(_table(X, points), rows),
                 targets[rows],
                 None if weights is None else weights[rows],
             )
@@ -59,22 +63,33 @@ class _Dispatched(BaseEstimator):  # type: ignore[misc]
         )
         return self
 
-    def _ask(self, X: Any, down: ArrayLike, method: str) -> Iterator[tuple[Indices, Any, Any]]:
-        """For each shard that gets rows: those, its model, and the model's answers."""
+    def _route(self, X: Any, down: ArrayLike, count: int = 1) -> tuple[Any, Indices]:
+        """X as the models take it, and each point's best shards that are up and have a model."""
         check_is_fitted(self, "estimators_")
         points, k = validate_data(self, X, reset=False), len(self.estimators_)
         empty = [shard for shard, model in enumerate(self.estimators_) if model is None]
         down = np.r_[_checks.indices("down", np.atleast_1d(down), k), np.array(empty, np.int64)]
-        shards = self.dispatcher_.route(points, down=down, n_probes=1)
-        table = X if hasattr(X, "columns") else points
-        for model, rows in zip(self.estimators_, rows_by_shard(shards, k), strict=True):
+        return _table(X, points), self.dispatcher_.route(points, down=down, n_probes=count)
+
+    def _share_out(self, table: Any, shards: Indices) -> Iterator[tuple[Any, Indices, Any]]:
+        """For each shard that gets rows: its model, those, and their part of the table."""
+        by_shard = rows_by_shard(shards, len(self.estimators_))
+        for model, rows in zip(self.estimators_, by_shard, strict=True):
             if len(rows):
-                yield rows, model, getattr(model, method)(_safe_indexing(table, rows))
+                yield model, rows, _safe_indexing(table, rows)
+
+    def _predict_at(self, table: Any, shards: Indices) -> NDArray[Any]:
+        parts = [
+            (rows, model.predict(some)) for model, rows, some in self._share_out(table, shards)
+        ]
+        rows, answers = map(np.concatenate, zip(*parts, strict=True))
+        found: NDArray[Any] = np.empty_like(answers)
+        found[rows] = answers
+        return found
 
     def predict(self, X: Any, *, down: ArrayLike = ()) -> NDArray[Any]:
         """Ask each point's best shard that is not `down`."""
-        rows, _, answers = zip(*self._ask(X, down, "predict"), strict=True)
-        return np.concatenate(answers)[np.argsort(np.concatenate(rows))]
+        return self._predict_at(*self._route(X, down))
 
 
 class DispatchedClassifier(ClassifierMixin, _Dispatched):  # type: ignore[misc]
@@ -99,10 +114,11 @@ class DispatchedClassifier(ClassifierMixin, _Dispatched):  # type: ignore[misc]
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any, *, down: ArrayLike = ()) -> NDArray[np.float64]:
         """A class that a shard has not seen has probability 0 there."""
-        parts = list(self._ask(X, down, "predict_proba"))
-        found = np.zeros((sum(len(rows) for rows, *_ in parts), len(self.classes_)))
-        for rows, model, answers in parts:
-            found[np.ix_(rows, np.searchsorted(self.classes_, model.classes_))] = answers
+        table, shards = self._route(X, down)
+        found = np.zeros((len(shards), len(self.classes_)))
+        for model, rows, some in self._share_out(table, shards):
+            seen = np.searchsorted(self.classes_, model.classes_)
+            found[np.ix_(rows, seen)] = model.predict_proba(some)
         return found
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _core
-from bwca._clusterer import clusters_of
-from bwca._dispatch.rule import Indices, Limits, Points, Rule, Setting, draw_rows, k_means
+from bwca._assignment import clusters_of
+from bwca._dispatch.rule import Indices, Points, Rule, Setting, Training, k_means, rows_by_shard
 from bwca._dispatch.spread import deal, tally
 
 _CELLS_PER_POINT = 4
@@ -35,15 +35,8 @@ class NeighborRule(Rule):
     """For the sample points whose weight was split among shards."""
 
     @classmethod
-    def learn(
-        cls,
-        points: Points,
-        setting: Setting,
-        limits: Limits,
-        sample_size: int,
-        rng: np.random.Generator,
-    ) -> "NeighborRule":
-        sample = np.array(draw_rows(points, sample_size, rng))
+    def learn(cls, training: Training) -> "NeighborRule":
+        setting, sample = training.setting, np.array(training.draw(training.sample_size))
         posed, n_cells = setting.pose(sample), max(1, int(math.sqrt(len(sample))) - 15)
         cells = k_means(posed, _core.ServiceOptions(setting.run), n_cells, 10).centers
         cells = cells.reshape(n_cells, -1)
@@ -53,9 +46,9 @@ class NeighborRule(Rule):
         members = np.c_[cell_of[order], order // homes.shape[1]]
         index = cls(sample, cells[used], members, cells, homes, members)
 
-        second = draw_rows(points, _SECOND_SAMPLE * len(sample), rng)
+        second = training.draw(_SECOND_SAMPLE * len(sample))
         weights = np.bincount(index._neighbors(second, setting), minlength=len(sample))
-        sizes = limits.for_points(len(second), setting.n_replicas, divisible=True)
+        sizes = training.limits.for_points(len(second), setting.n_replicas, divisible=True)
         service = _core.ServiceOptions(setting.run, weights.astype(np.float64), sizes=sizes)
         found = k_means(posed, service, setting.n_shards)
         counts = np.rint(found.share_demands).astype(np.int64)
@@ -68,12 +61,11 @@ class NeighborRule(Rule):
 
     def _by_cell(self, points: Points, setting: Setting) -> Iterator[tuple[Indices, Indices]]:
         """Rows of the points, and the sample points that they are compared with."""
-        homes = setting.nearest(points, self.cells)[:, 0]
-        order = np.argsort(homes, kind="stable")
-        cells, starts = np.unique(homes[order], return_index=True)
-        firsts, lasts = (np.searchsorted(self.members[:, 0], cells, s) for s in ("left", "right"))
-        for rows, first, last in zip(np.split(order, starts[1:]), firsts, lasts, strict=True):
-            yield rows, self.members[first:last, 1]
+        starts = np.searchsorted(self.members[:, 0], np.arange(len(self.cells) + 1))
+        homes = setting.nearest(points, self.cells)
+        for cell, rows in enumerate(rows_by_shard(homes, len(self.cells))):
+            if len(rows):
+                yield rows, self.members[starts[cell] : starts[cell + 1], 1]
 
     def _neighbors(self, points: Points, setting: Setting) -> Indices:
         found = np.empty(len(points), np.int64)
@@ -94,8 +86,9 @@ class NeighborRule(Rule):
             centers, sites = np.split(posed.fixed, [setting.n_shards])
             far = _core.distance_table(posed.source, np.arange(len(rows)), centers, setting.run)
             near = np.full_like(far, np.inf)
-            for shard in np.unique(self.shards[members]):
-                own = sites[(self.shards[members] == shard).any(axis=1)]
+            stores = self.shards[members]
+            for shard in np.unique(stores):
+                own = sites[(stores == shard).any(axis=1)]
                 near[shard] = _core.assign(posed.source, own, plain).distances
             ranked[rows] = np.lexsort((far, near), axis=0)[:count].T
         return ranked

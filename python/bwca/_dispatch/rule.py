@@ -53,19 +53,28 @@ class Limits:
         return _core.SizeOptions(least, most, None, n_replicas, divisible)
 
 
+@dataclass(frozen=True)
+class Training:
+    """What a rule learns from."""
+
+    points: Points
+    setting: Setting
+    limits: Limits
+    sample_size: int
+    rng: np.random.Generator
+
+    def draw(self, size: int) -> Points:
+        """So many of the points, or all."""
+        n = len(self.points)
+        return self.points if size >= n else self.points[np.sort(self.rng.choice(n, size, False))]
+
+
 class Rule(ABC):
     """A dataclass of arrays, which are all that is saved."""
 
     @classmethod
     @abstractmethod
-    def learn(
-        cls,
-        points: Points,
-        setting: Setting,
-        limits: Limits,
-        sample_size: int,
-        rng: np.random.Generator,
-    ) -> "Rule": ...
+    def learn(cls, training: Training) -> "Rule": ...
 
     @abstractmethod
     def place(self, points: Points, setting: Setting, turn: int) -> Indices:
@@ -76,14 +85,9 @@ class Rule(ABC):
         """Distinct shards for each point, the likeliest to hold its neighbours first."""
 
 
-def draw_rows(points: Points, size: int, rng: np.random.Generator) -> Points:
-    if size >= len(points):
-        return points
-    return points[np.sort(rng.choice(len(points), size, replace=False))]
-
-
 def rows_by_shard(shards: Indices, n_shards: int) -> list[Indices]:
-    order = np.argsort(shards.ravel(), kind="stable")
+    # NumPy sorts integers of up to 16 bits in linear time.
+    order = np.argsort(shards.ravel().astype(np.min_scalar_type(n_shards)), kind="stable")
     ends = np.cumsum(np.bincount(shards.ravel(), minlength=n_shards))
     return np.split(order // shards.shape[1], ends[:-1])
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone, is_classifier
-from sklearn.metrics import mean_squared_error, zero_one_loss
 from sklearn.model_selection import train_test_split
 
 from bwca._dispatch.dispatcher import Dispatcher
 from bwca._dispatch.models import DispatchedClassifier, DispatchedRegressor
-from bwca._run import RandomState, _seed
+from bwca._run import RandomState, seed_from
+from bwca._sources import as_table
 
 
 @dataclass(frozen=True)
@@ -67,18 +67,28 @@ class DispatchTuning(Sequence[DispatchSetting]):
             ).rstrip()
 
 
+def _losses(model: Any, predicted: NDArray[Any], y: ArrayLike) -> NDArray[np.float64]:
+    """Of each point."""
+    given = np.asarray(y).reshape(len(predicted), -1)
+    predicted = predicted.reshape(given.shape)
+    losses = predicted != given if is_classifier(model) else (predicted - given.astype(float)) ** 2
+    return np.asarray(losses.mean(axis=1))
+
+
 def _measure(model: Any, X: Any, y: Any) -> DispatchSetting:
-    loss = zero_one_loss if is_classifier(model) else mean_squared_error
-    dispatcher, predicted = model.dispatcher_, model.predict(X)
-    shards = dispatcher.route(np.asarray(X))
+    # When a shard is lost, its points go to their second choice and the others stay.
+    dispatcher, (table, choices) = model.dispatcher_, model._route(X, (), 2)
+    first, second = (_losses(model, model._predict_at(table, choices[:, [i]]), y) for i in (0, 1))
+    harm = np.bincount(choices[:, 0], second - first, dispatcher.n_shards)
+    shards = dispatcher.route(as_table(X))
     loads = np.bincount(shards.ravel(), minlength=dispatcher.n_shards)
     return DispatchSetting(
         dispatcher.balance,
         dispatcher.n_replicas,
-        error=float(loss(y, predicted)),
+        error=float(first.mean()),
         imbalance=float(loads.max() / loads.mean() - 1),
         storage=shards.size / len(shards),
-        error_after_loss=max(float(loss(y, model.predict(X, down=[j]))) for j in range(len(loads))),
+        error_after_loss=float(first.mean() + harm.max() / len(first)),
     )
 
 
@@ -110,7 +120,7 @@ def tune_dispatch(
     held_out
         The share of the rows that the figures are measured on.
     """
-    seed = _seed(random_state) % 2**32
+    seed = seed_from(random_state) % 2**32
     base = n_shards if isinstance(n_shards, Dispatcher) else Dispatcher(n_shards, random_state=seed)
     if base.share_min is not None or base.share_max is not None:
         raise ValueError("share_min and share_max would override the balances that are to be tried")

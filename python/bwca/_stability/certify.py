@@ -12,11 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from bwca import _checks
 from bwca._kcenter import KCenter
 from bwca._kmedian import KMedian
-from bwca._run import running
+from bwca._run import progress, quiet_run, running
 from bwca._stability.cluster import Cluster
 from bwca._stability.given import Floats, Given, Indices, Matrix, fit_arguments
 from bwca._stability.judge import Judge
-from bwca._stability.progress import showing
 from bwca._stability.report import Evidence, Stability
 from bwca._stability.sweep import Sweep
 from bwca._stability.table import Solved, Solver, Table, tabulate
@@ -85,11 +84,10 @@ def stability(
         raise ValueError(f"epsilon is a share of the weight, so it must be below 1, not {epsilon}")
     arguments = fit_arguments(model, sample_weight=sample_weight, candidates=candidates)
     given = Given.of(model, X, arguments["candidates"])
-    with running(n_jobs, time_limit=time_limit) as run, showing(verbose) as show:
+    with running(n_jobs, time_limit=time_limit) as run, progress(verbose) as show:
         deadline = None if time_limit is None else time.monotonic() + time_limit
-        with running(n_jobs) as unhurried:
-            matrix = Matrix(given, unhurried)
-            table, centers = tabulate(model, matrix, matrix.weights(arguments["sample_weight"]))
+        matrix = Matrix(given, quiet_run(n_jobs))
+        table, centers = tabulate(model, matrix, matrix.weights(arguments["sample_weight"]))
         raised = None if factor is None else _raised(factor, table.power)
         show("Solving again", 0)
         solver = Solver(table, deadline, n_jobs)

@@ -66,9 +66,7 @@ class Matrix:
         return usable
 
     def weights(self, sample_weight: ArrayLike | None) -> Floats:
-        weights = _checks.amounts("sample_weight", sample_weight, self.n_points)
-        if weights is None:
-            return np.ones(self.n_points)
+        weights = _checks.weights(sample_weight, self.n_points)
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise ValueError("sample_weight must be finite, not negative, and not all zero")
         return weights

@@ -11,8 +11,9 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from bwca import _memory
-from bwca._run import running
-from bwca._sources import as_table
+from bwca._embedding import embedded, unembedded
+from bwca._run import quiet_run
+from bwca._sources import as_links, as_table
 from bwca._stability.given import Floats, Given, Indices, Matrix
 
 MOST_TABULATED = 30_000_000
@@ -34,18 +35,17 @@ def noise_for(model: Any, X: Any, candidates: ArrayLike | None, factor: float) -
     if metric == "graph":
         return Noise("links", _link_noise(X, factor), candidates)
     if metric is not None:
-        with running(model.n_jobs) as run:
-            matrix = Matrix(Given.of(model, X, candidates), run)
-            n_pairs = matrix.n_points * len(matrix.sites)
-            if metric == "precomputed" or n_pairs <= MOST_TABULATED:
-                _memory.require(20 * n_pairs, "perturbed copies of the matrix", "use fewer points")
-                fixed = matrix.fixed if len(matrix.fixed) else None
-                return Noise(
-                    "distances",
-                    _distance_noise(*matrix.whole(), factor),
-                    matrix.candidates,
-                    {"metric": "precomputed", "direction": "to_center", "fixed_centers": fixed},
-                )
+        matrix = Matrix(Given.of(model, X, candidates), quiet_run(model.n_jobs))
+        n_pairs = matrix.n_points * len(matrix.sites)
+        if metric == "precomputed" or n_pairs <= MOST_TABULATED:
+            _memory.require(20 * n_pairs, "perturbed copies of the matrix", "use fewer points")
+            fixed = matrix.fixed if len(matrix.fixed) else None
+            return Noise(
+                "distances",
+                _distance_noise(*matrix.whole(), factor),
+                matrix.candidates,
+                {"metric": "precomputed", "direction": "to_center", "fixed_centers": fixed},
+            )
     return Noise("points", _point_noise(X, model.cluster_centers_, metric, factor), candidates)
 
 
@@ -77,16 +77,12 @@ def _distance_noise(
 
 def _link_noise(graph: Any, factor: float) -> Callable[[np.random.Generator], Any]:
     """Both directions of a road change alike."""
-    if not bool(sparse.issparse(graph)):
-        raise TypeError('the model has metric="graph", so X must be its sparse matrix')
-    links = graph.tocoo(copy=True)
-    if graph.format == "bsr":
-        links.eliminate_zeros()  # these only pad the blocks
-    ends = np.sort(np.column_stack([links.row, links.col]), axis=1)
-    roads, road_of = np.unique(ends, axis=0, return_inverse=True)
+    links = as_links(graph)
+    lesser, greater = np.sort([links.row, links.col], axis=0).astype(np.int64)
+    roads, road_of = np.unique(lesser * links.shape[0] + greater, return_inverse=True)
 
     def draw(rng: np.random.Generator) -> Any:
-        lengths = links.data * _multipliers(rng, len(roads), factor)[road_of.ravel()]
+        lengths = links.data * _multipliers(rng, len(roads), factor)[road_of]
         drawn: Any = sparse.coo_array((lengths, (links.row, links.col)), links.shape)
         drawn.no_through = getattr(graph, "no_through", ())
         return drawn
@@ -103,7 +99,7 @@ def _point_noise(
     if table.shape[1] != centers.shape[1]:
         raise ValueError(f"X has {table.shape[1]} columns, but the model has {centers.shape[1]}")
     _memory.require(48 * table.size, "perturbed copies of the points", "use fewer points")
-    points, centers = _straightened(table, metric), _straightened(centers, metric)
+    points, centers = (np.asarray(embedded(some, metric), np.float64) for some in (table, centers))
     lengths, nearest = map(np.asarray, KDTree(centers).query(points, [1, min(2, len(centers))]))
     steps = np.divide(lengths[:, :1], lengths, out=np.zeros_like(lengths), where=lengths > 0)
     # The square of a length changes by the factor when the length changes by its root.
@@ -112,21 +108,6 @@ def _point_noise(
     def draw(rng: np.random.Generator) -> Floats:
         shares = (_multipliers(rng, steps.shape, spread) - 1) * steps
         moved = points + sum(shares[:, [i]] * (points - centers[nearest[:, i]]) for i in (0, 1))
-        if metric != "haversine":
-            return np.asarray(moved, table.dtype)
-        x, y, z = moved.T
-        angles = np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)
-        return np.asarray(np.degrees(angles)).T
+        return np.asarray(unembedded(moved, metric), table.dtype)
 
     return draw
-
-
-def _straightened(points: Any, metric: str | None) -> Floats:
-    """Coordinates in which near points are near by Euclid."""
-    if metric == "haversine":
-        north, east = np.radians(points, dtype=np.float64).T
-        ring = np.cos(north)
-        return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
-    if metric == "cosine":
-        points = points / np.linalg.norm(points, axis=1, keepdims=True)
-    return np.asarray(points, np.float64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bwca import _checks
-from bwca._run import running
+from bwca._run import quiet_run
 from bwca._stability.given import Floats, Given
 from bwca._stability.table import Solved, Table
 from bwca._stability.witness import Refutation, Witness
@@ -63,8 +63,7 @@ class Stability:
         """
         factor = self._chosen(factor)
         table, best = self._evidence.table, self._evidence.best
-        with running(self._evidence.n_jobs) as run:
-            moved = table.search(best, run).most_strays(factor)
+        moved = table.search(best, quiet_run(self._evidence.n_jobs)).most_strays(factor)
         if moved is None:
             return None
         if np.array_equal(table.weights, np.round(table.weights)):

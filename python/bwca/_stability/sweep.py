@@ -6,9 +6,9 @@ import math
 import numpy as np
 
 from bwca._errors import UnreachableError
+from bwca._run import Show
 from bwca._stability.bracket import CLOSE, Bracket
 from bwca._stability.judge import Judge, Outcome
-from bwca._stability.progress import Show
 
 _LARGEST_FACTOR = 1000.0
 
@@ -16,12 +16,7 @@ _LARGEST_FACTOR = 1000.0
 class Sweep:
     """Tests get little work at first, and four times as much in each later pass."""
 
-    def __init__(
-        self,
-        judge: Judge,
-        factor: float | None,
-        show: Show,
-    ) -> None:
+    def __init__(self, judge: Judge, factor: float | None, show: Show) -> None:
         self._judge, self._search, self._factor, self._show = judge, judge.search, factor, show
         table = self._table = judge.table
         self._ceiling = factor or math.exp(min(math.log(_LARGEST_FACTOR) * table.power, 200))

@@ -15,11 +15,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from bwca import _checks
-from bwca._errors import UnreachableError
-from bwca._run import RandomState, _seed
+from bwca._errors import LimitError, UnreachableError
+from bwca._run import RandomState, generator_from, progress
 from bwca._stability.given import Floats, Indices, fit_arguments
 from bwca._stability.noise import noise_for
-from bwca._stability.progress import showing
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def persistence(
     seconds = np.inf if time_limit is None else _checks.number("time_limit", time_limit)
     deadline = time.monotonic() + seconds
     given = fit_arguments(model, sample_weight=sample_weight, candidates=candidates, demand=demand)
-    rng = np.random.default_rng(_seed(random_state))
+    rng = generator_from(random_state)
     noise = noise_for(model, X, given["candidates"], factor)
     given["candidates"] = noise.candidates
     arguments = {name: value for name, value in given.items() if value is not None}
@@ -102,14 +101,14 @@ def persistence(
     copy = clone(model).set_params(random_state=seed, verbose=False, **noise.parameters)
 
     tally = _Tally(model, given["sample_weight"])
-    failure = None
-    with showing(verbose) as show, warnings.catch_warnings():
+    failure: ValueError | None = None
+    with progress(verbose) as show, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the first fit gave these
         for trial in range(n_trials):
             show("Refitting", trial / n_trials)
             try:
                 tally.add(copy.fit(noise.draw(rng), **arguments))
-            except UnreachableError as error:
+            except (LimitError, UnreachableError) as error:
                 failure = error
             if time.monotonic() > deadline:
                 break
@@ -121,9 +120,7 @@ def persistence(
 class _Tally:
     def __init__(self, model: Any, sample_weight: ArrayLike | None) -> None:
         self._model = model
-        n = len(model.labels_)
-        weights = _checks.amounts("sample_weight", sample_weight, n)
-        self._weights = np.ones(n) if weights is None else weights
+        self._weights = _checks.weights(sample_weight, len(model.labels_))
         self._members = _membership(model)
         self._kept = np.zeros(model.assignments_.shape)
         self._chosen: Counter[int] = Counter()

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bwca import _memory
-from bwca._run import running
+from bwca._run import quiet_run
 from bwca._stability.given import Floats, Given, Indices, Matrix
 from bwca._stability.table import Solved, Table
 
@@ -56,11 +56,10 @@ class Witness:
     def distances(self) -> Floats:
         """Each lies from the true distance to `factor` times it. A matrix or a graph keeps its
         layout. Points get a column for each point or candidate, and then for each fixed center."""
-        with running(None) as run:
-            matrix = Matrix(self._given, run)
-            n_bytes = 16 * matrix.n_points * len(matrix.sites)
-            _memory.require(n_bytes, "the distances of a witness", "use a smaller input")
-            grown = self._perturbation.apply(*matrix.whole())
+        matrix = Matrix(self._given, quiet_run(None))
+        n_bytes = 16 * matrix.n_points * len(matrix.sites)
+        _memory.require(n_bytes, "the distances of a witness", "use a smaller input")
+        grown = self._perturbation.apply(*matrix.whole())
         return grown.T if self._given.is_transposed else grown
 
 
@@ -73,9 +72,8 @@ class Refutation:
 
     def witness(self, factor: float, table: Table, given: Given) -> Witness:
         centers = table.columns[self.plan.centers]
-        with running(None) as run:
-            matrix = Matrix(given, run)
-            offers = matrix.table(np.arange(matrix.n_points), centers)[0]
+        matrix = Matrix(given, quiet_run(None))
+        offers = matrix.table(np.arange(matrix.n_points), centers)[0]
         labels = np.where(np.isfinite(offers).any(axis=1), offers.argmin(axis=1), -1)
         labels[table.rows] = self.plan.labels
         used = table.columns[self.perturbation.columns]

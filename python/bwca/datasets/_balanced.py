@@ -3,12 +3,15 @@
 import math
 from fractions import Fraction
 from itertools import count
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from bwca import _checks, _memory
 from bwca.datasets._common import Floats, Labels, require_matrix
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _MOST_MAXIMA = 3
 _COPIES = 2  # so that a point left uncovered costs more than one more center saves
@@ -36,7 +39,7 @@ def make_stars(n_leaves: int = 12, n_stars: int = 1, gap: float = 100) -> tuple[
     return distances, labels
 
 
-def make_local_maxima(n_maxima: int = 1) -> tuple[sparse.csr_array, int, range]:
+def make_local_maxima(n_maxima: int = 1) -> tuple["csr_array", int, range]:
     """A graph whose optimal cost, under a least cluster size, goes up and down as k grows.
 
     For each even k in a range, k hubs can serve everyone over one link. For each odd k between, no
@@ -57,6 +60,8 @@ def make_local_maxima(n_maxima: int = 1) -> tuple[sparse.csr_array, int, range]:
     graph, size_min, n_clusters
         Links of length 1, for `metric="graph"`, with the hubs first; and the range of k.
     """
+    from scipy.sparse import csr_array  # slow to load
+
     if _checks.count("n_maxima", n_maxima) > _MOST_MAXIMA:
         raise ValueError(f"n_maxima must be at most {_MOST_MAXIMA}, not {n_maxima}")
     ranges = (range(first, first + 2 * n_maxima + 1, 2) for first in count(2, 2))
@@ -74,7 +79,7 @@ def make_local_maxima(n_maxima: int = 1) -> tuple[sparse.csr_array, int, range]:
     lower, upper = np.triu_indices(n_hubs, 1)
     tails = np.concatenate([lower, *hubs])
     heads = np.concatenate([upper, np.tile(np.arange(n_hubs, n), len(ks))])
-    links = sparse.csr_array((np.ones(len(tails)), (tails, heads)), (n, n))
+    links = csr_array((np.ones(len(tails)), (tails, heads)), (n, n))
     return links + links.T, size_min, range(ks[0], ks[-1] + 1)
 
 

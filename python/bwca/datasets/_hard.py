@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bwca import _checks
-from bwca._run import RandomState, _seed
+from bwca._run import RandomState, generator_from
 from bwca._sources import as_table
 from bwca.datasets._common import Floats, Labels, even_groups, require_matrix, share, shuffled
 
@@ -37,7 +37,7 @@ def make_dominating_set(
     labels, places = even_groups(n_points, n_clusters, least=3)
     density = share("density", density)
     require_matrix(n_points)
-    rng = np.random.default_rng(_seed(random_state))
+    rng = generator_from(random_state)
     is_free = places > 2
     linked = np.triu(rng.random((n_points, n_points)) < density) & np.outer(is_free, is_free)
     linked[labels, np.arange(n_points)] = True  # the hubs come first

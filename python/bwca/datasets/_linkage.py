@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from bwca import _checks, _memory
 from bwca._hierarchy.inputs import FAMILIES, classes_of, real
 from bwca._hierarchy.linkage import linkage
-from bwca._run import RandomState, _seed
+from bwca._run import RandomState, generator_from
 from bwca._sources import as_table
+from bwca.datasets._common import require_matrix
 
 # The distances of `make_narrow_alpha`. All lie from 1 to 2, so they form a metric.
 _WITHIN_GROUP = (1.0, 1.05)
@@ -64,7 +65,7 @@ def sample_instances(
     n_bytes = sum(counts) * size * (size if is_matrix else data.shape[1]) * data.itemsize
     _memory.require(n_bytes, f"{sum(counts)} instances", "draw fewer or smaller ones")
 
-    rng = np.random.default_rng(_seed(random_state))
+    rng = generator_from(random_state)
     pools = [members, []]
     if n_held_out:
         if lone := [str(labels[rows[0]]) for rows in members if len(rows) == 1]:
@@ -121,7 +122,7 @@ def make_narrow_alpha(
     n = _checks.count("n_points", n_points)
     if n % 10 != 0:
         raise ValueError(f"n_points must be a multiple of 10, not {n}")
-    _memory.require(32 * n * n, f"the distances among {n} points", "use fewer points")
+    require_matrix(n)
 
     # Each part has five equal blocks: two for each class, and the group.
     between = np.full((10, 10), _BETWEEN_CLASSES)
@@ -134,7 +135,7 @@ def make_narrow_alpha(
     # A rising α lowers the values of minmax_mix, and raises those of the other two families.
     class_of_group = np.array([0, 1, 2, 3, 0, 3] if method == "minmax_mix" else [0, 1, 2, 3, 1, 2])
 
-    rng = np.random.default_rng(_seed(random_state))
+    rng = generator_from(random_state)
     blocks = rng.permutation(n) % 10
     together = groups[blocks][:, np.newaxis] == groups[blocks]
     distances = np.where(

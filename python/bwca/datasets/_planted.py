@@ -1,10 +1,9 @@
 """Instances that are stable by construction."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from bwca import _checks, _memory
-from bwca._run import RandomState, _seed
+from bwca._run import RandomState, generator_from
 from bwca.datasets._common import (
     Floats,
     Labels,
@@ -57,7 +56,7 @@ def make_resilient(
     if _checks.count("n_unstable", n_unstable, least=0) == 1 or n_unstable > n_clusters:
         raise ValueError(f"n_unstable must be 0, or from 2 to n_clusters, not {n_unstable}")
     require_matrix(n_points)
-    rng = np.random.default_rng(_seed(random_state))
+    rng = generator_from(random_state)
     # No site is within the factor of another disc's tip, so each disc needs a center of its own.
     distances = _joined_discs(labels, places, max(factor - 2, 0) + _ROOM, symmetric, rng)
 
@@ -82,6 +81,8 @@ def _joined_discs(
     labels: Labels, places: Labels, link: float, symmetric: bool, rng: np.random.Generator
 ) -> Floats:
     """The only way from one disc to another is a link between their gates, opposite their tips."""
+    from scipy.spatial.distance import cdist  # slow to load
+
     points = in_unit_ball(len(labels), 2, rng)
     for place, x in ((_HUB, 0), (_GATE, -1), (_TIP, 1)):
         points[places == place] = x, 0
@@ -133,7 +134,7 @@ def make_approximation_stable(
     keeps_every_cluster = (n - halfway) // k * (0.5 - 2 * radius) > budget
     n_halfway = np.flatnonzero(keeps_every_cluster & (moved <= epsilon * n)).max(initial=0)
 
-    rng = np.random.default_rng(_seed(random_state))
+    rng = generator_from(random_state)
     corners = np.eye(k) / np.sqrt(2)
     X, loose = corners[labels], np.arange(n - n_halfway, n)
     X[loose] = (X[loose] + corners[(labels[loose] + rng.integers(1, k, n_halfway)) % k]) / 2

@@ -163,7 +163,10 @@ def start(engine: Any, parts: Any, weights: Any, read_options: Mapping[str, Any]
         return [Part(*pair, read_options) for pair in pair_up(parts, weights)]
 
     if engine is None:
-        return InProcess(listed())
+        # Frames and lists become arrays once. An array may map a file too large for that.
+        return InProcess(
+            [p if p.name or isinstance(p.data, np.ndarray) else preloaded(p) for p in listed()]
+        )
     if hasattr(engine, "submit") and hasattr(engine, "scheduler"):
         return OnDask(engine, parts, weights, read_options)
     if hasattr(engine, "allgather"):

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from sklearn.base import clone
-
 from bwca import _checks
+from bwca.distributed._goal import copy_of
 from bwca.distributed._quotas import make_plan, place_split_points
 from bwca.distributed._refine import Centers, Refinement
 from bwca.distributed._result import Found, Job, run_protocol
@@ -71,15 +70,13 @@ def _solve(job: Job, summary_size: int | None, n_rounds: int | None) -> Found:
         summary_size = max(_POINTS_PER_CENTER * k, _FEWEST_POINTS)
     if n_rounds is None:
         n_rounds = 8 if has_centroids or is_radius else 3
-    size, n_rounds = (
-        _checks.count("summary_size", summary_size),
-        _checks.count("n_rounds", n_rounds, 0),
-    )
+    size = _checks.count("summary_size", summary_size)
+    n_rounds = _checks.count("n_rounds", n_rounds, 0)
     if has_centroids and model.n_init == "auto":
         model.n_init = _STARTS  # they are cheap on a summary
 
     union = gather(network, goal, job.counts, size, k, model.random_state)
-    free = clone(model).set_params(**_NO_LIMITS).fit(union.points, sample_weight=union.weights)
+    free = copy_of(model, **_NO_LIMITS).fit(union.points, sample_weight=union.weights)
     plan = make_plan(model, goal, union, job.counts, free.distances_) if model._is_limited else None
     fitted = free if plan is None else plan.fitted
     refinement = Refinement(network, goal, job.counts, None if plan is None else plan.quotas)
@@ -101,7 +98,7 @@ def _bound(job: Job, union: Union, free: Any) -> float | None:
     bound = float(free.lower_bound_)
     if goal.n_outliers > 0 and not is_whole:
         # Real outliers may take part of a stand-in's weight, though of only one at best.
-        lenient = clone(free).set_params(n_outliers=goal.n_outliers + union.weights.max())
+        lenient = copy_of(free, n_outliers=goal.n_outliers + union.weights.max())
         bound = float(lenient.fit(union.points, sample_weight=union.weights).lower_bound_)
     if goal.power == math.inf:
         moved = union.moved * (1 + _LEEWAY)

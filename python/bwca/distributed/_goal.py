@@ -9,13 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _core
-from bwca._run import running
+from bwca._run import quiet_run
 from bwca._sources import Posed, pose
 from bwca.distributed._network import Network, SiteError
 from bwca.distributed._parts import Site
 
 Floats = NDArray[Any]  # of either precision
 Indices = NDArray[np.int64]
+
+
+def copy_of(estimator: Any, **changes: Any) -> Any:
+    """An unfitted one."""
+    from sklearn.base import clone  # slow to load, and no site needs it
+
+    return clone(estimator).set_params(**changes)
 
 
 @dataclass(frozen=True)
@@ -27,8 +34,7 @@ class Goal:
     n_jobs: int | None
 
     def run(self, seed: int = 0) -> _core.RunOptions:
-        with running(self.n_jobs, seed) as run:
-            return run
+        return quiet_run(self.n_jobs, seed)
 
     def pose(self, points: Floats, centers: Floats | None = None) -> Posed:
         return pose(points, self.metric, "to_center", self.run(), centers)
@@ -51,11 +57,12 @@ class Goal:
 
     def cost(self, distances: Floats, weights: Floats) -> float:
         """Distances may have a column for each replica."""
-        paying = distances[weights > 0].T
+        if not weights.all():
+            distances, weights = distances[weights > 0], weights[weights > 0]
         if self.power == math.inf:
-            return float(paying.max(initial=0))
+            return float(distances.max(initial=0))
         with np.errstate(over="ignore"):
-            return self.total([np.sum(paying**self.power * weights[weights > 0])])
+            return self.total([np.sum(distances.T**self.power * weights)])
 
     def total(self, costs: list[float]) -> float:
         total = float(max(costs) if self.power == math.inf else sum(costs))
@@ -89,6 +96,11 @@ def count(site: Site, goal: Goal) -> Count:
     return Count(
         len(points), points.shape[1], site.columns, site.name, len(positive), *extremes, are_whole
     )
+
+
+def first_rows(counts: list[Count]) -> Indices:
+    """Where each site begins, if rows count through all the parts."""
+    return np.cumsum([0, *(found.n for found in counts[:-1])])
 
 
 def take_census(network: Network, goal: Goal, k: int) -> list[Count]:

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from bwca._run import Show
 from bwca.distributed._parts import Part, Site
 
 _Message = TypeVar("_Message")
@@ -104,7 +105,7 @@ class Communication:
 
 
 class Network:
-    def __init__(self, engine: Engine, show: Callable[[str, float], None]) -> None:
+    def __init__(self, engine: Engine, show: Show) -> None:
         self.n_sites = engine.n_sites
         self._engine, self._show = engine, show
         self._log: list[tuple[str, list[int], list[int]]] = []

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _checks
-from bwca._sources import as_points
+from bwca._sources import as_points, column_names
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Part:
 
     def load(self) -> Site:
         data, weights = self.data, self.weights
-        columns = tuple(name for name in getattr(data, "columns", ()) if isinstance(name, str))
+        columns = column_names(data)
         if self.name:
             from bwca.io import EmptyTableError, read
 
@@ -55,9 +55,7 @@ class Part:
         if np.shape(data)[:1] == (0,):
             return Site(np.empty((0, 0)), np.empty(0), name=self.name)
         points = as_points(data)
-        amounts = _checks.amounts("sample_weight", 1 if weights is None else weights, len(points))
-        assert amounts is not None
-        return Site(points, amounts, columns, self.name)
+        return Site(points, _checks.weights(weights, len(points)), columns, self.name)
 
 
 def preloaded(part: Part) -> Part | Site:
@@ -72,11 +70,11 @@ def pair_up(parts: Any, weights: Any) -> list[tuple[Any, Any]]:
     """Each site's data with its weights. A lone table or file is one site."""
     is_list = isinstance(parts, list | tuple) or hasattr(parts, "__next__")
     parts = list(parts) if is_list else parts
-    if not is_list or any(
-        isinstance(part, list | tuple) and np.ndim(part[:1]) == 1 and part for part in parts[:1]
-    ):
+    first = parts[0] if is_list and parts else None
+    are_rows = isinstance(first, list | tuple) and len(first) > 0 and np.ndim(first[0]) == 0
+    if not is_list or are_rows:
         return [(parts, weights)]
-    if weights is None or isinstance(weights, str):
+    if weights is None or np.isscalar(weights):
         return [(part, weights) for part in parts]
     if len(weights) != len(parts):
         raise ValueError(

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from bwca import _core
-from bwca.distributed._goal import Count, Floats, Goal, Indices
+from bwca._embedding import embedded, unembedded
+from bwca.distributed._goal import Count, Floats, Goal, Indices, copy_of, first_rows
 from bwca.distributed._network import Network
-from bwca.distributed._serving import Order, Quota, embedded, far_points, pulls, report, snap
+from bwca.distributed._serving import Order, Quota, far_points, pulls, report, snap
 from bwca.distributed._summary import Union
 
 _MOVES = 24  # the nearest known points, to which a center of k-center may move
@@ -46,7 +46,7 @@ class Refinement:
     ) -> None:
         self._network, self._goal = network, goal
         self._quotas: Sequence[Quota | None] = quotas or [None] * len(counts)
-        self._starts = np.cumsum([0, *(found.n for found in counts)])
+        self._starts = first_rows(counts)
 
     def _try(self, centers: Centers) -> Trial:
         goal = self._goal
@@ -90,14 +90,11 @@ class Refinement:
         pull, strength, held = trial.pulls[:, :-2], trial.pulls[:, -2], trial.pulls[:, -1]
         with np.errstate(divide="ignore", invalid="ignore"):
             step = 1 / strength / max(1, goal.power - 1)
-            if (
-                goal.power == 1
-            ):  # The weight on a median holds it back, by the rule of Vardi and Zhang.
+            if goal.power == 1:
+                # The weight on a median holds it back, by the rule of Vardi and Zhang.
                 step *= np.maximum(0, 1 - held / np.linalg.norm(pull, axis=1))
             targets = embedded(places, goal.metric) + step[:, np.newaxis] * pull
-        if goal.metric == "haversine":
-            x, y, z = targets.T
-            targets = np.degrees(np.c_[np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+        targets = unembedded(targets, goal.metric)
         stays = ~np.isfinite(targets).all(axis=1) | (np.arange(len(places)) < n_fixed)
         stays |= (goal.metric == "cosine") & ~targets.any(axis=1)
         return np.where(stays[:, np.newaxis], places, targets)
@@ -137,7 +134,7 @@ class Refinement:
             near = self._goal.few_nearest(best.centers.places[n_fixed:], points, _MOVES)
             assert best.centers.rows is not None
             near = np.union1d(near, np.flatnonzero(np.isin(rows, best.centers.rows)))
-            fitted = clone(fitted).fit(points, sample_weight=weights, candidates=points[near])
+            fitted = copy_of(fitted).fit(points, sample_weight=weights, candidates=points[near])
             trial = self._try(Centers.of(fitted, rows[near]))
             best = trial if trial.cost < best.cost else best
         return best

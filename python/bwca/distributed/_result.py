@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from bwca import _checks
-from bwca._run import _seed, progress
+from bwca._run import progress, seed_from
 from bwca._sources import POINT_METRICS
 from bwca.distributed._engines import start
-from bwca.distributed._goal import Count, Goal, take_census
+from bwca.distributed._goal import Count, Goal, copy_of, take_census
 from bwca.distributed._network import Network
 from bwca.distributed._refine import Centers
 
@@ -45,7 +44,7 @@ class Found:
 def _start_job(estimator: Any, network: Network) -> Job:
     if not hasattr(estimator, "_divisible") or estimator.get_params().get("radius") is not None:
         raise TypeError("the estimator must be a KCenter with n_clusters, a KMedian or a KMeans")
-    model = clone(estimator).set_params(random_state=_seed(estimator.random_state), verbose=False)
+    model = copy_of(estimator, random_state=seed_from(estimator.random_state), verbose=False)
     metric = _checks.choice("metric", model.metric, POINT_METRICS)
     _checks.choice("method", getattr(model, "method", "auto"), ("auto", "exact", "greedy", "swap"))
     if model._max_distance < math.inf:
@@ -54,6 +53,11 @@ def _start_job(estimator: Any, network: Network) -> Job:
     n_fixed = 0 if model.fixed_centers is None else len(model.fixed_centers)
     k = _checks.count("n_clusters", model.n_clusters)
     return Job(model, goal, network, take_census(network, goal, k - n_fixed))
+
+
+def _frame_columns(counts: list[Count]) -> tuple[str, ...]:
+    """Those of the first data frame, against which `predict` checks its own."""
+    return next((count.columns for count in counts if count.columns and not count.name), ())
 
 
 def _attributes(job: Job, found: Found) -> dict[str, Any]:
@@ -75,6 +79,8 @@ def _attributes(job: Job, found: Found) -> dict[str, Any]:
         "communication_": job.network.communication(),
         **found.extras,
     }
+    if len(names := _frame_columns(job.counts)) == attributes["n_features_in_"]:
+        attributes["feature_names_in_"] = np.array(names, object)
     if (rows := found.centers.rows) is not None:
         attributes |= {"center_indices_": rows, "new_center_indices_": rows[job.n_fixed :]}
     if job.goal.power < math.inf:
@@ -102,7 +108,7 @@ def run_protocol(
             return _attributes(job, protocol(job))
 
     attributes = sites.run(coordinate)
-    model = clone(estimator)
+    model = copy_of(estimator)
     vars(model).update(attributes)
     clusters, distances = sites.labelling(model.site_sizes_.tolist(), model.n_replicas)
     model.assignments_, model.assignment_distances_ = clusters, distances

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from bwca import _core
-from bwca._clusterer import clusters_of
+from bwca._assignment import clusters_of
+from bwca._embedding import embedded
 from bwca.distributed._goal import Floats, Goal, Indices
 from bwca.distributed._network import Labelling
 from bwca.distributed._parts import Site
@@ -76,12 +77,11 @@ def _serve(site: Site, order: Order) -> tuple[Indices, Floats, Indices]:
     return clusters, distances.reshape(clusters.shape), split
 
 
-def embedded(points: Floats, metric: str) -> Floats:
-    """Places whose mean is a sensible center."""
-    if metric == "haversine":
-        lat, lon = np.radians(points, dtype=np.float64).T
-        return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-    return points / np.linalg.norm(points, axis=1, keepdims=True) if metric == "cosine" else points
+def _farthest(rows: Indices, distances: Floats, count: int) -> Indices:
+    """Up to so many of the rows, by falling distance."""
+    if count < len(rows):
+        rows = rows[distances[rows] >= np.partition(distances[rows], -count)[-count]]
+    return rows[np.argsort(-distances[rows], kind="stable")[:count]]
 
 
 def pulls(points: Floats, weights: Floats, clusters: Indices, order: Order) -> Floats:
@@ -95,11 +95,9 @@ def pulls(points: Floats, weights: Floats, clusters: Indices, order: Order) -> F
     found = np.zeros((k, centers.shape[1] + 2))
     step = 1 + 2**17 // centers.shape[1]
     for first in range(0, len(points), step):
-        places, own = (
-            embedded(points[first : first + step], goal.metric),
-            weights[first : first + step],
-        )
-        for labels in clusters[first : first + step].T:
+        block = slice(first, first + step)
+        places, own = embedded(points[block], goal.metric), weights[block]
+        for labels in clusters[block].T:
             offsets, strengths = places - centers[labels], np.where(labels >= 0, own, 0)
             if power != 2:
                 lengths = np.linalg.norm(offsets, axis=1)
@@ -128,7 +126,9 @@ def report(site: Site, order: Order) -> Report:
     tail = np.arange(0)
     if goal.n_outliers > 0 and order.quota is None:
         light = np.flatnonzero((weights > 0) & (weights <= goal.n_outliers))
-        light = light[np.argsort(-distances[light, 0], kind="stable")]
+        # One more than fit, and another for rounding.
+        most = min(len(light), goal.n_outliers / weights[light].min(initial=math.inf)) + 2
+        light = _farthest(light, distances[:, 0], int(most))
         tail = light[: 1 + np.searchsorted(np.cumsum(weights[light]), goal.n_outliers, "right")]
     weights[tail] = weights[clusters[:, -1] < 0] = 0
     moves = None if goal.power == math.inf else pulls(site.points, weights, clusters, order)
@@ -149,7 +149,7 @@ def far_points(site: Site, message: tuple[Order, int]) -> Points:
     """So many of the points that are farthest from their centers, well spread out."""
     order, size = message
     distances, rows = _serve(site, order)[1][:, 0], np.flatnonzero(site.weights > 0)
-    rows = rows[np.argsort(-distances[rows], kind="stable")[: _FAR_PER_SENT * size]]
+    rows = _farthest(rows, distances, _FAR_PER_SENT * size)
     if len(rows) > size:
         rows = rows[farthest_first(site.points[rows], size, order.goal, 0).centers]
     return Points.of(site, rows, order.centers.shape[1])

@@ -6,10 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from bwca import _checks
-from bwca.distributed._goal import Floats, Goal, Indices
+from bwca.distributed._goal import Floats, Goal, Indices, copy_of, first_rows
 from bwca.distributed._network import Labelling
 from bwca.distributed._parts import Site
 from bwca.distributed._refine import Centers
@@ -107,7 +106,8 @@ def label_by_median(site: Site, vote: Vote) -> Labelling:
     clusters, distances = np.empty((n, 1), np.int64), np.empty((n, 1))
     step = 1 + _PAIRS_AT_ONCE // len(vote.clusters)
     for first in range(0, n, step):
-        points = site.points[first : first + step]
+        block = slice(first, first + step)
+        points = site.points[block]
         table = goal.table(points, vote.balls.points)
         medians = np.full((len(centers), len(points)), np.inf)
         for j in np.unique(vote.clusters):
@@ -115,10 +115,8 @@ def label_by_median(site: Site, vote: Vote) -> Labelling:
             ranks = own.argsort(axis=0)
             middle = np.argmax(weights[ranks].cumsum(axis=0) >= weights.sum() / 2, axis=0)
             medians[j] = np.take_along_axis(own, ranks, 0)[middle, np.arange(len(points))]
-        clusters[first : first + step, 0] = chosen = medians.argmin(axis=0)
-        distances[first : first + step, 0] = goal.table(points, centers)[
-            chosen, np.arange(len(points))
-        ]
+        clusters[block, 0] = chosen = medians.argmin(axis=0)
+        distances[block, 0] = goal.table(points, centers)[chosen, np.arange(len(points))]
     return conclude(site, vote.order, clusters, distances)
 
 
@@ -132,7 +130,7 @@ def _thresholds(job: Job, alpha: float | None, epsilon: float | None) -> Floats:
         ratio = _checks.number("alpha", alpha, 1e-12) / _checks.number("epsilon", epsilon, 1e-12)
         factors = np.array([ratio / 18])
     union = gather(job.network, goal, job.counts, 10 * k, 2 * k, model.random_state)
-    rough = clone(model).set_params(method="swap").fit(union.points, sample_weight=union.weights)
+    rough = copy_of(model, method="swap").fit(union.points, sample_weight=union.weights)
     cost = np.sum(job.network.tell(costs, (goal, [rough.cluster_centers_])))
     return np.asarray(factors * cost / union.weights.sum())
 
@@ -144,7 +142,7 @@ def _solve(job: Job, alpha: float | None, epsilon: float | None, large_clusters:
             "fit_stable takes a KMedian of power 1 without outliers, limits or fixed centers"
         )
     thresholds = _thresholds(job, alpha, epsilon)
-    starts = np.cumsum([0, *(count.n for count in job.counts)])
+    starts = first_rows(job.counts)
     replies = {
         site: own for site, own in enumerate(network.tell(balls, (goal, k, thresholds))) if own
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bwca import _core
-from bwca.distributed._goal import Count, Floats, Goal, Indices
+from bwca.distributed._goal import Count, Floats, Goal, Indices, first_rows
 from bwca.distributed._network import Network
 from bwca.distributed._parts import Site
 
@@ -103,11 +103,10 @@ def gather(
         for s, own in zip(shares, seeds, strict=True)
     ]
     summaries = network.ask(summarise, requests)
-    starts = np.cumsum([0, *(found.n for found in counts)])
     sites = np.repeat(np.arange(len(counts)), [len(summary.rows) for summary in summaries])
     return Union(
         np.concatenate([summary.points for summary in summaries if len(summary.rows)]),
-        starts[sites] + np.concatenate([summary.rows for summary in summaries]),
+        first_rows(counts)[sites] + np.concatenate([summary.rows for summary in summaries]),
         np.concatenate([summary.weights for summary in summaries]),
         goal.total([summary.moved for summary in summaries]),
         sites,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _checks, _memory
-from bwca._run import RandomState, _seed
+from bwca._run import RandomState, generator_from
 
 
 def make_stable_tour(
@@ -25,7 +25,7 @@ def make_stable_tour(
     if _checks.number("factor", factor, least=1) >= 2:
         raise ValueError(f"factor must be below 2, not {factor!r}")
     _memory.require(16 * n * n, f"the costs among {n} points", "ask for fewer")
-    rng = np.random.default_rng(_seed(random_state))
+    rng = generator_from(random_state)
     tour = np.r_[0, 1 + rng.permutation(n - 1)]
     if tour[1] > tour[-1]:
         tour[1:] = tour[:0:-1].copy()

@@ -140,9 +140,8 @@ def stability(
         contest.challenge_by_simple_moves()
         certified = 1.0
         # Dinkelbach's method: a rival that wins at one factor names a smaller one to try.
-        while (
-            factor := min(contest.refuted / _MARGIN, _LARGEST_FACTOR)
-        ) > 1 and seconds_left() != 0:
+        while contest.refuted > _MARGIN and seconds_left() != 0:
+            factor = min(contest.refuted / _MARGIN, _LARGEST_FACTOR)
             costs = _core.matrix_source(contest.perturbed(factor), False, run)
             search = _core.tour.Search(costs, run, False, contest.tour.tolist(), seconds_left())
             rival: Stops | None = search.result().stops

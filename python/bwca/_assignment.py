@@ -1,0 +1,49 @@
+"""Reading the core's assignments, and helping it to one where demands are hard to pack."""
+
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bwca import _core
+from bwca._errors import PackingUndecidedError
+
+_Result = TypeVar("_Result")
+
+
+def clusters_of(result: _core.Assignment) -> NDArray[np.int64]:
+    """A row for each point, and a column for each replica."""
+    labels, replicas = result.labels, result.replica_labels
+    return (replicas if len(replicas) else labels).reshape(len(labels), -1)
+
+
+def with_packing(
+    solve: Callable[[], _Result],
+    source: _core.Source,
+    centers: NDArray[np.int64],
+    service: _core.ServiceOptions,
+    max_distance: float = math.inf,
+) -> _Result:
+    """Solve; and if the demands prove hard to pack, again with a packing from HiGHS."""
+    try:
+        return solve()
+    except PackingUndecidedError:
+        from bwca._lp.limited import find_packing
+
+        service.set_packing(clusters_of(find_packing(source, centers, service, max_distance)))
+        return solve()
+
+
+def assign(
+    source: _core.Source,
+    centers: NDArray[np.int64],
+    service: _core.ServiceOptions,
+    power: float,
+    max_distance: float = math.inf,
+) -> _core.Assignment:
+    def solve() -> _core.Assignment:
+        return _core.assign(source, centers, service, power, max_distance)
+
+    return with_packing(solve, source, centers, service, max_distance)

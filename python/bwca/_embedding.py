@@ -1,0 +1,23 @@
+"""Coordinates in which points that are near by their metric are near by Euclid too."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def embedded(points: NDArray[Any], metric: str | None) -> NDArray[Any]:
+    """Places on the Earth, and directions, as unit vectors. Other points stay as they are."""
+    if metric == "haversine":
+        north, east = np.radians(points, dtype=np.float64).T
+        ring = np.cos(north)
+        return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
+    return points / np.linalg.norm(points, axis=1, keepdims=True) if metric == "cosine" else points
+
+
+def unembedded(vectors: NDArray[Any], metric: str | None) -> NDArray[Any]:
+    """The way back, from vectors of any length."""
+    if metric != "haversine":
+        return vectors
+    x, y, z = vectors.T
+    return np.asarray(np.degrees(np.c_[np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
