@@ -100,6 +100,8 @@ def test_a_bad_parameter_is_named(make, name, values):
         (None, {"sample_weight": [1, -1, 1, np.nan]}, "weight.*rows 1, 3"),
         (None, {"sample_weight": [0, 0, 0, 0]}, "zero"),
         (None, {"sample_weight": [1e308] * 4}, "overflows"),
+        (None, {"sample_weight": np.ma.masked_equal([1, 2, 3, 4], 2)}, "sample_weight has masked"),
+        (None, {"sample_weight": [1, 1, 1, "n/a"]}, "sample_weight must be numbers"),
         (None, {"demand": [1, 1, np.inf, 1]}, "demand.*row 2"),
         (None, {"candidates": [0, 4]}, "candidates must lie from 0 to 3"),
         (None, {"candidates": [0.5, 1]}, "whole numbers"),

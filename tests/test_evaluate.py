@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 import bwca
 from oracles import POINT_METRICS, line, pairwise, random_graph, random_points
@@ -64,3 +65,15 @@ def test_unreached_points_raise_or_count_against_the_share():
 def test_bad_input(centers, options, cause):
     with pytest.raises(ValueError, match=cause):
         bwca.evaluate(line(0, 10), centers, **options)
+
+
+def test_the_share_within_allows_for_rounding_as_max_cover_does():
+    graph = sparse.csr_array(([0.1, 0.2], ([0, 1], [1, 2])), (3, 3))
+    assert bwca.MaxCover(1, 0.3, metric="graph", fixed_centers=[2]).fit(graph).covered_.all()
+    assert bwca.evaluate(graph, [2], metric="graph", within=0.3).share_within == 1
+
+
+@pytest.mark.parametrize("n", [1, 2, 9, 10, 70])
+def test_without_weights(n):
+    X = np.random.default_rng(n).random((n, 1))
+    assert_describes(bwca.evaluate(X, [[0]], within=0.5), X, np.ones(n, int), 0.5)

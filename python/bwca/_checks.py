@@ -38,6 +38,8 @@ def amounts(name: str, values: ArrayLike | None, n_points: int) -> NDArray[np.fl
     """One number per point. The core checks their signs."""
     if values is None:
         return None
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values; fill them in first")
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:

@@ -38,7 +38,7 @@ def _median_and_p90(
 ) -> NDArray[np.float64]:
     if weights.min() < weights.max():
         return np.asarray(np.quantile(lengths, [0.5, 0.9], weights=weights, method="inverted_cdf"))
-    ranks = (np.array([5, 9]) * len(lengths) - 1) // 10
+    ranks = [(tenths * len(lengths) - 1) // 10 for tenths in (5, 9)]
     return np.partition(lengths, ranks)[ranks]
 
 
@@ -81,6 +81,10 @@ def evaluate(
     if total == np.inf:
         raise PointError("the total distance overflows; use smaller units", [worst])
     median, p90 = _median_and_p90(lengths, shares)
+    share_within = None
+    if within is not None:  # The core allows for rounding, as it does for `MaxCover`.
+        near = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run), 1, within)
+        share_within = float(np.average(near.labels >= 0, 0, weights))
     return Evaluation(
         mean=total / float(shares.sum()),
         median=float(median),
@@ -88,7 +92,7 @@ def evaluate(
         max=float(distances[worst]),
         total=total,
         worst_point=worst,
-        share_within=None if within is None else float(np.average(distances <= within, 0, weights)),
+        share_within=share_within,
         loads=found.loads,
         labels=labels,
         distances=distances,

@@ -1,6 +1,5 @@
 """From the caller's points, matrix or graph to a distance source of the core."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,16 +60,24 @@ def _as_array(X: Any, name: str) -> NDArray[Any]:
     # pandas gives nullable and boolean columns as Python objects, unless asked for floats.
     types = set(X.dtypes) if hasattr(X, "iloc") and X.ndim == 2 else set()
     are_numbers = all(own.kind in "biuf" for own in types)
-    if are_numbers and any(own.kind == "b" or not isinstance(own, np.dtype) for own in types):
+    has_objects = any(own.kind == "b" or not isinstance(own, np.dtype) for own in types)
+    if are_numbers and has_objects and not X.isna().any(axis=None):
         _memory.require(8 * X.size, f"{name} as float64", "pass float32")
-        with suppress(TypeError, ValueError):  # a missing value is named later
-            return np.asarray(X.to_numpy(np.float64))
+        return np.asarray(X.to_numpy(np.float64))
     return np.asarray(X)
 
 
 def column_names(X: Any) -> tuple[str, ...]:
     """Those of a data frame, as far as they are text."""
     return tuple(name for name in getattr(X, "columns", ()) if isinstance(name, str))
+
+
+def check_column_order(name: str, rows: Any, usual: tuple[str, ...]) -> None:
+    """Coordinates are taken by position, so a frame must not have X's columns in another order."""
+    if (own := column_names(rows)) != usual and set(own) == set(usual):
+        raise ValueError(
+            f"the columns of {name} are {', '.join(own)}, but the points have {', '.join(usual)}"
+        )
 
 
 def as_table(X: Any, name: str = "X") -> NDArray[np.floating]:
@@ -145,14 +152,7 @@ def _pose_points(
                 f"with metric={metric!r}, {name} are rows of {width} coordinates, "
                 f"but they have shape {shape}"
             )
-        if (
-            (own := column_names(given))
-            and own != (usual := column_names(X))
-            and set(own) == set(usual)
-        ):
-            raise ValueError(
-                f"the columns of {name} are {', '.join(own)}, but X has them as {', '.join(usual)}"
-            )
+        check_column_order(name, given, column_names(X))
         return as_table(given, name)
 
     fixed_rows = rows("centers", fixed)

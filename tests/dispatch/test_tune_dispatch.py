@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import train_test_split
 
 import bwca
 
@@ -31,3 +32,14 @@ def test_the_table_its_undominated_rows_and_the_choice():
     assert bwca.tune_dispatch(LinearRegression(), X, y, 6, **options).best is None
     with pytest.raises(ValueError, match="more shards than replicas"):
         bwca.tune_dispatch(LinearRegression(), X, y, 1)
+
+
+def test_the_errors_are_those_of_predicting_with_each_shard_down():
+    X = np.random.default_rng(0).exponential(size=(400, 2))
+    dispatcher, y = bwca.Dispatcher(4, 2, random_state=0), np.sin(X)
+    options = {"balances": [0.1], "replicas": [2], "random_state": 0}
+    (row,) = bwca.tune_dispatch(LinearRegression(), X, y, dispatcher, **options)
+    X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+    model = bwca.DispatchedRegressor(LinearRegression(), dispatcher).fit(X_train, y_train)
+    errors = [np.mean((model.predict(X_test, down=d) - y_test) ** 2) for d in ([], 0, 1, 2, 3)]
+    assert (row.error, row.error_after_loss) == pytest.approx((errors[0], max(errors[1:])))

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 
 import bwca
 from bwca.distributed import SiteError, _engines, fit
@@ -132,6 +133,21 @@ def test_balance_is_as_on_one_machine():
     assert model.cost_ < 1.02 * bwca.KMeans(8, balance=0, random_state=0).fit(X).cost_
     with pytest.raises(bwca.LimitError, match="shortfall of 3"):
         fit(bwca.KMeans(8, size_max=500), np.array_split(X, 5))
+
+
+@pytest.mark.parametrize(("n", "balance"), [(403, 0.001), (400, 0.1), (403, 0.1), (57, 0.3)])
+def test_balance_gives_the_limits_of_the_core(n, balance):
+    """The near clusters are as full as they may be, and the far ones as empty."""
+    X = np.random.default_rng(0).random((n, 1))
+    for k in (2, 5):
+        model = bwca.KMeans(k, balance=balance, fixed_centers=10 * np.arange(k)[:, np.newaxis])
+        np.testing.assert_array_equal(fit(model, np.array_split(X, 3)).loads_, model.fit(X).loads_)
+
+
+def test_a_site_of_copies_still_sends_enough_points():
+    with pytest.warns(ConvergenceWarning, match="coincide"):
+        model = fit(bwca.KMedian(5, random_state=0), [np.ones((50, 2))], summary_size=5)
+    assert len(set(model.center_indices_)) == 5
 
 
 @each

@@ -68,6 +68,11 @@ def test_trials_without_a_plan_are_counted_apart():
     assert min(result.n_trials, result.n_infeasible) > 0
 
 
+def test_so_are_those_in_which_the_size_limits_cannot_be_met():
+    model = bwca.KMedian(2, max_distance=1.06, size_max=3, fixed_centers=[[1], [3]])
+    assert 0 < estimate(model, line(0, 1, 1.5, 2, 3, 3.5)).n_infeasible < 20
+
+
 @pytest.mark.parametrize("metric", POINT_METRICS)
 @pytest.mark.parametrize("most", [0, 10**6])
 def test_distances_to_centers_change_by_about_the_factor(metric, most, monkeypatch):

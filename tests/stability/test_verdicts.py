@@ -201,10 +201,8 @@ def test_the_approximation_bound_holds_for_every_assignment(power):
         moved = (np.array(renamings)[:, rivals] != model.labels_) @ weights
         worst = moved.min(axis=0).max() / weights.sum()
         assert worst <= bound
-        n_bounds, n_tight, n_positive = (
-            n_bounds + 1,
-            n_tight + (worst == bound),
-            n_positive + (worst > 0),
-        )
+        n_bounds += 1
+        n_tight += worst == bound
+        n_positive += worst > 0
     assert n_tight > 0.7 * n_bounds > 15
     assert n_positive > 2

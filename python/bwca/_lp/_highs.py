@@ -72,13 +72,12 @@ def solve_milp(
     matrix: Any,
     row_lower: ArrayLike,
     row_upper: ArrayLike,
-    upper: ArrayLike,
-    integer: ArrayLike,
     *,
+    integer: ArrayLike,
     start: ArrayLike | None = None,
     time_limit: float | None = None,
 ) -> MilpResult:
-    """Minimise cost @ x, with row_lower <= matrix @ x <= row_upper and 0 <= x <= upper."""
+    """Minimise cost @ x, with row_lower <= matrix @ x <= row_upper and 0 <= x <= 1."""
     rows = sparse.csr_array(matrix, dtype=np.float64)
     n_rows, n_columns = rows.shape
 
@@ -95,7 +94,7 @@ def solve_milp(
         0.0,
         _filled(cost, n_columns),
         np.zeros(n_columns),
-        _filled(upper, n_columns),
+        np.ones(n_columns),
         _filled(row_lower, n_rows),
         _filled(row_upper, n_rows),
         rows.indptr,

@@ -19,13 +19,13 @@ def solve_within_budget(
     matrix: Any,
     row_lower: ArrayLike,
     row_upper: ArrayLike,
-    integer: ArrayLike,
     *,
+    integer: ArrayLike,
     weights: NDArray[np.float64],
     budget: float,
     seconds: float,
 ) -> MilpResult:
-    """As `solve_milp` on variables from 0 to 1, and with weights @ x <= budget.
+    """As `solve_milp`, and with weights @ x <= budget.
 
     A variable that has weight must be an integer.
     """
@@ -37,7 +37,6 @@ def solve_within_budget(
             sparse.vstack([matrix, *(sparse.csr_array(row[np.newaxis]) for row in limits)]),
             np.r_[row_lower, np.zeros(len(most))],
             np.r_[row_upper, most],
-            upper=1,
             integer=integer,
             time_limit=deadline - time.monotonic(),
         )

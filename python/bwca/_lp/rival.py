@@ -55,7 +55,6 @@ def breaking_assignment(
         ),
         np.r_[np.ones(is_free.sum()), np.full(len(most), -np.inf)],
         np.r_[np.ones(is_free.sum()), most / sizes + _LEEWAY],
-        upper=1,
         integer=True,
         time_limit=seconds,
     )

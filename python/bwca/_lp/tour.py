@@ -103,7 +103,6 @@ def _cut_and_solve(
             sparse.vstack(programme.rows),
             np.r_[programme.degrees, np.full(len(programme.limits), -np.inf)],
             np.r_[programme.degrees, programme.limits],
-            upper=1,
             integer=integer,
             start=start if integer else None,
             time_limit=search.seconds_left,

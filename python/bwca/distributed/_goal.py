@@ -109,8 +109,10 @@ def take_census(network: Network, goal: Goal, k: int) -> list[Count]:
     filled = {site: found for site, found in enumerate(counts) if found.n > 0}
     if (n := sum(found.n for found in counts)) < max(k, 1):
         raise ValueError(f"n_clusters={k} is more than there are points (n_samples={n})")
-    if not any(found.n_weighted for found in counts):
+    if (n := sum(found.n_weighted for found in counts)) == 0:
         raise ValueError("all weights are zero")
+    if n < k:
+        raise ValueError(f"only {n} points have weight, and so can stand as the {k} new centers")
     width = Counter(found.width for found in filled.values()).most_common(1)[0][0]
     named = Counter(_folded(found) for found in filled.values() if found.columns)
     for site, found in filled.items():

@@ -1,7 +1,7 @@
 """Running a protocol on an engine, and its result as a fitted estimator."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from bwca import _checks
 from bwca._run import progress, seed_from
-from bwca._sources import POINT_METRICS
+from bwca._sources import POINT_METRICS, check_column_order
 from bwca.distributed._engines import start
 from bwca.distributed._goal import Count, Goal, copy_of, take_census
 from bwca.distributed._network import Network
@@ -52,12 +52,13 @@ def _start_job(estimator: Any, network: Network) -> Job:
     goal = Goal(metric, model._power, _checks.number("n_outliers", model.n_outliers), model.n_jobs)
     n_fixed = 0 if model.fixed_centers is None else len(model.fixed_centers)
     k = _checks.count("n_clusters", model.n_clusters)
-    return Job(model, goal, network, take_census(network, goal, k - n_fixed))
+    counts = take_census(network, goal, k - n_fixed)
+    check_column_order("fixed_centers", model.fixed_centers, _columns(counts))
+    return Job(model, goal, network, counts)
 
 
-def _frame_columns(counts: list[Count]) -> tuple[str, ...]:
-    """Those of the first data frame, against which `predict` checks its own."""
-    return next((count.columns for count in counts if count.columns and not count.name), ())
+def _columns(counts: Iterable[Count]) -> tuple[str, ...]:
+    return next((count.columns for count in counts if count.columns), ())
 
 
 def _attributes(job: Job, found: Found) -> dict[str, Any]:
@@ -75,11 +76,13 @@ def _attributes(job: Job, found: Found) -> dict[str, Any]:
         "gap_": gap,
         "optimal_": gap is not None and gap <= _OPTIMAL_GAP,
         "site_sizes_": sizes,
-        "columns_": next((count.columns for count in job.counts if count.columns), ()),
+        "columns_": _columns(job.counts),
         "communication_": job.network.communication(),
         **found.extras,
     }
-    if len(names := _frame_columns(job.counts)) == attributes["n_features_in_"]:
+    # `predict` checks a frame's columns against those of the frames, and takes arrays after files.
+    names = _columns(count for count in job.counts if not count.name)
+    if len(names) == attributes["n_features_in_"]:
         attributes["feature_names_in_"] = np.array(names, object)
     if (rows := found.centers.rows) is not None:
         attributes |= {"center_indices_": rows, "new_center_indices_": rows[job.n_fixed :]}

@@ -50,10 +50,10 @@ def _draw_by_cost(
             continue
         with np.errstate(divide="ignore"):
             waits = rng.exponential(size=len(points)) / appeal if batch < len(sizes) else -distances
+        # A row is drawn once, even if only copies of those that were drawn are left.
+        waits = np.minimum(waits, np.finfo(float).max)
+        waits[rows] = math.inf
         new = np.sort(np.argpartition(waits, size - 1)[:size])
-        new = new[~np.isin(new, rows)]
-        if len(new) == 0:
-            continue
         nearest, nearer = goal.nearest(points, points[new])
         labels = np.where(nearer < distances, len(rows) + nearest, labels)
         rows, distances = np.r_[rows, new], np.minimum(distances, nearer)

@@ -1,0 +1,21 @@
+"""Nothing slow loads before a call needs it."""
+
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("code", "unneeded"),
+    [
+        ("", "numpy"),
+        ("bwca.evaluate([[0]], [[1]]); bwca.tsp.solve([[0], [1]])", "scipy"),
+        ("bwca.distributed", "sklearn"),  # as on a Dask worker
+        ("bwca.KMedian(1, balance=0).fit([[0], [1]])", "highspy"),
+    ],
+)
+def test_what_stays_unloaded(run, code, unneeded):
+    assert (
+        unneeded
+        not in run(sys.executable, "-c", f"import sys, bwca\n{code}\nprint(*sys.modules)").split()
+    )
