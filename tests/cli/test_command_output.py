@@ -35,6 +35,23 @@ def test_the_labelled_table_keeps_every_cell(shell):
     assert [row[5:] for row in rows[:2]] == [["cluster", "center", "distance"], ["0", "03", "2.0"]]
 
 
+def test_a_large_wide_table_keeps_the_spelling_of_its_cells(shell, monkeypatch):
+    monkeypatch.setattr("bwca.io._delimited._LARGE_TEXT", 0)
+    monkeypatch.setattr("bwca.io._delimited._WIDE_TABLE", 0)
+    shell.save(wide=f"x,y,postal,account,open\n0,0,00501,{2**60 + 1},1\n1,0,1.50,2,0\n")
+    shell.summary("evaluate wide.csv --columns x,y --centers open --out out.csv")
+    assert [row[1:6] for row in rows_of("out.csv")] == rows_of("wide.csv")
+
+
+@pytest.mark.parametrize("note", ["a,b", 'a"b', "a\nb", "a\rb"])
+def test_cells_that_need_quotes_are_written_whole(shell, note):
+    duckdb.execute("COPY (SELECT 1 AS x, 1 AS open, ? AS note) TO 'in.parquet'", [note])
+    shell.summary("evaluate in.parquet --centers open --out out.csv")
+    shell.summary("evaluate in.parquet --centers open --out out.parquet")
+    assert note in rows_of("out.csv")[1]
+    assert duckdb.execute("SELECT note FROM 'out.parquet'").fetchall() == [(note,)]
+
+
 def test_a_labelled_table_can_be_read_and_labelled_again(shell):
     first = shell.json("cluster towns.csv --columns x,y -k 2 --objective center --out a.csv")
     again = shell.json("evaluate a.csv --columns x,y --centers center --out b.csv")
@@ -138,6 +155,20 @@ def test_ctrl_c_ends_quietly(shell):
             process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[1] == b""
     assert process.returncode == 130
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_terminated_run_leaves_no_unfinished_folder(shell, ending):
+    code = (
+        "import signal; from bwca._cli import main, _shard_files; "
+        f"signal.signal({ending}, signal.SIG_DFL); "
+        f"_shard_files.ShardFiles.finish = lambda _: signal.raise_signal({ending}); main()"
+    )
+    before = set(Path().iterdir())
+    line = "shard towns.csv --columns x,y -k 2 --out out"
+    done = subprocess.run([sys.executable, "-c", code, *line.split()], capture_output=True)
+    assert (done.returncode, done.stderr) == (-ending, b"")
+    assert set(Path().iterdir()) == before
 
 
 def test_input_may_come_from_a_pipe(shell):

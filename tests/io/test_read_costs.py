@@ -17,6 +17,7 @@ LONG = {"point": "tract", "site": "store"}
     [
         ("0,1,2\n9,0,inf\n9,4,0\n", [1, 2, 3]),
         ("0 1 2\n9 0 Inf\n9 4 0\n", [1, 2, 3]),
+        ("0,1,2,\n9,0,inf,\n9,4,0,\n,,,\n", [1, 2, 3]),
         ("a,b,c\n0,1,2\n9,0,inf\n9,4,0\n", list("abc")),
         ("a,0,1,2\nb,9,0,inf\nc,9,4,0\n", list("abc")),
         (",a,b,c\na,0,1,2\nb,9,0,inf\nc,9,4,0\n", list("abc")),
@@ -51,12 +52,29 @@ def test_a_rectangular_matrix_with_weights(read):
         (",a,a\np,0,1\nq,1,0\n", "a name of its own"),
         (",a,b\np,0,1\np,1,0\n", "line 3, column 1: the id 'p' is also on line 2"),
         ("0\n1,0\n2,3,0\n", "line 1, column 2: the cell is empty"),
+        ("0,1,\n1,0,\n2,3,\n", "column 3 is empty, and the matrix would be square"),
+        ("a,0,1,,\nb,1,0,,\nc,2,3,,\n", "column 4 is empty"),
+        (",,\n1,0,3\n2,3,0\n", "square with line 1"),
+        ("a,b,c\n0,1,2\n,,\n2,3,0\n", "square with line 3"),
+        ("0,1,2\n1,0,3\n,,", "square with line 3"),
         ("1\n2\n3\n", "a column for each site"),
     ],
 )
 def test_a_broken_matrix_is_refused(read, text, message):
     with pytest.raises(ReadError, match=message):
         read(text, metric="precomputed")
+
+
+def test_a_blank_margin_of_a_rectangular_matrix_is_left_out_openly(read):
+    found = read("0,1,\n1,0,\n2,3,\n", metric="precomputed", columns="1:2")
+    assert found.data.shape == (3, 2)
+    assert found.notes == ("Skipped 1 empty column at the right.",)
+    assert read("s,t,\n0,1,\n1,0,\n2,3,\n", metric="precomputed").data.shape == (3, 2)
+
+
+def test_a_row_with_an_empty_first_cell_is_a_header_only_with_a_warning(read):
+    with pytest.warns(UserWarning, match="line 1 .* as a header"):
+        read(",5,7\n1,0,3\n2,3,0\n", metric="precomputed")
 
 
 def test_a_long_table_counts_each_weight_once_and_leaves_gaps_unreachable(read):
@@ -107,6 +125,17 @@ def test_two_way_links(read):
 @pytest.mark.parametrize("text", ["a b 2\nb c 3\n", "here,there,km\na,b,2\nb,c,3\n"])
 def test_three_plain_columns_are_from_to_and_cost(read, text):
     assert dijkstra(read(text, "edges.txt", metric="graph").data)[0].tolist() == [0, 2, 5]
+
+
+@pytest.mark.parametrize("text", ["a,b\nb,c\n", "site b 1\nb c 1\n", "one,other\na,b\nb,c\n"])
+def test_a_first_link_between_words_is_not_lost_as_a_header(read, text):
+    assert dijkstra(read(text, metric="graph").data)[0].tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("odd", ["07", "9" * 19, "9" * 30, "\u0667", "7 8"])
+def test_ids_that_are_almost_plain_numbers_keep_their_spelling(read, odd):
+    found = read(f"from,to\n7,10\n10,{odd}\n", metric="graph")
+    assert sorted(found.ids) == sorted(["7", "10", odd])
 
 
 def test_an_unclear_edge_list_asks_for_its_columns(read):

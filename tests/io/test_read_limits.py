@@ -4,6 +4,7 @@ import gzip
 import os
 import resource
 
+import duckdb
 import numpy as np
 import pytest
 
@@ -24,9 +25,29 @@ def bytes_that_become_floats(path):
     np.lib.format.open_memmap(path, "w+", np.uint8, (10**4, 10**4))
 
 
+def small_parquet_of_many_rows(path):
+    duckdb.execute(
+        f"COPY (SELECT 1::DOUBLE AS x FROM range(100_000_000)) TO '{path}' (FORMAT parquet)"
+    )
+
+
+def small_parquet_of_a_repeated_text(path):
+    rows = "SELECT 1 AS x, repeat('a', 10000) AS note FROM range(100000)"
+    duckdb.execute(f"COPY ({rows}) TO '{path}' (FORMAT parquet)")
+
+
 @linux_only
 @forks
-@pytest.mark.parametrize("write", [long_text, small_gzip_of_a_long_text, bytes_that_become_floats])
+@pytest.mark.parametrize(
+    "write",
+    [
+        long_text,
+        small_gzip_of_a_long_text,
+        bytes_that_become_floats,
+        small_parquet_of_many_rows,
+        small_parquet_of_a_repeated_text,
+    ],
+)
 def test_a_file_too_large_is_refused_with_its_size(write, tmp_path):
     write(tmp_path / "input")
 

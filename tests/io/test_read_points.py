@@ -158,6 +158,26 @@ def test_what_is_left_out_is_named(read):
 
 
 @pytest.mark.usefixtures("route")
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("1,2,\n7,4,\n", "Skipped 1 empty column at the right."),
+        ("a,b\n1,2\n,\n\n3,4\n,\n", "Skipped the empty cells of lines 3 and 6."),
+        ("a\n1\n\n3\n\n", "Skipped the empty cells of line 3."),
+    ],
+)
+def test_empty_cells_that_could_be_a_row_or_a_column_are_named(read, text, note):
+    assert read(text).notes == (note,)
+
+
+@pytest.mark.usefixtures("route")
+def test_decimal_commas_beside_points(read):
+    found = read("id;a;b;c\nSt. Ann, 1;1,5;2;7\nq;2,5;1.200;1,25\n")
+    assert found.data.tolist() == [[1.5, 2, 7], [2.5, 1200, 1.25]]
+    assert read("id;a;b\nSt. Ann, 1;1,5;2,5\n").ids.tolist() == ["St. Ann, 1"]
+
+
+@pytest.mark.usefixtures("route")
 def test_a_row_of_totals_is_left_out_only_if_it_adds_up(read):
     with pytest.warns(UserWarning, match="line 4 .* a row of totals"):
         assert read("name,a,b\np,1,2\nq,3,4\nTotal,4,6\n").data.tolist() == [[1, 2], [3, 4]]
@@ -208,14 +228,6 @@ def test_npy_is_mapped_and_keeps_its_type(tmp_path):
 def test_npy_that_is_no_table_is_refused(tmp_path, array):
     np.save(tmp_path / "a.npy", array)
     with pytest.raises(ReadError):
-        bwca.io.read(tmp_path / "a.npy")
-
-
-def test_npy_that_claims_too_much_is_refused(tmp_path):
-    with (tmp_path / "a.npy").open("wb") as stream:
-        header = {"descr": "<f8", "fortran_order": False, "shape": (10**12, 2)}
-        np.lib.format.write_array_header_1_0(stream, header)
-    with pytest.raises(ReadError, match="not a whole"):
         bwca.io.read(tmp_path / "a.npy")
 
 

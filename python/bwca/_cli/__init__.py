@@ -1,10 +1,13 @@
 """The `bwca` command. Subcommands import NumPy and the solvers only when they run."""
 
+import gc
 import io
 import os
+import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -23,6 +26,8 @@ from bwca._cli._tune import tune
 _FAILED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+_ENDINGS = ("SIGTERM", "SIGHUP")
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 for _command in (cluster, evaluate, tree, tune, shard, stability, tour):
@@ -45,8 +50,43 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command and return its exit status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    """Run the command and return its exit status. Without arguments it owns the process."""
+    if arguments is not None:
+        return _run(arguments)
+    # Searching the imported modules for cycles, as they load and again at exit, finds nothing.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    with _unwinding_when_terminated():
+        status = _run(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+@contextmanager
+def _unwinding_when_terminated() -> Iterator[None]:
+    """Treat SIGTERM and SIGHUP as Ctrl-C, which removes unfinished files, and then die of them."""
+    received: list[int] = []
+
+    def interrupt(number: int, _frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # A second must not cut the removal short.
+            raise KeyboardInterrupt
+
+    # Under nohup, one is ignored.
+    fatal = [
+        s for s in signal.Signals if s.name in _ENDINGS and signal.getsignal(s) == signal.SIG_DFL
+    ]
+    for number in fatal:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
+def _run(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,10 +1,6 @@
 """`bwca cluster` on many files, each of which is one site."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +9,18 @@ import typer
 
 import bwca
 from bwca._cli._cluster_options import Goal, Spread
+from bwca._cli._engines import dask_client, mpi_world
 from bwca._cli._figures import figure
 from bwca._cli._fit import count_centers, make_model
-from bwca._cli._messages import with_flags
+from bwca._cli._messages import in_flags_terms
 from bwca._cli._options import Input, Output
 from bwca._cli._plan_report import claim
-from bwca._cli._report import print_json, print_lines, print_table
+from bwca._cli._printing import print_clusters, print_json, print_lines
+from bwca._cli._report import coordinate_columns
 from bwca._cli._writing import Column, check_targets, write_table
 from bwca.io._wording import count, named
 
 _READ = ("columns", "id", "format", "header", "decimal", "encoding")
-_CENTERS_SHOWN = 100
 
 
 def _read_options(given: Input) -> dict[str, Any]:
@@ -33,41 +30,6 @@ def _read_options(given: Input) -> dict[str, Any]:
             flag = {"source": "from", "target": "to"}.get(field.name, field.name.replace("_", "-"))
             raise ValueError(f"--{flag} does not go with several files or an --engine")
     return {name: getattr(given, name) for name in _READ}
-
-
-def _import(module: str, extra: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise ValueError(f"--engine {extra} needs: pip install 'bwca[{extra}]'") from None
-    except RuntimeError as error:
-        raise ValueError(f"--engine {extra}: {error}") from None
-
-
-@contextmanager
-def _dask_client(scheduler: str | None, n_sites: int, jobs: int | None) -> Iterator[Any]:
-    distributed = _import("distributed", "dask")
-    if scheduler is not None:
-        with distributed.Client(scheduler) as client:
-            yield client
-        return
-    from bwca._run import usable_cores
-
-    workers = min(n_sites, jobs if jobs is not None and jobs > 0 else usable_cores())
-    # Nothing listens beyond this machine.
-    private = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        distributed.LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs=private,
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        distributed.Client(cluster) as client,
-    ):
-        yield client
 
 
 def cluster_parts(
@@ -86,21 +48,17 @@ def cluster_parts(
 
     def fit(parts: list[Path], on: Any) -> tuple[Any, Any]:
         """The model, and the clusters and distances if they are to be written."""
-        try:
+        with in_flags_terms(bwca.distributed.SiteError):
             fitted = bwca.distributed.fit(model, parts, on, **options)
-        except bwca.distributed.SiteError as error:
-            raise ValueError(str(error)) from None
-        except (ValueError, TypeError, MemoryError) as error:
-            raise ValueError(with_flags(str(error))) from None
         kept = fitted.assignments_, fitted.assignment_distances_
         return fitted, None if output.out is None else tuple(map(np.asarray, kept))
 
     if engine == "dask":
-        with _dask_client(spread.scheduler, len(paths), jobs) as client:
+        with dask_client(spread.scheduler, len(paths), jobs) as client:
             model.n_jobs = None  # Each worker has one core.
             fitted, labelling = fit([path.absolute() for path in paths], client)
     elif engine == "mpi":
-        comm = _import("mpi4py.MPI", "mpi").COMM_WORLD
+        comm = mpi_world()
         own = paths[len(paths) * comm.rank // comm.size : len(paths) * (comm.rank + 1) // comm.size]
         try:
             fitted, labelling = fit(own, comm)
@@ -126,8 +84,10 @@ def _labelled_table(paths: list[Path], sizes: Any, clusters: Any, distances: Any
         Column.of("row", np.concatenate([np.arange(1, size + 1) for size in sizes])),
     ]
     for labels, reaches in zip(clusters.T, distances.T, strict=True):
-        served = np.where(labels >= 0, reaches, np.array(None))
-        columns += [Column.of("cluster", labels), Column("distance", served, "DOUBLE")]
+        columns += [
+            Column.of("cluster", labels),
+            Column.with_gaps("distance", reaches, labels >= 0),
+        ]
     return columns
 
 
@@ -153,18 +113,9 @@ def _summarise(model: Any, record: dict[str, Any]) -> None:
     columns, k = record["columns"], model.n_clusters_
     size = f"{count(record['n_points'], 'point')} in {count(len(record['files']), 'file')}"
     print_lines([f"{size}; {model.metric} distance on {named('column', columns, limit=12)}.", ""])
-    axes = range(len(columns) if len(columns) <= 3 else 0)
     ids = record.get("center_ids", [f"mean {j}" for j in range(k)])
-    rows = [
-        [
-            str(j),
-            ids[j],
-            *(figure(model.cluster_centers_[j, a], digits=7) for a in axes),
-            figure(load),
-        ]
-        for j, load in enumerate(model.loads_[:_CENTERS_SHOWN])
-    ]
-    print_table([["cluster", "center", *(columns[a] for a in axes), "load"], *rows], n_left=2)
+    places = coordinate_columns(columns, model.cluster_centers_)
+    print_clusters(k, [("center", ids), *places, ("load", map(figure, model.loads_))], n_left=1)
     talk = model.communication_
     print_lines(
         [

@@ -9,8 +9,9 @@ import numpy as np
 import bwca
 from bwca._cli._figures import DOWN, UP, figure
 from bwca._cli._options import Output
+from bwca._cli._printing import print_json, print_table
 from bwca._cli._problem import Problem
-from bwca._cli._report import input_record, print_heading, print_json, print_table
+from bwca._cli._report import input_record, print_heading
 from bwca._cli._writing import Column, write_picture, write_table
 
 

@@ -20,28 +20,22 @@ def evaluate(
     """Score centers that you already have."""
     import numpy as np
 
+    from bwca._cli._printing import print_lines, working
     from bwca._cli._problem import load_problem
-    from bwca._cli._report import (
-        Assignment,
-        evaluation_record,
-        print_evaluations,
-        print_lines,
-        report,
-    )
+    from bwca._cli._report import Assignment, evaluation_record, print_evaluations, report
     from bwca._cli._writing import check_targets
 
     problem = load_problem(given, {"--centers": centers})
     check_targets({"--out": output.out}, problem.paths)
     sites = problem.sites["--centers"]
-    with problem.in_users_terms():
+    with problem.in_users_terms(), working("Scoring the centers"):
         result = problem.evaluate(
             sites.for_solver, within=within, unreachable=given.unreachable, n_jobs=jobs
         )
     loads, served = result.loads, result.labels >= 0
     if problem.demand is not None:
-        loads = np.bincount(result.labels[served], problem.demand[served], len(sites)).astype(
-            np.float64
-        )
+        sums = np.bincount(result.labels[served], problem.demand[served], len(sites))
+        loads = sums.astype(np.float64)
     assignment = Assignment(
         problem, sites, result.labels[:, None], result.distances[:, None], loads
     )

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import bwca
 from bwca._cli._cluster_options import Goal
 from bwca._cli._options import Input
 from bwca._cli._plan import Plan
+from bwca._cli._printing import working
 from bwca._cli._problem import Problem, load_problem
 from bwca._cli._writing import check_targets
 
@@ -47,7 +49,12 @@ def fit_plans(goal: Goal, given: Input, problem: Problem, jobs: int | None) -> I
             model.direction = problem.direction
         if objective in ("center", "median"):
             model.unreachable = given.unreachable
-        with problem.in_users_terms():
+        # Each fit of a range may end before its own bar would appear.
+        model.verbose &= not goal.is_range
+        with (
+            problem.in_users_terms(),
+            working(f"Trying -k {k}") if goal.is_range else nullcontext(),
+        ):
             model.fit(dataset.data, **options)
         yield Plan(problem, objective, model)
 

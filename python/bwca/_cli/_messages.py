@@ -51,9 +51,20 @@ def one_line(message: str) -> str:
     return printable(" ".join(_READER_OPTION.sub(flag, message).splitlines()))
 
 
-def with_flags(message: str) -> str:
+def _with_flags(message: str) -> str:
     message = _PARAMETER.sub(lambda match: _FLAGS[match[1]] + " " * len(match[2]), message)
     return _SETTING.sub(r"--\1 \2", message)
+
+
+@contextmanager
+def in_flags_terms(*unless: type[Exception]) -> Iterator[None]:
+    """Reword errors with flags, unless they are of the given kinds."""
+    try:
+        yield
+    except unless:
+        raise
+    except (ValueError, TypeError, MemoryError) as error:
+        raise ValueError(_with_flags(str(error)) or "out of memory") from None
 
 
 @contextmanager
@@ -63,21 +74,20 @@ def in_users_terms(noun: str, ids: "Ids") -> Iterator[None]:
     from bwca.io._wording import named
 
     try:
-        yield
+        with in_flags_terms(PointError):
+            yield
     except PointError as error:
         points = named(noun, ids[error.points], limit=10)
-        raise ValueError(f"{with_flags(error.reason)}: {points}") from None
-    except (ValueError, TypeError, MemoryError) as error:
-        raise ValueError(with_flags(str(error)) or "out of memory") from None
+        raise ValueError(f"{_with_flags(error.reason)}: {points}") from None
 
 
 @contextmanager
 def in_instances_terms(paths: Sequence[Path]) -> Iterator[None]:
     """Reword the tuner's errors with flags, and with the file of the instance at fault."""
     try:
-        yield
-    except (ValueError, TypeError, MemoryError) as error:
-        message = with_flags(str(error)) or "out of memory"
-        if paths and (found := re.match(r"instance (\d+)", message)):
-            message = f"{paths[int(found[1])]}{message[found.end() :]}"
-        raise ValueError(message) from None
+        with in_flags_terms():
+            yield
+    except ValueError as error:
+        if paths and (found := re.match(r"instance (\d+)", str(error))):
+            raise ValueError(f"{paths[int(found[1])]}{str(error)[found.end() :]}") from None
+        raise

@@ -9,14 +9,20 @@ import numpy as np
 from bwca._cli._figures import DOWN, UP, figure, margin, share
 from bwca._cli._options import Output
 from bwca._cli._plan import Plan
-from bwca._cli._report import (
-    Assignment,
-    evaluation_record,
-    print_evaluations,
-    print_lines,
-    report,
-)
+from bwca._cli._printing import print_lines
+from bwca._cli._report import Assignment, evaluation_record, print_evaluations, report
 from bwca.io._wording import count, named
+
+_RESULTS = (
+    "cost",
+    "lower_bound",
+    "gap",
+    "optimal",
+    "radius",
+    "radii",
+    "covered_weight",
+    "lp_bound",
+)
 
 
 def report_plan(plan: Plan, output: Output) -> None:
@@ -38,16 +44,7 @@ def report_plan(plan: Plan, output: Output) -> None:
 def _record(plan: Plan) -> dict[str, Any]:
     model, ids = plan.model, plan.problem.point_ids
     record = {"objective": plan.objective, "method": getattr(model, "method", "auto")}
-    for name in (
-        "cost",
-        "lower_bound",
-        "gap",
-        "optimal",
-        "radius",
-        "radii",
-        "covered_weight",
-        "lp_bound",
-    ):
+    for name in _RESULTS:
         if hasattr(model, f"{name}_"):
             record[name] = getattr(model, f"{name}_")
     if plan.objective == "center":

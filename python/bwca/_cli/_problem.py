@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 import bwca
 from bwca._cli._messages import in_users_terms
 from bwca._cli._options import Input, Source
+from bwca._cli._printing import working
 from bwca._cli._side_files import SideFiles, Sites, Spec
 from bwca.io._dataset import Dataset, Reading
+from bwca.io._delimited import read_table
 from bwca.io._file import File, ReadError
-from bwca.io._ids import Ids, locate
+from bwca.io._ids import Ids, locate, unique_ids
+from bwca.io._points import geographic_columns
 from bwca.io._read import Options, load
 from bwca.io._wording import count, named
 
@@ -54,18 +57,14 @@ class Problem:
 
     def places(self, path: Path) -> NDArray[np.floating]:
         """Where to draw each point, from a table of ids and two coordinates."""
-        from bwca.io._delimited import read_table
-        from bwca.io._points import geographic_columns
-
-        if self.dataset.metric not in ("graph", "precomputed"):
+        if self.dataset.has_coordinates:
             raise ValueError("--coordinates is for a network or a matrix; points have their own")
         table = read_table(File(path))
-        axes = (geographic_columns(table) or [])[::-1] or table.search(("x",)) + table.search(
-            ("y",)
-        )
+        lon_lat = (geographic_columns(table) or [])[::-1]
+        axes = lon_lat or table.search(("x",)) + table.search(("y",))
         if len(axes) != 2 or 0 in axes:
             raise table.file.error("it needs ids first, and columns x and y, or lat and lon")
-        rows = locate(table.text(0), np.fromiter(map(str, self.point_ids.tolist()), object))
+        rows = locate(unique_ids(table, 0), self.point_ids)
         if (rows < 0).any():
             raise table.file.error(f"no place for {named(self.noun, self.point_ids[rows < 0])}")
         return table.numbers(axes)[rows]
@@ -85,6 +84,12 @@ def load_problem(
     given: Input, site_flags: dict[str, str | None], labels: str | None = None
 ) -> Problem:
     """`site_flags` maps flags such as "--fixed" to their values."""
+    with working(f"Reading {given.path}"):
+        problem = _read_problem(given, site_flags, labels)
+        return _largest_component(problem) if given.largest_component else problem
+
+
+def _read_problem(given: Input, site_flags: dict[str, str | None], labels: str | None) -> Problem:
     flags = {"--weight": given.weight, "--demand": given.demand, "--labels": labels, **site_flags}
     specs = {flag: Spec.parse(flag, text) for flag, text in flags.items() if text is not None}
     reading = _read_input(given, {f: str(s.column) for f, s in specs.items() if s.path is None})
@@ -110,10 +115,9 @@ def load_problem(
     notes += [f"{flag}: {count(len(s), 'site')} from {s.origin}." for flag, s in sites.items()]
     paths = [given.path, *(spec.path for spec in specs.values() if spec.path)]
     classes = side_files.classes(specs["--labels"]) if "--labels" in specs else None
-    problem = Problem(
+    return Problem(
         reading, direction, point_ids, site_ids, weights, sites, paths, notes, classes, demand
     )
-    return _largest_component(problem) if given.largest_component else problem
 
 
 def load_points(source: Source, labels: str | None) -> Problem:
@@ -139,7 +143,7 @@ def _largest_component(problem: Problem) -> Problem:
     if whole.metric != "graph":
         raise ValueError("--largest-component needs a network")
     part = whole.largest_component()
-    kept = locate(whole.ids, np.fromiter(map(str, part.ids.tolist()), object))
+    kept = locate(whole.ids, part.ids)
     new_index = np.full(len(whole.ids), -1)
     new_index[kept] = np.arange(len(kept))
     notes = [*problem.notes, *part.notes[len(whole.notes) :]]

@@ -1,27 +1,24 @@
-"""The parts of a report that subcommands share: the summary's tables, the JSON and `--out`."""
+"""What subcommands report alike about their input, and about points served from centers."""
 
-import json
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from rich.cells import cell_len, set_cell_size
 
 import bwca
 from bwca._cli._figures import figure, share
-from bwca._cli._messages import printable
 from bwca._cli._options import Output
+from bwca._cli._printing import print_clusters, print_json, print_lines, print_table
 from bwca._cli._problem import Problem
 from bwca._cli._side_files import Sites
 from bwca._cli._writing import Column, is_parquet, write_table
 from bwca.io._ids import Ids
-from bwca.io._table import Indices
+from bwca.io._table import Floats, Indices
 from bwca.io._wording import named
 
-_CENTERS_SHOWN = 100
 _COORDINATES_SHOWN = 3
 _STATISTICS = {
     "mean": "mean distance",
@@ -68,26 +65,17 @@ def report(
     """Give the results as asked. The subcommand adds its own keys, or its own closing lines."""
     problem = assignment.problem
     if output.out is not None:
-        write_table(output.out, _labelled_table(assignment, is_parquet(output.out)))
+        write_table(output.out, labelled_table(assignment, is_parquet(output.out)))
     if output.json:
-        print_json(record() | _record(assignment))
+        print_json(record() | assignment_record(assignment))
         return
     print_heading(problem)
     _print_centers(assignment)
     summarise()
 
 
-def print_json(record: dict[str, Any]) -> None:
-    print(json.dumps(_plain(record), allow_nan=False))
-
-
 def print_heading(problem: Problem) -> None:
     print_lines([f"{problem.paths[0]}: {problem.dataset.description}.", *problem.notes, ""])
-
-
-def print_lines(lines: Iterable[str]) -> None:
-    for line in lines:
-        print(printable(line))
 
 
 def print_evaluations(
@@ -100,9 +88,11 @@ def print_evaluations(
     ) -> list[str]:
         return [title, *(otherwise if plan is None else text(plan) for plan in columns.values())]
 
+    def statistic(name: str, plan: "bwca.Evaluation") -> str:
+        return figure(getattr(plan, name))
+
     rows = [["", *columns]] if len(columns) > 1 else []
-    for name, title in _STATISTICS.items():
-        rows.append(row(title, lambda plan, name=name: figure(getattr(plan, name))))  # type: ignore[misc]
+    rows += [row(title, partial(statistic, name)) for name, title in _STATISTICS.items()]
     rows.append(row(f"farthest {problem.noun}", lambda p: str(problem.point_ids[p.worst_point])))
     if within is not None:
         rows.append(row(f"within {figure(within)}", lambda p: share(p.share_within or 0), "0%"))
@@ -129,7 +119,7 @@ def input_record(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _record(assignment: Assignment) -> dict[str, Any]:
+def assignment_record(assignment: Assignment) -> dict[str, Any]:
     problem, centers = assignment.problem, assignment.centers
     record = input_record(problem) | {
         "direction": problem.direction,
@@ -149,19 +139,6 @@ def _record(assignment: Assignment) -> dict[str, Any]:
     return record
 
 
-def _plain(value: Any) -> Any:
-    """Strict JSON has no NumPy types, and null in place of infinity."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return list(map(_plain, value))
-    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        value = np.where(np.isfinite(value), value, np.array(None))
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def _print_centers(assignment: Assignment) -> None:
     problem, centers = assignment.problem, assignment.centers
     k = len(centers)
@@ -171,21 +148,24 @@ def _print_centers(assignment: Assignment) -> None:
     farthest = np.zeros(k)
     np.maximum.at(farthest, assignment.clusters[counted], assignment.reaches[counted])
 
-    shown = range(min(k, _CENTERS_SHOWN))
-    columns = [["cluster", *map(str, shown)], ["center", *(str(centers.ids[c]) for c in shown)]]
+    columns: list[tuple[str, Iterable[object]]] = [("center", centers.ids)]
     if (names := _place_names(problem, centers)) is not None:
-        columns.append(["name", *names[: len(shown)]])
+        columns.append(("name", names))
     if assignment.n_fixed:
-        columns.append(["", *("fixed" if c < assignment.n_fixed else "new" for c in shown)])
+        columns.append(("", ("fixed" if c < assignment.n_fixed else "new" for c in range(k))))
     n_left = len(columns)
-    if centers.coordinates is not None and 0 < len(problem.dataset.columns) <= _COORDINATES_SHOWN:
-        for name, axis in zip(problem.dataset.columns, centers.coordinates.T, strict=True):
-            columns.append([name, *(figure(axis[c], digits=7) for c in shown)])
-    columns.append(["load", *(figure(assignment.loads[c]) for c in shown)])
-    columns.append(["farthest", *(figure(farthest[c]) for c in shown)])
-    print_table(list(zip(*columns, strict=True)), n_left)
-    if k > len(shown):
-        print(f"{k - len(shown):,} more centers are in --json and --out.\n")
+    if centers.coordinates is not None:
+        columns += coordinate_columns(problem.dataset.columns, centers.coordinates)
+    columns += [("load", map(figure, assignment.loads)), ("farthest", map(figure, farthest))]
+    print_clusters(k, columns, n_left)
+
+
+def coordinate_columns(names: Sequence[str], places: Floats) -> list[tuple[str, Iterable[object]]]:
+    """For `print_clusters`; none if there are many."""
+    if len(names) > _COORDINATES_SHOWN:
+        return []
+    cell = partial(figure, digits=7)
+    return [(name, map(cell, places[:, axis])) for axis, name in enumerate(names)]
 
 
 def _place_names(problem: Problem, centers: Sites) -> list[str] | None:
@@ -198,19 +178,6 @@ def _place_names(problem: Problem, centers: Sites) -> list[str] | None:
         return None
     names = table.text(found[0])
     return [names[index] if index >= 0 else "" for index in centers.indices]
-
-
-def print_table(rows: Sequence[Sequence[str]], n_left: int) -> None:
-    """Cells are never wrapped or cut, so that an id can be copied or searched for."""
-    rows = [list(map(printable, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = [
-            set_cell_size(cell, width) if place < n_left else " " * (width - cell_len(cell)) + cell
-            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ]
-        print("  ".join(cells))
-    print()
 
 
 def input_columns(problem: Problem, typed: bool) -> list[Column]:
@@ -235,7 +202,7 @@ def input_columns(problem: Problem, typed: bool) -> list[Column]:
     return columns
 
 
-def _labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
+def labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
     served = assignment.labels >= 0
     center_ids = np.array([*map(str, assignment.centers.ids), ""], object)
     columns = input_columns(assignment.problem, typed)
@@ -244,6 +211,6 @@ def _labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
         columns += [
             Column.of("cluster", labels),
             Column.of("center", center_ids[labels]),
-            Column("distance", np.where(served, distances, np.array(None)), "DOUBLE"),
+            Column.with_gaps("distance", distances, served),
         ]
     return columns

@@ -1,6 +1,5 @@
 """One file for each shard, in the format of the input, which grows a batch at a time."""
 
-import csv
 import gzip
 import io
 import operator
@@ -12,9 +11,10 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 
-from bwca._cli._writing import as_text
+from bwca._cli._writing import as_lines, as_text
 from bwca._dispatch.rule import rows_by_shard
 from bwca.io._batches import Batch, Batches
+from bwca.io._file import text_suffix
 from bwca.io._layout import split_rows
 from bwca.io._table import Indices, map_npy
 
@@ -40,10 +40,12 @@ class _TextFiles(ShardFiles):
     """Rows are copied as they were written, in UTF-8."""
 
     def __init__(self, batches: Batches, folder: Path, k: int, verbatim: bool) -> None:
-        name = batches.file.path.name.lower()
-        suffix = Path(name.removesuffix(".gz")).suffix
+        suffix, is_zipped = (
+            text_suffix(batches.file.path),
+            batches.file.path.suffix.lower() == ".gz",
+        )
         suffix = suffix if re.fullmatch(r"\.\w+", suffix) else ".txt"
-        super().__init__(batches, folder, k, suffix + ".gz" * name.endswith(".gz"))
+        super().__init__(batches, folder, k, suffix + ".gz" * is_zipped)
         self._verbatim = verbatim
 
     def _append(self, batch: Batch, rows: list[Indices]) -> None:
@@ -62,9 +64,7 @@ class _TextFiles(ShardFiles):
 
 
 def _line_of(cells: list[str], delimiter: str) -> str:
-    line = io.StringIO()
-    csv.writer(line, delimiter=delimiter, lineterminator="\n").writerow(as_text(cells))
-    return line.getvalue()
+    return as_lines([[cell] for cell in as_text(cells)], delimiter)
 
 
 def _without_formulas(lines: list[str], delimiter: str) -> list[str]:

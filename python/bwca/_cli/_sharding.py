@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import bwca
-from bwca._cli._messages import with_flags
-from bwca._cli._report import print_json, print_lines, print_table
+from bwca._cli._messages import in_flags_terms
+from bwca._cli._printing import print_json, print_lines, print_table, working
 from bwca._cli._shard import Sharding
 from bwca._cli._shard_files import shard_files
 from bwca._cli._writing import check_targets, write_picture
@@ -49,14 +49,10 @@ def run(asked: Sharding) -> None:
         draft = Path(scratch, "new")
         draft.mkdir()
         batches = Batches(asked.path, options, Path(scratch))
-        try:
+        with in_flags_terms(bwca.io.ReadError):
             if asked.router is None:
                 _learn(dispatcher, batches, asked.seed)
             record = _write(dispatcher, batches, draft, asked.verbatim)
-        except bwca.io.ReadError:
-            raise
-        except (ValueError, MemoryError) as error:
-            raise ValueError(with_flags(str(error))) from None
         _check_folder(asked, out)
         if out.exists():
             out.rename(Path(scratch, "old"))
@@ -128,7 +124,8 @@ def _learn(dispatcher: "bwca.Dispatcher", batches: Batches, seed: int) -> None:
         # The loads of all rows differ from the sample's, by up to three standard errors or so.
         error = 3.5 * math.sqrt(dispatcher.n_shards / dispatcher.n_replicas / len(sample))
         dispatcher.balance = max(0, dispatcher.balance - error)
-    dispatcher.fit(sample)
+    with working("Learning the shards"):
+        dispatcher.fit(sample)
 
 
 def _write(
@@ -141,7 +138,8 @@ def _write(
         files.append(batch, shards)
         loads += np.bincount(shards.ravel(), minlength=k)
         n_rows += len(shards)
-    files.finish()
+    with working("Completing the files"):
+        files.finish()
     if files.n_guarded:
         warnings.warn(
             f"in {count(files.n_guarded, 'row')}, text that a spreadsheet would run as a formula "

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -70,10 +71,6 @@ class SideFiles:
     @property
     def _dataset(self) -> Dataset:
         return self.reading.dataset
-
-    @property
-    def _has_coordinates(self) -> bool:
-        return self._dataset.metric not in ("graph", "precomputed")
 
     def weights(self, spec: Spec) -> tuple[NDArray[np.float64], str]:
         """Each point's weight or demand, and where it came from."""
@@ -191,7 +188,7 @@ class SideFiles:
         indices = indices[np.sort(np.unique(indices, return_index=True)[1])]
         if len(indices) == 0:
             raise ValueError(f"{origin} names no site")
-        places = self._dataset.data[indices] if self._has_coordinates else None
+        places = self._dataset.data[indices] if self._dataset.has_coordinates else None
         return Sites(self.site_ids[indices], indices, places, origin)
 
     def _sites_at(
@@ -210,7 +207,7 @@ class SideFiles:
             File(spec.path, self.given.encoding),
             decimal=self.given.decimal,
             expected=[spec.column] if spec.column else (),
-            is_id=self._is_id,
+            is_id=cache(self._is_id),
         )
         self.notes.extend(f"{spec.path}: {note}" for note in table.notes)
         return table
@@ -220,7 +217,7 @@ class SideFiles:
 
     def _coordinate_columns(self, table: Table) -> list[int]:
         """The table's columns for the input's coordinates, or none if it lacks any."""
-        if not self._has_coordinates:
+        if not self._dataset.has_coordinates:
             return []
         width = self._dataset.data.shape[1]
         if not any(table.names):
@@ -238,7 +235,7 @@ class SideFiles:
         likely += [c for c in free if is_id_name(table.names[c])]
         if (
             not likely
-            and self._has_coordinates
+            and self._dataset.has_coordinates
             and self.reading.id_column is None
             and len(free) > 1
         ):
@@ -256,7 +253,9 @@ class SideFiles:
 
     def _is_id(self, cell: str) -> bool:
         cells = np.array([cell], object)
-        return any(locate(ids, cells)[0] >= 0 for ids in (self.site_ids, self.point_ids))
+        if locate(self.site_ids, cells)[0] >= 0:
+            return True
+        return self.point_ids is not self.site_ids and locate(self.point_ids, cells)[0] >= 0
 
     def _locate(
         self, table: Table, column: int, ids: Ids, rows: NDArray[np.bool_] | None = None

@@ -13,20 +13,13 @@ import bwca
 from bwca._cli._figures import DOWN, UP, figure, share
 from bwca._cli._options import Output
 from bwca._cli._plan import Plan
-from bwca._cli._report import (
-    _labelled_table,
-    _record,
-    print_heading,
-    print_json,
-    print_lines,
-    print_table,
-)
+from bwca._cli._printing import print_clusters, print_json, print_lines
+from bwca._cli._report import assignment_record, labelled_table, print_heading
 from bwca._cli._writing import Column, is_parquet, write_picture, write_table
-from bwca._stability.given import Floats
 from bwca.io._ids import Ids
+from bwca.io._table import Floats
 from bwca.io._wording import count
 
-_CLUSTERS_SHOWN = 100
 _DIGITS = 5
 
 
@@ -39,12 +32,12 @@ class StabilityReport:
     def give(self, output: Output, plot: Path | None) -> None:
         plan, assignment = self.plan, self.plan.assignment
         if output.out is not None:
-            columns = _labelled_table(assignment, is_parquet(output.out))
+            columns = labelled_table(assignment, is_parquet(output.out))
             write_table(output.out, [*columns, *self._point_columns()])
         if plot is not None and self.estimates is not None:
             write_picture(plot, partial(bwca.plot.persistence, self.estimates, self._places()))
         if output.json:
-            print_json(self._record() | _record(assignment))
+            print_json(self._record() | assignment_record(assignment))
             return
         print_heading(plan.problem)
         self._print_clusters()
@@ -57,20 +50,19 @@ class StabilityReport:
             raise ValueError("no cluster was refuted, so there is no witness to write")
         chosen = int(self.proofs.refuted.argmin()) if cluster is None else cluster
         distances = self.proofs.witness(chosen).distances
-        if self.plan.problem.direction == "from_center" and not self._has_coordinates:
+        if (
+            self.plan.problem.direction == "from_center"
+            and not self.plan.problem.dataset.has_coordinates
+        ):
             distances = distances.T
         sites = map(Column.of, map(str, self._site_ids), distances.T)
         write_table(path, [Column.of("id", self.plan.problem.point_ids), *sites])
-
-    @property
-    def _has_coordinates(self) -> bool:
-        return hasattr(self.plan.model, "cluster_centers_")
 
     @cached_property
     def _site_ids(self) -> Ids:
         """Of the sites as witnesses and estimates count them."""
         problem = self.plan.problem
-        if not self._has_coordinates:
+        if not problem.dataset.has_coordinates:
             return problem.site_ids
         candidates = problem.sites.get("--candidates")
         free = problem.site_ids if candidates is None else candidates.ids
@@ -83,7 +75,7 @@ class StabilityReport:
 
     def _places(self) -> Floats | None:
         dataset = self.plan.problem.dataset
-        if not self._has_coordinates:
+        if not dataset.has_coordinates:
             return None
         return np.asarray(dataset.data[:, ::-1] if dataset.metric == "haversine" else dataset.data)
 
@@ -92,7 +84,7 @@ class StabilityReport:
         if self.proofs is not None:
             for name in ("certified", "refuted"):
                 factors = np.append(getattr(self.proofs, name), np.nan)[labels]
-                yield Column(name, np.where(np.isnan(factors), np.array(None), factors), "DOUBLE")
+                yield Column.with_gaps(name, factors, ~np.isnan(factors))
         if self.estimates is not None:
             yield Column.of("persistence", self.estimates.points)
 
@@ -121,9 +113,7 @@ class StabilityReport:
 
     def _print_clusters(self) -> None:
         proofs, estimates, model = self.proofs, self.estimates, self.plan.model
-        k = len(model.loads_)
         columns = {
-            "cluster": list(map(str, range(k))),
             "center": list(map(str, self.plan.centers.ids)),
             "load": list(map(figure, model.loads_)),
         }
@@ -144,11 +134,7 @@ class StabilityReport:
             columns["points stay"] = ["-" if np.isnan(p) else share(p) for p in estimates.clusters]
             if estimates.centers is not None:
                 columns["site chosen"] = list(map(share, estimates.centers))
-        print_table(
-            [list(columns), *list(zip(*columns.values(), strict=True))[:_CLUSTERS_SHOWN]], 2
-        )
-        if k > _CLUSTERS_SHOWN:
-            print(f"{k - _CLUSTERS_SHOWN:,} more clusters are in --json and --out.\n")
+        print_clusters(len(model.loads_), list(columns.items()), n_left=1)
 
     def _explain_proofs(self) -> Iterator[str]:
         if (proofs := self.proofs) is None:

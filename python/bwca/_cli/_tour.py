@@ -47,16 +47,9 @@ def tour(
 
     problem = drawn = load_points(source, None)
     n = len(problem.point_ids)
-    is_tsplib_points = problem.reading.table is None and problem.dataset.metric not in (
-        "graph",
-        "precomputed",
-    )
-    if (
-        is_tsplib_points
-        and source.metric is None
-        and n <= _MOST_STOPS_TO_ROUND
-        and source.path.is_file()
-    ):
+    is_tsplib_points = problem.reading.table is None and problem.dataset.has_coordinates
+    can_round = source.metric is None and n <= _MOST_STOPS_TO_ROUND and source.path.is_file()
+    if is_tsplib_points and can_round:
         # Published tour lengths use the file's own rounding.
         problem = load_points(replace(source, metric="precomputed"), None)
     check_targets({"--out": out, "--plot": plot}, problem.paths)

@@ -11,8 +11,9 @@ import numpy as np
 
 import bwca
 from bwca._cli._figures import DOWN, UP, figure, margin
+from bwca._cli._printing import print_json, print_lines
 from bwca._cli._problem import Problem
-from bwca._cli._report import input_columns, input_record, print_heading, print_json, print_lines
+from bwca._cli._report import input_columns, input_record, print_heading
 from bwca._cli._writing import Column, is_parquet, write_picture, write_table
 from bwca.io._dataset import Dataset
 from bwca.io._wording import count

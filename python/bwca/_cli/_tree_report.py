@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 import bwca
 from bwca._cli._figures import figure
 from bwca._cli._options import Output
+from bwca._cli._printing import print_clusters, print_json, print_table
 from bwca._cli._problem import Problem
-from bwca._cli._report import input_columns, input_record, print_heading, print_json, print_table
+from bwca._cli._report import input_columns, input_record, print_heading
 from bwca._cli._writing import Column, is_parquet, write_picture, write_table
 from bwca.io._ids import Ids
 from bwca.io._wording import count
 
 _MERGES_SHOWN = 10
-_CLUSTERS_SHOWN = 100
 
 
 @dataclass(frozen=True)
@@ -86,13 +86,9 @@ class TreeReport:
 
     def _print_clusters(self, pruning: "bwca.Pruning") -> None:
         sizes, centers = np.bincount(pruning.labels), self._center_ids
-        shown = range(min(len(sizes), _CLUSTERS_SHOWN))
-        columns = [["cluster", *map(str, shown)], ["points", *(f"{sizes[c]:,}" for c in shown)]]
-        if centers is not None:
-            columns.insert(1, ["center", *(str(centers[c]) for c in shown)])
-        print_table(list(zip(*columns, strict=True)), n_left=len(columns) - 1)
-        if len(sizes) > len(shown):
-            print(f"{len(sizes) - len(shown):,} more clusters are in --json and --out.\n")
+        named = [] if centers is None else [("center", centers)]
+        points = ("points", map("{:,}".format, sizes))
+        print_clusters(len(sizes), [*named, points], n_left=len(named))
         print(
             f"The best cut of this tree into {count(len(sizes), 'cluster')} has a "
             f"{self.objective} cost of {figure(pruning.cost)}."

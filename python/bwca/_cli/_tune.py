@@ -88,7 +88,7 @@ def tune(
     jobs: Jobs = None,
 ) -> None:
     """Learn from examples which linkage clusters them best."""
-    from bwca._cli._report import print_json, print_lines
+    from bwca._cli._printing import print_json, print_lines
     from bwca._cli._tune_report import print_tuning, tuning_record
     from bwca._cli._writing import check_targets, write_picture
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bwca._cli._figures import figure
-from bwca._cli._report import print_table
+from bwca._cli._printing import print_table
 from bwca._hierarchy.tuning import Estimate, Tuning
 from bwca.io._wording import count
 

@@ -2,22 +2,28 @@
 
 import csv
 import gzip
+import io
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from bwca._cli._printing import working
+from bwca.io._file import text_suffix
 from bwca.io._numbers import is_number
 from bwca.io._wording import listing
 
 _STDOUT = 1
+_CELLS_IN_A_BLOCK = 100_000
 _DELIMITERS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t"}
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _FORMULA_IN_LINES = re.compile(r"\n(?:[=+@]|-(?!\d+(?:[.,]\d+)?\n))")
@@ -32,6 +38,10 @@ class Column:
     @classmethod
     def of(cls, name: str, values: NDArray[Any]) -> "Column":
         return cls(name, values, {"i": "BIGINT", "f": "DOUBLE"}.get(values.dtype.kind, "VARCHAR"))
+
+    @classmethod
+    def with_gaps(cls, name: str, values: NDArray[Any], is_known: NDArray[np.bool_]) -> "Column":
+        return cls(name, np.where(is_known, values, np.array(None)), "DOUBLE")
 
 
 def is_parquet(path: Path) -> bool:
@@ -66,7 +76,7 @@ def _check_kind(flag: str, path: Path) -> None:
             import_module("bwca.plot")
         except ModuleNotFoundError as error:
             raise ValueError(str(error)) from None
-    elif not is_parquet(path) and _text_suffix(path) not in _DELIMITERS:
+    elif not is_parquet(path) and text_suffix(path) not in _DELIMITERS:
         raise ValueError(f"{flag} writes .csv, .tsv, .csv.gz, .tsv.gz or .parquet, not {path.name}")
 
 
@@ -79,9 +89,12 @@ def write_picture(path: Path, draw: Callable[..., object]) -> None:
     """`draw` takes the axes as `ax`."""
     from matplotlib.figure import Figure
 
-    figure = Figure((9, 5), layout="constrained")
-    draw(ax=figure.subplots())
-    _write_whole(path, lambda draft: figure.savefig(draft, dpi=150))
+    def write(draft: Path) -> None:
+        figure = Figure((9, 5), layout="constrained")
+        draw(ax=figure.subplots())
+        figure.savefig(draft, dpi=150)
+
+    _write_whole(path, write)
 
 
 def _write_whole(path: Path, write: Callable[[Path], None]) -> None:
@@ -90,7 +103,10 @@ def _write_whole(path: Path, write: Callable[[Path], None]) -> None:
         write(path)
         return
     target = path.resolve()
-    with tempfile.TemporaryDirectory(prefix=".bwca-", dir=target.parent) as folder:
+    with (
+        working(f"Writing {path}"),
+        tempfile.TemporaryDirectory(prefix=".bwca-", dir=target.parent) as folder,
+    ):
         draft = Path(folder, path.name)
         write(draft)
         if target.exists():
@@ -100,10 +116,6 @@ def _write_whole(path: Path, write: Callable[[Path], None]) -> None:
 
 def _is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file()
-
-
-def _text_suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _distinct_names(columns: Sequence[Column]) -> list[str]:
@@ -126,13 +138,39 @@ def as_text(cells: list[str]) -> list[str]:
 
 
 def _write_text(path: Path, columns: Sequence[Column]) -> None:
-    cells = [column.values.tolist() for column in columns]
-    cells = [as_text(values) if isinstance(values[0], str) else values for values in cells]
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    opener: Any = partial(gzip.open, compresslevel=1) if path.suffix.lower() == ".gz" else open
+    delimiter = _DELIMITERS[text_suffix(path)]
     with opener(path, "wt", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream, delimiter=_DELIMITERS[_text_suffix(path)], lineterminator="\n")
-        writer.writerow(as_text(_distinct_names(columns)))
-        writer.writerows(zip(*cells, strict=True))
+        stream.write(as_lines([[name] for name in as_text(_distinct_names(columns))], delimiter))
+        for block in _blocks(columns):
+            safe = [
+                as_text(cells) if column.sql_type not in ("DOUBLE", "BIGINT") else cells
+                for column, cells in zip(columns, block, strict=True)
+            ]
+            stream.write(as_lines(safe, delimiter))
+
+
+def _blocks(columns: Sequence[Column]) -> Iterator[list[list[str]]]:
+    """The columns as text, some rows at a time."""
+
+    def spelled(values: list[Any]) -> list[str]:
+        return ["" if value is None else str(value) for value in values]
+
+    step = 1 + _CELLS_IN_A_BLOCK // len(columns)
+    for first in range(0, len(columns[0].values), step):
+        yield [spelled(column.values[first : first + step].tolist()) for column in columns]
+
+
+def as_lines(columns: Sequence[list[str]], delimiter: str) -> str:
+    """Delimited text. Joining is several times as fast as the csv module, if it needs no quotes."""
+    cells = "".join(map("".join, columns))
+    if len(columns) > 1 and not any(mark in cells for mark in f'{delimiter}"\r\n'):
+        return "\n".join(map(delimiter.join, zip(*columns, strict=True))) + "\n"
+    lines = io.StringIO()
+    quoting = csv.QUOTE_ALL if "\r" in cells else csv.QUOTE_MINIMAL  # which may leave "\r" bare
+    writer = csv.writer(lines, delimiter=delimiter, lineterminator="\n", quoting=quoting)
+    writer.writerows(zip(*columns, strict=True))
+    return lines.getvalue()
 
 
 def _write_parquet(path: Path, columns: Sequence[Column]) -> None:
@@ -141,8 +179,7 @@ def _write_parquet(path: Path, columns: Sequence[Column]) -> None:
     with sandbox() as (database, scratch):
         text, table = scratch / "table.csv", scratch / "table.parquet"
         with text.open("w", encoding="utf-8", newline="") as stream:
-            rows = zip(*(column.values.tolist() for column in columns), strict=True)
-            csv.writer(stream, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
+            stream.writelines(as_lines(block, ",") for block in _blocks(columns))
         names = list(map(quoted, _distinct_names(columns)))
         casts = ", ".join(
             f"c{c}::{column.sql_type} AS {names[c]}" for c, column in enumerate(columns)

@@ -47,6 +47,11 @@ class Dataset:
     description: str = ""
     notes: tuple[str, ...] = ()
 
+    @property
+    def has_coordinates(self) -> bool:
+        """Whether `data` holds points, and not a matrix or a network."""
+        return self.metric not in ("graph", "precomputed")
+
     def largest_component(self) -> "Dataset":
         """The largest part of a network in which links lead from every node to every other."""
         if self.metric != "graph":

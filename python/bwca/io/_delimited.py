@@ -3,23 +3,26 @@
 import csv
 import re
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from bwca.io._file import File, ReadError
+from bwca._memory import require
+from bwca.io._file import USE_NPY, File, ReadError
 from bwca.io._ids import is_id_name
 from bwca.io._layout import SPACES, Layout, find_layout, lines_of, split_rows
-from bwca.io._numbers import is_number, parse
-from bwca.io._table import ArrayTable, Table, read_npy
-from bwca.io._wording import count, fold
+from bwca.io._numbers import is_number, parse, swap_marks
+from bwca.io._table import ArrayTable, Cells, Floats, Table, read_npy
+from bwca.io._wording import count, fold, named
 
 # Below this many characters, starting DuckDB takes longer than reading without it.
 _LARGE_TEXT = 1_000_000
 # DuckDB has a high fixed cost for each column, so NumPy reads tables that are wider than this.
 _WIDE_TABLE = 32
+_LEAST_BYTES_PER_ROW, _LEAST_BYTES_PER_CELL = 100, 16  # As Python lists.
 _GROUPED = re.compile(r'(?:^|;)[ "]*(-?[1-9]\d{0,2}\.\d{3})[ "]*(?:;|$)', re.MULTILINE)
 _TOTAL = re.compile(r"(grand|sub)?(totals?|sum)|summe|gesamt|totale|totaal")
 
@@ -42,25 +45,41 @@ def read_table(
 
     layout = find_layout(file, header, expected, is_id)
     start = sum(map(len, islice(lines_of(file.text), layout.first_line - 1)))
-    body = file.text[start:].rstrip("\n")
+    # Spreadsheets pad a table with rows of separators, which would close the faster routes.
+    end = file.text.find("\n", len(file.text.rstrip(f"{layout.delimiter}\n")))
+    body = file.text[start : None if end < 0 else end]
+    table = parse_table(file, body, layout, decimal, expected)
+    warn_of_grouping(table, body, layout.delimiter)
+    _leave_out_blank_margin(table, layout.first_row)
+    _note_blank_rows(table, layout)
+    last = body.rstrip(f'{layout.delimiter}"\n\t ')
+    leave_out_totals(table, last[last.rfind("\n") + 1 :], layout.delimiter, {})
+    return table
+
+
+def parse_table(
+    file: File, body: str, layout: Layout, decimal: str | None, expected: Collection[str]
+) -> Table:
+    """`body` is the text of the rows, from the layout's first line on."""
     decimals = decimal or layout.decimals
     table = _read_quickly(file, body, layout, decimals, expected) or _read_rows(file, body, layout)
     table.decimals = decimals
-    # Semicolons often go with points between thousands.
-    if layout.delimiter == ";" and not decimals and (cell := _GROUPED.search(body, 0, _LARGE_TEXT)):
-        message = (
-            f"in {file.path}, {cell[1]} was read as a fraction; if not, give the `decimal=` mark"
-        )
-        warnings.warn(message, stacklevel=2)
     if layout.n_title_lines:
         table.notes.append(f"Skipped {count(layout.n_title_lines, 'line')} above the table.")
-    _leave_out_blank_margin(table, layout.first_row)
-    _leave_out_totals(table, body, layout.delimiter)
     return table
+
+
+def warn_of_grouping(table: Table, text: str, delimiter: str) -> None:
+    """Semicolons often go with points between thousands."""
+    if delimiter == ";" and not table.decimals and (cell := _GROUPED.search(text, 0, _LARGE_TEXT)):
+        message = f"in {table.file.path}, {cell[1]} was read as a fraction"
+        warnings.warn(f"{message}; if not, give the `decimal=` mark", stacklevel=2)
 
 
 def _read_rows(file: File, body: str, layout: Layout) -> Table:
     width = len(layout.names)
+    row_bytes = _LEAST_BYTES_PER_ROW + _LEAST_BYTES_PER_CELL * width
+    require(body.count("\n") * row_bytes, f"reading {file.path}", USE_NPY)
     lines, rows = [], []
     try:
         for line, cells in split_rows(lines_of(body), layout.delimiter, layout.first_line):
@@ -89,27 +108,48 @@ def _read_quickly(
     if len(body) < _LARGE_TEXT:
         return None
     if len(layout.names) > _WIDE_TABLE or layout.delimiter == SPACES:
-        table = None if "," in decimals else _read_numbers(file, body, layout, expected)
+        table = _read_numbers(file, body, layout, decimals, expected)
     elif f'{layout.delimiter} "' in body:  # DuckDB does not always take this for a quote.
         table = None
     else:
         from bwca.io._sql import read_regular_csv
 
         table = read_regular_csv(file, body, layout.delimiter, list(layout.names))
-    if "\n\n" in body:  # Both routes skip empty lines.
+    if table is None:
+        return None
+    filled = np.arange(body.count("\n") + 1)
+    if table.n_rows < len(filled):  # Both routes skip empty lines.
         filled = np.flatnonzero(list(map(len, body.split("\n"))))
-    else:
-        filled = np.arange(body.count("\n") + 1)
-    if table is None or table.n_rows != len(filled):
+    if table.n_rows != len(filled):
         return None
     table.lines = layout.first_line + filled
     return table
 
 
-def _read_numbers(file: File, body: str, layout: Layout, expected: Collection[str]) -> Table | None:
+class _NumberTable(ArrayTable):
+    """The matrix has lost how its numbers were spelled, so their text is read again if needed."""
+
+    def __init__(
+        self, file: File, body: str, layout: Layout, matrix: Floats, texts: dict[int, Cells]
+    ) -> None:
+        super().__init__(file, list(layout.names), matrix, texts)
+        self._body, self._layout = body, layout
+
+    @cached_property
+    def _spelled(self) -> Table:
+        return _read_rows(self.file, self._body, self._layout)
+
+    def _cells(self, column: int) -> Cells:
+        return self._texts[column] if column in self._texts else self._spelled.text(column)
+
+
+def _read_numbers(
+    file: File, body: str, layout: Layout, decimals: str, expected: Collection[str]
+) -> Table | None:
     """Read straight into a matrix, and keep as text only the columns that may hold ids."""
-    if len(layout.first_row) != len(layout.names):
+    if len(layout.first_row) != len(layout.names) or len(decimals) > 1:
         return None
+    respell: Callable[[str], str] = swap_marks if decimals == "," else str
     wanted = set(map(fold, expected))
     texts: dict[int, list[str]] = {
         column: []
@@ -121,15 +161,15 @@ def _read_numbers(file: File, body: str, layout: Layout, expected: Collection[st
 
     def keeper(cells: list[str]) -> Callable[[str], float]:
         def keep(cell: str) -> float:
-            cells.append(cell.strip())
+            cells.append(respell(cell).strip())
             return 0.0
 
         return keep
 
     try:
         matrix = np.loadtxt(
-            lines_of(body),
-            delimiter=None if layout.delimiter == SPACES else layout.delimiter,
+            map(respell, lines_of(body)),
+            delimiter=None if layout.delimiter == SPACES else respell(layout.delimiter),
             quotechar='"',
             comments=None,
             converters={column: keeper(cells) for column, cells in texts.items()},
@@ -138,28 +178,59 @@ def _read_numbers(file: File, body: str, layout: Layout, expected: Collection[st
         )
     except ValueError:
         return None
+    if not all(map(any, zip(*texts.values(), strict=True))):  # The row may be blank.
+        return None
     columns = {column: np.array(cells, object) for column, cells in texts.items()}
-    return ArrayTable(file, list(layout.names), matrix, columns)
+    return _NumberTable(file, body, layout, matrix, columns)
 
 
 def _leave_out_blank_margin(table: Table, first_row: list[str]) -> None:
     """Separators at the end of every row do not make columns."""
     for column in reversed(table.columns):
         if table.names[column] or any(first_row[column:]) or any(table.text(column)):
-            return
+            break
         table.names.pop()
+        table.n_blank_columns += 1
+    # Without a header, nothing says that they are not columns whose values are missing.
+    if table.n_blank_columns and not any(table.names):
+        table.notes.append(f"Skipped {count(table.n_blank_columns, 'empty column')} at the right.")
 
 
-def _leave_out_totals(table: Table, body: str, delimiter: str) -> None:
-    """Leave out a last row that is labelled as a total and does add up a column."""
-    end = body.rstrip(f'{delimiter}"\n\t ')
-    last = next(split_rows([end[end.rfind("\n") + 1 :]], delimiter), (0, []))[1]
+def _note_blank_rows(table: Table, layout: Layout) -> None:
+    """An empty line is no row, unless there is one column; a line of empty cells may be one."""
+    assert table.lines is not None
+    text, first = table.file.text, layout.last_line_above + 1
+    n_lines = text.count("\n") + (not text.endswith("\n"))
+    if n_lines + 1 - first == table.n_rows or layout.delimiter == SPACES:
+        return
+    lines, separator = text.split("\n"), layout.delimiter
+    is_column = len(layout.names) == 1
+    table.blank_lines = [
+        line
+        for line in np.setdiff1d(np.arange(first, n_lines + 1), table.lines, True).tolist()
+        if not lines[line - 1].strip(f'{separator}" ')
+        and (separator in lines[line - 1] or (is_column and line < table.lines[-1]))
+    ]
+    if table.blank_lines:
+        table.notes.append(f"Skipped the empty cells of {named('line', table.blank_lines)}.")
+
+
+def leave_out_totals(
+    table: Table, last_line: str, delimiter: str, earlier: Mapping[int, float]
+) -> None:
+    """Leave out a last row that is labelled as a total and does add up a column.
+
+    `earlier` has the sums of some columns over the batches before this one, if there were any.
+    """
+    last = next(split_rows([last_line], delimiter), (0, []))[1]
     if table.n_rows < 2 or not any(_TOTAL.fullmatch(fold(cell)) for cell in last):
         return
     table.n_rows -= 1
     for column, cell in zip(table.columns, last, strict=False):
+        if not is_number(cell) or (earlier and column not in earlier):
+            continue
         with suppress(ReadError):
-            total = table.numbers([column], allow_inf=True).sum()
+            total = earlier.get(column, 0) + table.numbers([column], allow_inf=True).sum()
             if np.isclose([parse(cell, mark) for mark in ".,"], total, rtol=1e-3, atol=0).any():
                 place = f"{table.place(table.n_rows)} of {table.file.path}"
                 warnings.warn(f"left out {place}, a row of totals", stacklevel=2)

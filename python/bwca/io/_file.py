@@ -1,18 +1,22 @@
 """An input file: what kind it is, and its text."""
 
 import gzip
-import io
 import json
 import os
 import unicodedata
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from bwca._memory import require
 
 PathLike = str | os.PathLike[str]
+
+USE_NPY = "save the numbers as .npy, which is read in place"
 
 _LEAST_MEMORY_PER_BYTE = 5  # the text, its copies, and the table made from it
 _PIECE = 1 << 25
@@ -31,6 +35,18 @@ class ReadError(ValueError):
 
 class EmptyTableError(ReadError):
     """A table has columns but no rows."""
+
+
+def text_suffix(path: Path) -> str:
+    """The suffix in lower case, before any ".gz"."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def plain_text(text: str) -> str:
+    """With one kind of line end, and one spelling of each accent."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
 
 
 @dataclass
@@ -57,36 +73,40 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        """The whole text, with one kind of line end and one spelling of each accent."""
-        self._require_room(self.path.stat().st_size)
-        data = self.path.read_bytes()
+        """The whole of it, as `plain_text`."""
+        self._require_room(self.path.stat().st_size, str(self.path))
+        data = bytearray()
+        with self.unzipped() as stream:
+            # Neither gzip nor a pipe states its size.
+            while piece := stream.read(_PIECE):
+                size = len(data) + len(piece)
+                self._require_room(size, f"the first {size // 10**6:,} MB in {self.path}")
+                data += piece
+            try:
+                text = data.decode(self.encoding or json.detect_encoding(data))
+            except UnicodeDecodeError as error:
+                raise self._undecodable(error, data.count(b"\n", 0, error.start) + 1) from None
+        if not (text := text.removeprefix("\ufeff")) or text.isspace():
+            raise self.error("the file is empty")
+        return plain_text(text)
+
+    @contextmanager
+    def unzipped(self) -> Iterator[Any]:
+        """A stream of the text's bytes. A failure to unzip or decode them becomes a ReadError."""
         try:
-            if data.startswith(b"\x1f\x8b"):
-                data = self._unpacked(data)
-            text = data.decode(self.encoding or json.detect_encoding(data))
-        except (OSError, EOFError, zlib.error) as error:
+            with self.path.open("rb") as stream:
+                yield gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise self.error(f"the gzip data is damaged ({error})") from None
         except UnicodeDecodeError as error:
-            raise self.error(
-                f"this is not {error.encoding} text; give its `encoding=`, such as cp1252",
-                line=data.count(b"\n", 0, error.start) + 1,
-            ) from None
+            raise self._undecodable(error) from None
         except LookupError:
             raise self.error(f"{self.encoding!r} is not a known `encoding=`") from None
-        text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        if not text or text.isspace():
-            raise self.error("the file is empty")
-        return unicodedata.normalize("NFC", text)
 
-    def _unpacked(self, data: bytes) -> bytes:
-        """In pieces, because a gzip file does not reliably state its size."""
-        pieces: list[bytes] = []
-        with gzip.open(io.BytesIO(data)) as stream:
-            while piece := stream.read(_PIECE):
-                self._require_room(len(pieces) * _PIECE + len(piece))
-                pieces.append(piece)
-        return b"".join(pieces)
+    def _undecodable(self, error: UnicodeDecodeError, line: int | None = None) -> ReadError:
+        cause = f"this is not {error.encoding} text; give its `encoding=`, such as cp1252"
+        return self.error(cause, line)
 
-    def _require_room(self, n_bytes: int) -> None:
-        needed = _LEAST_MEMORY_PER_BYTE * n_bytes
-        require(needed, f"reading {self.path}", "save the numbers as .npy, which is read in place")
+    @staticmethod
+    def _require_room(n_bytes: int, what: str) -> None:
+        require(_LEAST_MEMORY_PER_BYTE * n_bytes, f"reading {what}", USE_NPY)

@@ -4,7 +4,6 @@ import itertools
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -21,8 +20,9 @@ _ID_WORD = re.compile(
     "key|code|no|nr|name|node|zip|zipcode|postcode|fips|tract|site|station|point"
 )
 _ID_ENDING = re.compile(r"(?i:[\W_](id|code|key))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
-# A spreadsheet's apostrophe before text or ".0" after a number, a full stop, or a NUL as padding.
-_STRAY_MARKS = re.compile(r"^'|(?<=\d)\.0+$|\.$|\x00")
+_STRAY_ENDING = re.compile(r"\.(?:(?<=\d\.)0+)?\n")
+_PADDED = re.compile(r" 0\d")
+_DIGITS = b"0123456789"
 
 
 def is_id_name(name: str) -> bool:
@@ -61,6 +61,9 @@ def number_ids(table: Table, cells: Cells) -> tuple[Ids, Indices]:
 
     Whole numbers come in rising order, and other ids in the order in which they first appear.
     """
+    if (numbers := _plain_whole_numbers(cells)) is not None:
+        values, indices = np.unique(numbers, return_inverse=True)
+        return np.array(_texts(values), object), indices
     first_seen: dict[str, int] = {}
     positions = np.fromiter(map(first_seen.setdefault, cells, itertools.count()), np.int64)
     distinct = list(first_seen)
@@ -74,20 +77,44 @@ def number_ids(table: Table, cells: Cells) -> tuple[Ids, Indices]:
     return np.array(distinct, object), index_at[positions]
 
 
-def locate(ids: Ids, cells: Cells) -> Indices:
+def _plain_whole_numbers(cells: Cells) -> Indices | None:
+    """The values, if each cell is spelled as its value prints. Sorting them beats hashing text."""
+    if not cells[0].isdecimal():
+        return None
+    joined = " " + " ".join(cells.tolist())
+    if joined.encode().translate(None, _DIGITS) != b" " * len(cells) or _PADDED.search(joined):
+        return None
+    numbers = np.fromstring(joined, np.int64, sep=" ")
+    return numbers if numbers.max() < np.iinfo(np.int64).max else None
+
+
+def locate(ids: Ids, cells: Ids) -> Indices:
     """The index in `ids` of each cell, or -1.
 
     A cell that matches no id exactly may match one, and only one, as a spreadsheet respells it.
     """
-    texts = list(map(str, ids.tolist()))
-    index = dict(zip(texts, range(len(texts)), strict=True))
-    found = np.array([index.get(cell, -1) for cell in cells], np.int64)
+    texts = _texts(ids)
+    found = _match(texts, _texts(cells))
     if (found < 0).any():
-        loose: dict[str, int] = {}
-        for position, key in enumerate(map(_respelled, texts)):
-            loose[key] = -1 if key in loose else position
-        found[found < 0] = [loose.get(_respelled(cell), -1) for cell in cells[found < 0]]
+        found[found < 0] = _match(_respelled(texts), _respelled(_texts(cells[found < 0])))
     return found
+
+
+def _texts(ids: Ids) -> list[str]:
+    values: list[Any] = ids.tolist()
+    return values if ids.dtype == object else list(map(str, values))
+
+
+def _match(ids: list[str], cells: list[str]) -> Indices:
+    """The index of the only id that equals each cell, or -1. It hashes the cells, often few."""
+    first_seen: dict[str, int] = {}
+    firsts = np.fromiter(map(first_seen.setdefault, cells, itertools.count()), np.int64)
+    cell_of = np.fromiter(map(first_seen.get, ids, itertools.repeat(-1)), np.int64)
+    wanted = np.flatnonzero(cell_of >= 0)
+    found = np.full(len(cells), -1)
+    found[cell_of[wanted]] = wanted
+    found[np.bincount(cell_of[wanted], minlength=len(cells)) > 1] = -1
+    return found[firsts]
 
 
 def one_value_each(
@@ -108,16 +135,19 @@ def one_value_each(
     return result
 
 
-def _respelled(cell: str) -> str:
-    if cell.isascii() and cell.isalnum():
-        return cell.lower()
-    return _STRAY_MARKS.sub("", unicodedata.normalize("NFKC", cell).casefold())
+def _respelled(cells: list[str]) -> list[str]:
+    """Without letter case, NULs, a leading apostrophe, a last full stop, or ".0" after a digit."""
+    lines = "\n".join(["", *cells, ""])
+    if lines.count("\n") > len(cells) + 1:
+        return _respelled([cell.replace("\n", " ") for cell in cells])
+    lines = unicodedata.normalize("NFKC", lines).casefold().replace("\x00", "")
+    return _STRAY_ENDING.sub("\n", lines.replace("\n'", "\n")).split("\n")[1:-1]
 
 
-def _warn_of_lookalikes(table: Table, distinct: Iterable[str]) -> None:
+def _warn_of_lookalikes(table: Table, distinct: list[str]) -> None:
     seen: dict[str, str] = {}
-    for cell in distinct:
-        other = seen.setdefault(_respelled(cell), cell)
+    for cell, key in zip(distinct, _respelled(distinct), strict=True):
+        other = seen.setdefault(key, cell)
         if other != cell:
             pair = f"{quote(other)} and {quote(cell)}"
             warnings.warn(f"{pair} in {table.file.path} are two different ids", stacklevel=2)

@@ -31,6 +31,7 @@ class Layout:
     names: list[str]
     first_line: int
     n_title_lines: int
+    last_line_above: int  # That of the header or the last title, or 0.
     decimals: str
     first_row: list[str]
 
@@ -74,7 +75,7 @@ def find_layout(
     (line, first), below = rows[top], [cells for _, cells in rows[top + 1 :]]
     if header is None:
         header = _is_header(first, below, is_id)
-        if header and first[0] and not _is_words(first) and not _counts_from_zero(first):
+        if header and _could_be_data(first, below):
             _warn(f"line {line} of {file.path} was read as a header; if not, give `header=False`")
         elif not header and _counts_from_zero(first) and len(first) > 3:
             _warn(f"line {line} of {file.path} was read as data; if not, give `header=True`")
@@ -88,7 +89,8 @@ def find_layout(
         names = [first[0].removeprefix("# "), *first[1:], *names[len(first) :]]
     data = rows[top + header :]
     decimals = evident_decimals(cell for _, cells in data for cell in cells[:_SAMPLE_COLUMNS])
-    return Layout(delimiter, names, data[0][0], top, decimals, data[0][1])
+    above = rows[top + header - 1][0] if top + header else 0
+    return Layout(delimiter, names, data[0][0], top, above, decimals, data[0][1])
 
 
 def _warn(message: str) -> None:
@@ -159,6 +161,17 @@ def _is_words(cells: list[str]) -> bool:
 
 def _counts_from_zero(cells: list[str]) -> bool:
     return cells == [str(position) for position in range(len(cells))]
+
+
+def _could_be_data(header: list[str], below: list[list[str]]) -> bool:
+    if _is_words(header) or _counts_from_zero(header):
+        return False
+    if header[0]:
+        return True
+    # Beside a blank corner, numbers are surely names if they count up, or name the rows too.
+    names = [name for name in header if name]
+    counts_up = _counts_from_zero(names) or _counts_from_zero(["0", *names])
+    return not counts_up and not {cells[0] for cells in below} <= set(names)
 
 
 def _names_columns(

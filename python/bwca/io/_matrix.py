@@ -8,6 +8,7 @@ from bwca.io._dataset import Dataset, Reading
 from bwca.io._ids import is_id_name, is_unique, locate, row_numbers, unique_ids
 from bwca.io._numbers import is_missing
 from bwca.io._table import Table
+from bwca.io._wording import named
 
 
 def read_matrix(
@@ -27,6 +28,10 @@ def read_matrix(
         raise table.file.error("a matrix needs a row for each point and a column for each site")
 
     has_header = any(table.names)
+    if columns is None and not has_header:
+        _refuse_missing_columns(table, len(sites))
+    if id_column is None:
+        _refuse_missing_rows(table, len(sites))
     site_ids = row_numbers(len(sites))
     if has_header:
         site_ids = np.array([table.names[column] for column in sites], object)
@@ -61,6 +66,23 @@ def read_matrix(
         notes=tuple(table.notes),
     )
     return Reading(dataset, table, id_column)
+
+
+def _refuse_missing_columns(table: Table, n_sites: int) -> None:
+    """Separators at the ends of the rows are harmless, unless they would complete a square."""
+    if n_sites < table.n_rows <= n_sites + table.n_blank_columns:
+        raise table.file.error(
+            f"column {len(table.names) + 1} is empty, and the matrix would be square with it; fill "
+            f"it in, or if there are only {n_sites:,} sites, name them with `columns=`"
+        )
+
+
+def _refuse_missing_rows(table: Table, n_sites: int) -> None:
+    if table.blank_lines and table.n_rows + len(table.blank_lines) == n_sites:
+        raise table.file.error(
+            f"the matrix would be square with {named('line', table.blank_lines)}, whose cells are "
+            f"empty; fill them in, or if there are only {table.n_rows:,} points, delete them"
+        )
 
 
 def _is_words(table: Table, column: int) -> bool:

@@ -21,6 +21,7 @@ _SPELLING = {
 _TO_PLAIN = {
     mark: str.maketrans(mark, ".", f"{other} '\u2019") for mark, other in _OTHER_MARK.items()
 }
+_SWAP = bytes.maketrans(b".,", b",.")
 _PADDED_ID = re.compile(r"0\d")
 _WITH_UNIT = re.compile(r"[^\w\s]{0,2} ?\d[\d.,' ]*[^\d]{0,5}")
 
@@ -40,6 +41,11 @@ def parse_all(cells: Collection[str], decimal: str) -> NDArray[np.float64]:
         with suppress(ValueError):  # The usual case, without a loop in Python.
             return np.array(joined.replace(",", ".").split(";"), np.float64)
     return np.fromiter((parse(cell, decimal) for cell in cells), np.float64)
+
+
+def swap_marks(text: str) -> str:
+    """Exchange points and commas, so that a parser of decimal points reads decimal commas."""
+    return text.encode().translate(_SWAP).decode()
 
 
 def is_number(cell: str) -> bool:

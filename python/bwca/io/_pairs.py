@@ -6,10 +6,10 @@ import numpy as np
 
 from bwca._memory import require
 from bwca.io._dataset import Dataset, Reading
-from bwca.io._ids import filled_ids, number_ids, one_value_each
-from bwca.io._numbers import format_number
+from bwca.io._ids import Ids, filled_ids, number_ids, one_value_each
+from bwca.io._numbers import format_number, is_number
 from bwca.io._table import Table
-from bwca.io._wording import count, quote
+from bwca.io._wording import count, fold, quote
 
 _SOURCES = ("from", "source", "src", "origin", "start", "tail", "u", "init")
 _TARGETS = ("to", "target", "dst", "dest", "destination", "end", "head", "v", "term")
@@ -53,6 +53,14 @@ def read_edges(
         f"shortest paths by {measure}"
     )
     return Reading(Dataset(graph, "graph", ids, description=description, notes=tuple(table.notes)))
+
+
+def header_is_link(table: Table, nodes: Ids) -> bool:
+    """Whether the row that passed for a header names a node, as a link between two words does."""
+    ends, others = table.names[:2], table.names[2:]
+    if fold(ends[0]) in _SOURCES or not all(map(is_number, others)):
+        return False
+    return any(end in nodes for end in ends if end)
 
 
 def read_costs(

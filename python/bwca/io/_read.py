@@ -1,15 +1,15 @@
 """The public readers, and the choice among formats."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._delimited import read_table
-from bwca.io._file import File, PathLike
+from bwca.io._file import File, PathLike, text_suffix
 from bwca.io._matrix import read_matrix
 from bwca.io._orlib import looks_like_orlib, parse_orlib
-from bwca.io._pairs import read_costs, read_edges
+from bwca.io._pairs import header_is_link, read_costs, read_edges
 from bwca.io._points import read_points
 from bwca.io._table import Indices
 from bwca.io._tntp import looks_like_tntp, parse_tntp
@@ -51,6 +51,12 @@ class Options:
             if getattr(self, name) not in (None, *choices):
                 allowed = ", ".join(map(repr, choices))
                 raise ValueError(f"`{name}=` must be one of {allowed}, not {getattr(self, name)!r}")
+
+    @property
+    def column_names(self) -> list[str] | None:
+        if isinstance(self.columns, str):
+            return self.columns.split(",")
+        return None if self.columns is None else list(map(str, self.columns))
 
     def allow_only(self, file: File, what: str, *names: str) -> None:
         """Refuse an option that would otherwise be ignored."""
@@ -184,7 +190,7 @@ def load(path: Path, options: Options, reserved: Sequence[str] = ()) -> Reading:
 def _detect_format(file: File, options: Options) -> str:
     if file.kind != "text":
         return "table"
-    suffix = Path(file.path.name.lower().removesuffix(".gz")).suffix
+    suffix = text_suffix(file.path)
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
     if looks_like_tntp(file):
@@ -196,18 +202,22 @@ def _detect_format(file: File, options: Options) -> str:
 
 
 def _load_table(file: File, options: Options, reserved: Sequence[str]) -> Reading:
-    columns = options.columns.split(",") if isinstance(options.columns, str) else options.columns
+    columns = options.column_names
     names = [options.id, options.weight, options.point, options.site, options.cost]
     names += [options.source, options.target, options.one_way, *reserved]
-    expected = [str(name) for name in [*names, *(() if columns is None else columns)] if name]
+    expected = [str(name) for name in [*names, *(columns or ())] if name]
     table = read_table(file, header=options.header, decimal=options.decimal, expected=expected)
 
     if options.metric == "graph":
         allowed = ("header", "source", "target", "cost", "two_way", "one_way")
         options.allow_only(file, "an edge list", *allowed)
-        return read_edges(
+        reading = read_edges(
             table, options.source, options.target, options.cost, options.two_way, options.one_way
         )
+        is_guess = options.header is None and set(expected).isdisjoint(table.names)
+        if is_guess and header_is_link(table, reading.dataset.ids):
+            return _load_table(file, replace(options, header=False), reserved)
+        return reading
     weight = None if options.weight is None else table.find(options.weight)
     taken = {*map(table.find, reserved), *([] if weight is None else [weight])}
     if options.point is not None or options.site is not None:

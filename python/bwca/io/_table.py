@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bwca._memory import require
 from bwca.io._file import EmptyTableError, File, ReadError
-from bwca.io._numbers import format_number, is_missing, mostly_numbers, parse_all
+from bwca.io._numbers import format_number, is_missing, mostly_numbers, parse_all, swap_marks
 from bwca.io._wording import fold, listing, named, quote
 
 Cells = NDArray[np.object_]
@@ -35,6 +35,8 @@ class Table(ABC):
         self.decimals = ""  # The decimal marks that the file is known to use.
         self.types: dict[int, str] = {}  # The SQL types that the file itself declares.
         self.notes: list[str] = []
+        self.n_blank_columns = 0  # Left out at the right.
+        self.blank_lines: list[int] = []  # Of the rows of empty cells, which are left out.
 
     @abstractmethod
     def _cells(self, column: int) -> Cells:
@@ -42,11 +44,18 @@ class Table(ABC):
 
     @abstractmethod
     def _floats(self, columns: Sequence[int]) -> Floats:
-        """The columns side by side, with NaN for each cell that is not a plain number."""
+        """The columns side by side, with NaN for each cell that is not a plain number.
+
+        That has a decimal comma if `decimals` is just a comma, and otherwise a point.
+        """
 
     @property
     def columns(self) -> range:
         return range(len(self.names))
+
+    @property
+    def _sample_step(self) -> int:
+        return max(1, self.n_rows // _SAMPLE_ROWS)
 
     def title(self, column: int) -> str:
         return self.names[column] or str(column + 1)
@@ -109,14 +118,14 @@ class Table(ABC):
     def is_numeric(self, column: int) -> bool:
         if 2 * np.count_nonzero(np.isnan(self._floats([column]))) < self.n_rows:
             return True
-        return mostly_numbers(self.text(column)[:: max(1, self.n_rows // _SAMPLE_ROWS)])
+        return mostly_numbers(self.text(column)[:: self._sample_step])
 
     def numbers(self, columns: Sequence[int], *, allow_inf: bool = False) -> Floats:
         """The columns as a matrix, which is a view of the file where its format allows."""
         values = self._floats(columns)[: self.n_rows]
         lowest = values.min(axis=0)  # NaN wherever a column holds one, without an n × n mask.
         for position, column in enumerate(columns):
-            if np.isnan(lowest[position]) or "," in self.decimals:
+            if np.isnan(lowest[position]) or len(self.decimals) > 1:
                 values[:, position] = self._spelled_numbers(column)
         if not allow_inf and not np.isfinite([values.min(), values.max()]).all():
             row, position = np.argwhere(np.isinf(values))[0]
@@ -193,8 +202,10 @@ class ArrayTable(Table):
         for position, column in enumerate(columns):
             if column in self._texts:
                 values[:, position] = np.nan
+                cells = self._texts[column]
                 with suppress(ValueError):
-                    values[:, position] = self._texts[column].astype(np.float64)
+                    plain = map(swap_marks, cells) if self.decimals == "," else cells
+                    values[:, position] = np.fromiter(map(float, plain), np.float64, len(cells))
         return values
 
 

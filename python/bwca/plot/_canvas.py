@@ -1,29 +1,36 @@
 """What pictures share: axes, colours, and a place in the plane for each point."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from bwca import _core
 from bwca._run import running
 from bwca._sources import POINT_METRICS, as_table, pose
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 CLUSTER_COLOURS = ("C0", "C1", "C2", "C3", "C4", "C5", "C6", "C8", "C9")  # C7 is grey
 _ROWS_FOR_AXES = 2000
 _LANDMARKS = 30
 
 
-def axes(ax: "Axes | None") -> "Axes":
+def axes(ax: Axes | None) -> Axes:
     if ax is not None:
         return ax
     from matplotlib import pyplot
 
     return pyplot.subplots(layout="constrained")[1]
+
+
+def legend_beside(ax: Axes) -> None:
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def cost_title(cost: float, gap: float | None, is_optimal: bool) -> str:
+    proof = "" if gap is None else ", optimal" if is_optimal else f", gap {gap:.2%}"
+    return f"cost {cost:,.7g}{proof}"
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Pictures of clusters, of their loads, and of the cost against their number."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Circle
@@ -11,10 +12,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from bwca.plot._canvas import CLUSTER_COLOURS, axes, lay_out
+from bwca.plot._canvas import CLUSTER_COLOURS, Layout, axes, cost_title, lay_out, legend_beside
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+Floats = NDArray[np.floating]
 
 _MOST_POINTS = 60_000
 _MOST_NUMBERED = 40
@@ -32,8 +32,8 @@ def _colours(centers: NDArray[np.floating]) -> NDArray[np.float64]:
 
 
 def clusters(
-    model: Any, X: Any, *, coordinates: ArrayLike | None = None, ax: "Axes | None" = None
-) -> "Axes":
+    model: Any, X: Any, *, coordinates: ArrayLike | None = None, ax: Axes | None = None
+) -> Axes:
     """Draw the points that a model was fitted to, its centers, and each cluster's radius.
 
     A radius is a line to the farthest point, and a circle too where the picture is to scale. Many
@@ -50,72 +50,53 @@ def clusters(
         links = X.tocoo()
         roads = np.stack([points[links.row], points[links.col]], axis=1)
         ax.add_collection(LineCollection(list(roads), colors="0.8", linewidths=0.6, zorder=0))
-    shown = np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]
-    shown = shown[labels[shown] >= 0]
-    size = float(np.clip(6000 / len(points), 0.6, 25))
-    ax.scatter(
-        points[shown, 0],
-        points[shown, 1],
-        s=size,
-        c=colours[labels[shown]],
-        linewidths=0,
-        rasterized=True,
-    )
-    if (labels < 0).any():
-        ax.scatter(
-            points[labels < 0, 0],
-            points[labels < 0, 1],
-            s=18,
-            c="0.4",
-            marker="x",
-            linewidths=0.8,
-            label="not served",
-        )
-
-    order = np.lexsort((-model.distances_, labels))
-    served, firsts = np.unique(labels[order], return_index=True)
-    for cluster, point in zip(served[served >= 0], order[firsts[served >= 0]], strict=True):
-        colour = tuple(colours[cluster])
-        ax.plot(*np.c_[centers[cluster], points[point]], color=colour, linewidth=0.8)
-        if layout.is_to_scale:
-            ax.add_patch(
-                Circle(
-                    tuple(centers[cluster]),
-                    model.distances_[point],
-                    fill=False,
-                    color=colour,
-                    linewidth=0.6,
-                )
-            )
-    is_fixed = np.arange(len(centers)) < (
-        0 if model.fixed_centers is None else len(model.fixed_centers)
-    )
-    for some, marker, name in ((is_fixed, "s", "fixed center"), (~is_fixed, "o", "center")):
-        if some.any():
-            big = len(centers) <= _MOST_NUMBERED
-            ax.scatter(
-                centers[some, 0],
-                centers[some, 1],
-                s=130 if big else 14,
-                c="white",
-                edgecolors="black",
-                marker=marker,
-                zorder=3,
-                label=name,
-            )
-    for cluster, (x, y) in enumerate(centers if len(centers) <= _MOST_NUMBERED else ()):
-        ax.text(x, y, str(cluster), ha="center", va="center_baseline", size=7, zorder=4)
-    bound = (
-        "" if model.gap_ is None else ", optimal" if model.optimal_ else f", gap {model.gap_:.2%}"
-    )
-    ax.set(title=f"{len(centers)} centers: cost {model.cost_:,.7g}{bound}", aspect=layout.aspect)
+    _draw_points(ax, points, labels, colours)
+    _draw_radii(ax, layout, labels, model.distances_, colours)
+    _draw_centers(ax, centers, 0 if model.fixed_centers is None else len(model.fixed_centers))
+    title = f"{len(centers)} centers: {cost_title(model.cost_, model.gap_, model.optimal_)}"
+    ax.set(title=title, aspect=layout.aspect)
     ax.set_xlabel(layout.titles[0], parse_math=False)
     ax.set_ylabel(layout.titles[1], parse_math=False)
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    legend_beside(ax)
     return ax
 
 
-def cost_curve(models: Sequence[Any], *, ax: "Axes | None" = None) -> "Axes":
+def _draw_points(ax: Axes, points: Floats, labels: NDArray[np.int64], colours: Floats) -> None:
+    shown = np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]
+    shown = shown[labels[shown] >= 0]
+    size = float(np.clip(6000 / len(points), 0.6, 25))
+    x, y = points[shown].T
+    ax.scatter(x, y, s=size, c=colours[labels[shown]], linewidths=0, rasterized=True)
+    if (labels < 0).any():
+        x, y = points[labels < 0].T
+        ax.scatter(x, y, s=18, c="0.4", marker="x", linewidths=0.8, label="not served")
+
+
+def _draw_radii(
+    ax: Axes, layout: Layout, labels: NDArray[np.int64], distances: Floats, colours: Floats
+) -> None:
+    order = np.lexsort((-distances, labels))
+    served, firsts = np.unique(labels[order], return_index=True)
+    for cluster, point in zip(served[served >= 0], order[firsts[served >= 0]], strict=True):
+        center, colour = tuple(layout.centers[cluster]), tuple(colours[cluster])
+        ax.plot(*np.c_[center, layout.points[point]], color=colour, linewidth=0.8)
+        if layout.is_to_scale:
+            ax.add_patch(Circle(center, distances[point], fill=False, color=colour, linewidth=0.6))
+
+
+def _draw_centers(ax: Axes, centers: Floats, n_fixed: int) -> None:
+    is_numbered = len(centers) <= _MOST_NUMBERED
+    size = 130 if is_numbered else 14
+    kinds = (centers[:n_fixed], "s", "fixed center"), (centers[n_fixed:], "o", "center")
+    for some, marker, name in kinds:
+        if len(some):
+            x, y = some.T
+            ax.scatter(x, y, size, "white", edgecolors="black", marker=marker, zorder=3, label=name)
+    for cluster, (x, y) in enumerate(centers if is_numbered else ()):
+        ax.text(x, y, str(cluster), ha="center", va="center_baseline", size=7, zorder=4)
+
+
+def cost_curve(models: Sequence[Any], *, ax: Axes | None = None) -> Axes:
     """Draw the cost and the bound of fitted models against their numbers of centers."""
     rows = sorted(
         (m.n_clusters_, m.cost_, np.nan if m.gap_ is None else m.lower_bound_) for m in models
@@ -134,7 +115,7 @@ def cost_curve(models: Sequence[Any], *, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def loads(fitted: Any, *, ax: "Axes | None" = None) -> "Axes":
+def loads(fitted: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the load of each shard or cluster beside the even load.
 
     `fitted` is a dispatcher, an estimator, or the loads themselves.
@@ -149,5 +130,5 @@ def loads(fitted: Any, *, ax: "Axes | None" = None) -> "Axes":
     low, high = np.array([values.min(), values.max()]) / (values.mean() or 1) - 1
     ax.set(xlabel=noun, ylabel="load", title=f"Loads from {low:+.1%} to {high:+.1%} of even")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    legend_beside(ax)
     return ax

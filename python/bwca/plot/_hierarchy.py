@@ -1,19 +1,17 @@
 """Pictures of trees, and of the loss over α."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike, NDArray
 
 from bwca import _checks
 from bwca._hierarchy.inputs import FAMILIES, children_of, classes_of
 from bwca._hierarchy.tuning import Tuning
-from bwca.plot._canvas import CLUSTER_COLOURS, axes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from bwca.plot._canvas import CLUSTER_COLOURS, axes, legend_beside
 
 _ABOVE_THE_CUT = "0.6"
 _MOST_NAMED_LEAVES = 60
@@ -26,7 +24,7 @@ def _squeeze(alpha: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(finite / (1 + np.abs(finite)))
 
 
-def loss_curve(tuning: Tuning, method: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+def loss_curve(tuning: Tuning, method: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw a family's training loss over α, the chosen α, and the classic methods' held-out loss.
 
     `method` is one of the families that were tried; by default the one of least loss. Exponents are
@@ -57,7 +55,7 @@ def loss_curve(tuning: Tuning, method: str | None = None, *, ax: "Axes | None" =
         ax.set_xticks(_squeeze(_EXPONENT_TICKS), names)
     ends = ("complete", "single") if mixes else ("single", "complete")
     ax.set(xlim=edges[[0, -1]], xlabel=f"α, from {ends[0]} to {ends[1]} linkage", ylabel="loss")
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    legend_beside(ax)
     return ax
 
 
@@ -66,8 +64,8 @@ def dendrogram(
     labels: ArrayLike | None = None,
     *,
     names: Sequence[object] | None = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw a tree of any depth, with a colour for each cluster of the `labels` from `prune`.
 
     Up to 60 leaves are marked with their `names`, or else their numbers.

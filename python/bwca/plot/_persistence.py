@@ -1,9 +1,10 @@
 """The picture of persistence."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import cm, colormaps, colors
+from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from bwca._sources import as_table
@@ -11,17 +12,12 @@ from bwca._stability.given import Floats
 from bwca._stability.trials import Persistence
 from bwca.plot._canvas import axes, projected
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 _FIRM = 0.95
 _MOST_NAMED = 40
 _MOST_DRAWN_AS_SHAPES = 20_000
 
 
-def persistence(
-    result: Persistence, X: ArrayLike | None = None, *, ax: "Axes | None" = None
-) -> "Axes":
+def persistence(result: Persistence, X: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each cluster's firm core in a pale colour, and its loose points by how loose they are.
 
     X gives each point's place. More than two coordinates are projected on their principal plane,
@@ -58,7 +54,7 @@ def _in_a_plane(points: Any, n: int) -> Floats:
     return np.asarray(points if points.shape[1] == 2 else projected(points, points[:1], "").points)
 
 
-def _draw_map(result: Persistence, places: Floats, ax: "Axes") -> Any:
+def _draw_map(result: Persistence, places: Floats, ax: Axes) -> Any:
     scale, n = _looseness(), len(places)
     style: dict[str, Any] = {
         "s": np.clip(3e4 / n, 2, 24),
@@ -77,21 +73,14 @@ def _draw_map(result: Persistence, places: Floats, ax: "Axes") -> Any:
     if result.centers is not None and len(result.centers) <= _MOST_NAMED:
         for cluster, chosen in enumerate(result.centers):
             if (members := result.labels == cluster).any():
-                middle = np.median(places[members], axis=0)
-                ax.text(
-                    middle[0],
-                    middle[1],
-                    f"{cluster}: {_share(chosen)}",
-                    ha="center",
-                    va="center",
-                    size=8,
-                )
+                middle, text = np.median(places[members], axis=0), f"{cluster}: {_share(chosen)}"
+                ax.text(middle[0], middle[1], text, ha="center", va="center", size=8)
         ax.set_xlabel("cluster: trials in which its center's site was chosen again")
     ax.set_aspect("equal", adjustable="datalim")
     return scale
 
 
-def _draw_bars(result: Persistence, ax: "Axes") -> Any:
+def _draw_bars(result: Persistence, ax: Axes) -> Any:
     scale, served = _looseness(), result.labels >= 0
     k = len(result.clusters)
     levels, level_of = np.unique(-result.points[served].round(2), return_inverse=True)

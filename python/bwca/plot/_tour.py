@@ -1,30 +1,25 @@
 """A picture of a tour."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from bwca import _checks
 from bwca._sources import METRICS, POINT_METRICS, as_table
-from bwca.plot._canvas import axes, map_aspect, projected
+from bwca.plot._canvas import axes, cost_title, legend_beside, map_aspect, projected
 from bwca.tsp._solve import Tour
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
-
-def tour(
-    found: Tour, X: Any = None, *, metric: str = "euclidean", ax: "Axes | None" = None
-) -> "Axes":
+def tour(found: Tour, X: Any = None, *, metric: str = "euclidean", ax: Axes | None = None) -> Axes:
     """Draw a tour through the points X, or the cost of each leg if there are no coordinates.
 
     Points in more than two dimensions are projected on their first two principal components.
     """
     ax = axes(ax)
     n = len(found.tour)
-    gap = "" if found.gap is None else ", optimal" if found.optimal else f", gap {found.gap:.2%}"
-    ax.set_title(f"{n:,} stops, cost {found.cost:,.7g}{gap}")
+    ax.set_title(f"{n:,} stops, {cost_title(found.cost, found.gap, found.optimal)}")
     if _checks.choice("metric", metric, METRICS) not in POINT_METRICS or X is None:
         ax.stairs(found.legs, fill=True)
         ax.set(xlim=(0, n), xlabel="stops made", ylabel="cost of the next leg")
@@ -36,11 +31,11 @@ def tour(
     small = n <= 500
     ax.plot(x, y, ".-" if small else "-", linewidth=1 if small else 0.5)
     ax.plot(x[0], y[0], "sC3", label="start")
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    legend_beside(ax)
     return ax
 
 
-def _flatten(route: NDArray[np.floating], metric: str, ax: "Axes") -> NDArray[np.floating]:
+def _flatten(route: NDArray[np.floating], metric: str, ax: Axes) -> NDArray[np.floating]:
     """Two rows of coordinates, for which the axes are set up."""
     if route.shape[1] == 1:
         ax.set(ylabel="stops made")
@@ -56,7 +51,7 @@ def _flatten(route: NDArray[np.floating], metric: str, ax: "Axes") -> NDArray[np
     return layout.points.T
 
 
-def _across_the_date_line(route: NDArray[np.floating], ax: "Axes") -> NDArray[np.floating]:
+def _across_the_date_line(route: NDArray[np.floating], ax: Axes) -> NDArray[np.floating]:
     """A leg that crosses it leaves by one side of the map and comes back by the other."""
     turns = np.round(np.diff(route[:, 0]) / 360)
     crossing = np.flatnonzero(turns)

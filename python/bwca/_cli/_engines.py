@@ -1,0 +1,50 @@
+"""Starting Dask or MPI for `bwca cluster --engine`."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
+from typing import Any
+
+from bwca._run import usable_cores
+
+
+def mpi_world() -> Any:
+    return _import("mpi4py.MPI", "mpi").COMM_WORLD
+
+
+def dask_client(
+    scheduler: str | None, n_sites: int, jobs: int | None
+) -> AbstractContextManager[Any]:
+    if scheduler is not None:
+        client: AbstractContextManager[Any] = _import("distributed", "dask").Client(scheduler)
+        return client
+    n_cores = jobs if jobs is not None and jobs > 0 else usable_cores()
+    return private_dask_client(min(n_sites, n_cores))
+
+
+@contextmanager
+def private_dask_client(n_workers: int) -> Iterator[Any]:
+    """On a new cluster of one-thread workers, of which nothing listens beyond this machine."""
+    distributed = _import("distributed", "dask")
+    with (
+        distributed.LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def _import(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise ValueError(f"--engine {extra} needs: pip install 'bwca[{extra}]'") from None
+    except RuntimeError as error:
+        raise ValueError(f"--engine {extra}: {error}") from None
