@@ -109,6 +109,18 @@ def test_a_bad_target_is_refused_and_nothing_changes(shell, target, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "matrix.csv --metric precomputed --plot a.png --coordinates places.csv",
+        "towns.csv --columns x,y --engine local --fixed places.csv",
+    ],
+)
+def test_files_of_places_are_not_overwritten_either(shell, flags):
+    shell.save(places="id,x,y\np,0,0\nq,1,0\nr,0,1\n")
+    assert "would overwrite an input" in shell.refusal(f"cluster {flags} -k 3 --out places.csv")
+
+
 def test_an_interrupted_write_leaves_the_old_file(shell, monkeypatch):
     def fail_halfway(path, columns):
         path.write_text("half")

@@ -50,6 +50,13 @@ def test_a_table_as_people_save_it(shell):
     assert sizes == shell.json("shard clean.csv -k 3 --out clean")["loads"]
 
 
+def test_a_row_of_totals_is_known_when_it_is_alone_in_the_last_batch(shell, monkeypatch):
+    text = "id,x,y\n" + "".join(LINES)
+    monkeypatch.setattr(_batches, "BATCH_BYTES", len(text) - 1)
+    shell.save(data=f"{text}Total,{X[:, 0].sum()},{-X[:, 1].sum()}\n")
+    assert "600 rows" in shell.run("shard data.csv -k 2 --out out")[1]
+
+
 def test_parquet_keeps_its_types_and_npy_its_rows(shell):
     frame = pl.DataFrame(
         {'a "b"': [f"0{i}" for i in range(600)], "x": X[:, 0].astype("f4"), "y": X[:, 1]}

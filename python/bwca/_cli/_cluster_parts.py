@@ -43,6 +43,7 @@ def cluster_parts(
     fixed = None
     if goal.fixed is not None:
         fixed = bwca.io.read(goal.fixed, metric=given.metric, **_read_options(given)).data
+        check_targets({"--out": output.out}, [Path(goal.fixed)])
     (k,) = count_centers(goal, 0 if fixed is None else len(fixed), None)
     model = make_model(goal, k, given.metric or "euclidean", fixed, jobs)
 

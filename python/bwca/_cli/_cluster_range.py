@@ -34,10 +34,12 @@ def report_range(problem: Problem, models: list[Any], output: Output, plot: Path
         saved = (
             "" if before is None or before.cost_ == 0 else f"{1 - model.cost_ / before.cost_:.1%}"
         )
-        proof = (
-            ["-", "-"]
-            if model.gap_ is None
-            else [figure(model.lower_bound_, DOWN), f"{figure(100 * model.gap_, UP, 2)}%"]
-        )
-        rows.append([str(model.n_clusters_), figure(model.cost_), saved, *proof])
+        rows.append([str(model.n_clusters_), figure(model.cost_), saved, *_proof(model)])
     print_table(rows, n_left=0)
+
+
+def _proof(model: Any) -> list[str]:
+    if model.gap_ is None:
+        return ["-", "-"]
+    gap = "optimal" if model.optimal_ else f"{figure(100 * model.gap_, UP, 2)}%"
+    return [figure(model.lower_bound_, DOWN), gap]

@@ -55,11 +55,11 @@ class Problem:
     def in_users_terms(self) -> AbstractContextManager[None]:
         return in_users_terms(self.noun, self.point_ids)
 
-    def places(self, path: Path) -> NDArray[np.floating]:
+    def places(self, path: Path, given: Input) -> NDArray[np.floating]:
         """Where to draw each point, from a table of ids and two coordinates."""
         if self.dataset.has_coordinates:
             raise ValueError("--coordinates is for a network or a matrix; points have their own")
-        table = read_table(File(path))
+        table = read_table(File(path, given.encoding), decimal=given.decimal)
         lon_lat = (geographic_columns(table) or [])[::-1]
         axes = lon_lat or table.search(("x",)) + table.search(("y",))
         if len(axes) != 2 or 0 in axes:

@@ -167,7 +167,8 @@ def as_lines(columns: Sequence[list[str]], delimiter: str) -> str:
     if len(columns) > 1 and not any(mark in cells for mark in f'{delimiter}"\r\n'):
         return "\n".join(map(delimiter.join, zip(*columns, strict=True))) + "\n"
     lines = io.StringIO()
-    quoting = csv.QUOTE_ALL if "\r" in cells else csv.QUOTE_MINIMAL  # which may leave "\r" bare
+    # Older releases of Python leave a carriage return bare.
+    quoting: Any = csv.QUOTE_ALL if "\r" in cells else csv.QUOTE_MINIMAL
     writer = csv.writer(lines, delimiter=delimiter, lineterminator="\n", quoting=quoting)
     writer.writerows(zip(*columns, strict=True))
     return lines.getvalue()
