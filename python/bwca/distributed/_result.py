@@ -1,18 +1,17 @@
 """Running a protocol on an engine, and its result as a fitted estimator."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from bwca import _checks
-from bwca._run import _seed, progress
-from bwca._sources import POINT_METRICS
+from bwca._run import progress, seed_from
+from bwca._sources import POINT_METRICS, check_column_order
 from bwca.distributed._engines import start
-from bwca.distributed._goal import Count, Goal, take_census
+from bwca.distributed._goal import Count, Goal, copy_of, take_census
 from bwca.distributed._network import Network
 from bwca.distributed._refine import Centers
 
@@ -45,7 +44,7 @@ class Found:
 def _start_job(estimator: Any, network: Network) -> Job:
     if not hasattr(estimator, "_divisible") or estimator.get_params().get("radius") is not None:
         raise TypeError("the estimator must be a KCenter with n_clusters, a KMedian or a KMeans")
-    model = clone(estimator).set_params(random_state=_seed(estimator.random_state), verbose=False)
+    model = copy_of(estimator, random_state=seed_from(estimator.random_state), verbose=False)
     metric = _checks.choice("metric", model.metric, POINT_METRICS)
     _checks.choice("method", getattr(model, "method", "auto"), ("auto", "exact", "greedy", "swap"))
     if model._max_distance < math.inf:
@@ -53,7 +52,13 @@ def _start_job(estimator: Any, network: Network) -> Job:
     goal = Goal(metric, model._power, _checks.number("n_outliers", model.n_outliers), model.n_jobs)
     n_fixed = 0 if model.fixed_centers is None else len(model.fixed_centers)
     k = _checks.count("n_clusters", model.n_clusters)
-    return Job(model, goal, network, take_census(network, goal, k - n_fixed))
+    counts = take_census(network, goal, k - n_fixed)
+    check_column_order("fixed_centers", model.fixed_centers, _columns(counts))
+    return Job(model, goal, network, counts)
+
+
+def _columns(counts: Iterable[Count]) -> tuple[str, ...]:
+    return next((count.columns for count in counts if count.columns), ())
 
 
 def _attributes(job: Job, found: Found) -> dict[str, Any]:
@@ -71,10 +76,14 @@ def _attributes(job: Job, found: Found) -> dict[str, Any]:
         "gap_": gap,
         "optimal_": gap is not None and gap <= _OPTIMAL_GAP,
         "site_sizes_": sizes,
-        "columns_": next((count.columns for count in job.counts if count.columns), ()),
+        "columns_": _columns(job.counts),
         "communication_": job.network.communication(),
         **found.extras,
     }
+    # `predict` checks a frame's columns against those of the frames, and takes arrays after files.
+    names = _columns(count for count in job.counts if not count.name)
+    if len(names) == attributes["n_features_in_"]:
+        attributes["feature_names_in_"] = np.array(names, object)
     if (rows := found.centers.rows) is not None:
         attributes |= {"center_indices_": rows, "new_center_indices_": rows[job.n_fixed :]}
     if job.goal.power < math.inf:
@@ -102,7 +111,7 @@ def run_protocol(
             return _attributes(job, protocol(job))
 
     attributes = sites.run(coordinate)
-    model = clone(estimator)
+    model = copy_of(estimator)
     vars(model).update(attributes)
     clusters, distances = sites.labelling(model.site_sizes_.tolist(), model.n_replicas)
     model.assignments_, model.assignment_distances_ = clusters, distances

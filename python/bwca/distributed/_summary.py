@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bwca import _core
-from bwca.distributed._goal import Count, Floats, Goal, Indices
+from bwca.distributed._goal import Count, Floats, Goal, Indices, first_rows
 from bwca.distributed._network import Network
 from bwca.distributed._parts import Site
 
@@ -50,10 +50,10 @@ def _draw_by_cost(
             continue
         with np.errstate(divide="ignore"):
             waits = rng.exponential(size=len(points)) / appeal if batch < len(sizes) else -distances
+        # A row is drawn once, even if only copies of those that were drawn are left.
+        waits = np.minimum(waits, np.finfo(float).max)
+        waits[rows] = math.inf
         new = np.sort(np.argpartition(waits, size - 1)[:size])
-        new = new[~np.isin(new, rows)]
-        if len(new) == 0:
-            continue
         nearest, nearer = goal.nearest(points, points[new])
         labels = np.where(nearer < distances, len(rows) + nearest, labels)
         rows, distances = np.r_[rows, new], np.minimum(distances, nearer)
@@ -103,11 +103,10 @@ def gather(
         for s, own in zip(shares, seeds, strict=True)
     ]
     summaries = network.ask(summarise, requests)
-    starts = np.cumsum([0, *(found.n for found in counts)])
     sites = np.repeat(np.arange(len(counts)), [len(summary.rows) for summary in summaries])
     return Union(
         np.concatenate([summary.points for summary in summaries if len(summary.rows)]),
-        starts[sites] + np.concatenate([summary.rows for summary in summaries]),
+        first_rows(counts)[sites] + np.concatenate([summary.rows for summary in summaries]),
         np.concatenate([summary.weights for summary in summaries]),
         goal.total([summary.moved for summary in summaries]),
         sites,
