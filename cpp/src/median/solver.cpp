@@ -162,7 +162,8 @@ void MedianSolver::swap(Index swap_size) {
   const SampleSize size = sample_size(most_pairs, kSwapPassWork);
   const bool is_large =
       2 * size.rows < instance_.n() && pass_work(instance_, pairs_per_column_) > kSwapPassWork;
-  const bool starts_on_sample = is_large || is_tall(size);
+  // Even with few sites, a swap that moves very many points is better made on a sample.
+  const bool starts_on_sample = is_large || 16 * size.rows < instance_.n();
   run_->within_time([&] {
     if (starts_on_sample)
       search_sample(size, 1.5 * most_pairs,
@@ -252,8 +253,7 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
   if (has_no_choice()) return bound_the_only_plan();
   const double pass = pass_work(instance_, pairs_per_column_);
   const SampleSize size = sample_size(kSwapPairs, kSwapPassWork);
-  const bool starts_on_sample =
-      (2 * size.rows < instance_.n() && pass > kSwapPassWork) || is_tall(size);
+  const bool starts_on_sample = 2 * size.rows < instance_.n() && pass > kSwapPassWork;
   // In few dimensions, prices fitted to the columns in memory serve the others badly.
   const bool is_large = instance_.source->is_indexed()
                             ? instance_.m() * pairs_per_column_ > 3 * kProofPairs

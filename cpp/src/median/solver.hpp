@@ -47,9 +47,6 @@ class MedianSolver {
   }
   [[nodiscard]] double estimate_pairs_per_column();
   [[nodiscard]] SampleSize sample_size(double most_pairs, double most_work) const;
-  /// Whether a swap moves so many points that most are better made on a sample, even with few
-  /// sites.
-  [[nodiscard]] bool is_tall(SampleSize size) const { return 16 * size.rows < instance_.n(); }
   void open_workspace(double most_pairs);
 
   /// Lets `improve` work on a sample, then polishes on all the points.
