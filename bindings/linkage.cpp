@@ -6,19 +6,6 @@
 namespace bwca::bindings {
 namespace {
 
-py::array_t<double> all_distances(const DistanceSource& source, const RunOptions& options) {
-  using Table = std::vector<double>;
-  auto table = std::make_unique<Table>();
-  const Index n = source.n_points();
-  {
-    const py::gil_scoped_release release;
-    Run run(options);
-    *table = distance_table(source, iota(n), iota(n), run);
-  }
-  const py::capsule owner(table.get(), [](void* held) { delete static_cast<Table*>(held); });
-  return py::array_t<double>({n, n}, table.release()->data(), owner);
-}
-
 py::array_t<double> linkage_matrix(const DistanceSource& source, LinkageMethod method,
                                    std::optional<double> alpha, const RunOptions& run) {
   py::array_t<double> matrix({source.n_points() - 1, Index{4}});
@@ -111,7 +98,6 @@ void bind_linkage(py::module_ module) {
       .def_property_readonly("centers", array_of(&Pruning::centers))
       .def_property_readonly("centroids", array_of(&Pruning::centroids))
       .def_property_readonly("costs", array_of(&Pruning::costs));
-  module.def("all_distances", &all_distances, "source"_a, "run"_a);
   module.def("linkage", &linkage_matrix, "source"_a, "method"_a, "alpha"_a, "run"_a);
   module.def("prune", &prune_children, "children"_a, "source"_a, "labels"_a, "k"_a, "objective"_a,
              "power"_a, "run"_a);

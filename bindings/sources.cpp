@@ -70,13 +70,15 @@ py::array table_of(const DistanceSource& source, const Array<Index>& points,
                    const Array<Index>& sites, const RunOptions& options) {
   const std::vector<Index> rows = to_vector(points);
   const std::vector<Index> columns = to_vector(sites);
-  std::vector<double> table;
+  using Table = std::vector<double>;
+  auto table = std::make_unique<Table>();
   {
     const py::gil_scoped_release release;
     Run run(options);
-    table = distance_table(source, rows, columns, run);
+    *table = distance_table(source, rows, columns, run);
   }
-  return to_array(table).reshape({length(columns), length(rows)});
+  const py::capsule owner(table.get(), [](void* held) { delete static_cast<Table*>(held); });
+  return py::array_t<double>({length(columns), length(rows)}, table.release()->data(), owner);
 }
 
 }  // namespace
@@ -84,7 +86,8 @@ py::array table_of(const DistanceSource& source, const Array<Index>& points,
 void bind_sources(py::module_& module) {
   py::class_<DistanceSource>(module, "Source")
       .def_property_readonly("n_points", &DistanceSource::n_points)
-      .def_property_readonly("n_sites", &DistanceSource::n_sites);
+      .def_property_readonly("n_sites", &DistanceSource::n_sites)
+      .def("is_symmetric", &DistanceSource::is_symmetric, WithoutGil());
   module.def("point_source", &point_source, "points"_a, "metric"_a, "extra_sites"_a, "run"_a,
              py::keep_alive<0, 1>(), py::keep_alive<0, 3>());
   module.def("matrix_source", &matrix_source, "matrix"_a, "from_center"_a, "run"_a,

@@ -6,23 +6,6 @@ namespace {
 
 using Columns = py::array_t<double, py::array::f_style>;
 
-py::tuple tabulate(const DistanceSource& source, const Array<Index>& points,
-                   const Array<Index>& sites, const RunOptions& options) {
-  const std::vector<Index> rows = to_vector(points);
-  const std::vector<Index> columns = to_vector(sites);
-  auto table = std::make_unique<std::vector<double>>();
-  {
-    const py::gil_scoped_release release;
-    Run run(options);
-    *table = distance_table(source, rows, columns, run);
-  }
-  const double* data = table->data();
-  const py::capsule owner(table.release(),
-                          [](void* owned) { delete static_cast<std::vector<double>*>(owned); });
-  return py::make_tuple(Columns({length(rows), length(columns)}, data, owner),
-                        source.is_symmetric());
-}
-
 std::unique_ptr<RivalSearch> make_search(const Columns& costs, const Array<double>& weights,
                                          bool is_radius, const Array<Index>& centers, Index n_fixed,
                                          double cost, const Array<Index>& labels,
@@ -43,7 +26,6 @@ void begin(RivalSearch& search, const Array<Index>& members, double allowance, d
 }  // namespace
 
 void bind_stability(py::module_ module) {
-  module.def("tabulate", &tabulate, "source"_a, "points"_a, "sites"_a, "run"_a);
   py::class_<RivalSearch>(module, "RivalSearch")
       .def(py::init(&make_search), "costs"_a.noconvert(), "weights"_a, "is_radius"_a, "centers"_a,
            "n_fixed"_a, "cost"_a, "labels"_a, "regions"_a, "run"_a, py::keep_alive<1, 2>())

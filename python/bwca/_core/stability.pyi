@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from . import RunOptions, Source
+from . import RunOptions
 
 class RivalSearch:
     def __init__(
@@ -24,7 +24,3 @@ class RivalSearch:
     def work(self) -> float: ...
     def sites(self, factor: float) -> list[int]: ...
     def most_strays(self, factor: float) -> float | None: ...
-
-def tabulate(
-    source: Source, points: NDArray[np.int64], sites: NDArray[np.int64], run: RunOptions
-) -> tuple[NDArray[np.float64], bool]: ...

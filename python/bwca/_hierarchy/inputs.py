@@ -35,7 +35,7 @@ def source_of(X: Any, metric: Metric, run: _core.RunOptions) -> _core.Source:
     """The distances among points, or those in a condensed vector, a square matrix or a graph."""
     if metric == "graph":
         # Rows and columns are read in any order, which would repeat every shortest-path search.
-        X = _core.linkage.all_distances(pose(X, "graph", "to_center", run).source, run)
+        X = all_distances(pose(X, "graph", "to_center", run).source, run)
         return _core.matrix_source(X, False, run)
     if not isinstance(X, np.ndarray) and not sparse.issparse(X):
         X = np.asanyarray(X)
@@ -47,6 +47,11 @@ def source_of(X: Any, metric: Metric, run: _core.RunOptions) -> _core.Source:
         points = as_points(X)
         return _core.point_source(points, metric, np.empty((0, points.shape[1])), run)
     return _condensed_source(_scipy_distances(as_table(X), metric), run)
+
+
+def all_distances(source: _core.Source, run: _core.RunOptions) -> NDArray[np.float64]:
+    points = np.arange(source.n_points)
+    return _core.distance_table(source, points, points, run)
 
 
 def _condensed_source(distances: NDArray[Any], run: _core.RunOptions) -> _core.Source:

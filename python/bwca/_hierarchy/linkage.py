@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _core
-from bwca._hierarchy.inputs import Metric, method_named, real, source_of
+from bwca._hierarchy.inputs import Metric, all_distances, method_named, real, source_of
 from bwca._run import running
 
 
@@ -63,7 +63,7 @@ def linkage(
         from scipy.cluster.hierarchy import optimal_leaf_ordering
         from scipy.spatial.distance import squareform
 
-        distances = squareform(_core.linkage.all_distances(source, run), checks=False)
+        distances = squareform(all_distances(source, run), checks=False)
     return np.asarray(optimal_leaf_ordering(Z, distances), np.float64)
 
 

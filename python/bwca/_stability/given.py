@@ -80,9 +80,9 @@ class Matrix:
         between two twins is then one number, which a perturbation changes once.
         """
         sites = self.sites[columns]
-        distances, is_symmetric = _core.stability.tabulate(self._source, rows, sites, self._run)
+        distances = _core.distance_table(self._source, rows, sites, self._run).T
         row_at = np.full(self._source.n_sites, -1)
-        if is_symmetric:
+        if self._source.is_symmetric():
             row_at[rows] = np.arange(len(rows))
         twins = row_at[sites]
         paired = np.flatnonzero(twins >= 0)

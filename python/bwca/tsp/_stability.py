@@ -164,4 +164,7 @@ def _contest(source: _core.Source, tour: Tour | ArrayLike, run: _core.RunOptions
     except UnreachableError as error:
         raise UnreachableError("the tour has an infinite leg after", error.points) from None
     _memory.require(32 * len(stops) ** 2, "the perturbed costs", "use fewer points")
-    return _Contest(_core.linkage.all_distances(source, run).T, given.stops, given.symmetric)
+    points = np.arange(source.n_points)
+    return _Contest(
+        _core.distance_table(source, points, points, run).T, given.stops, given.symmetric
+    )
