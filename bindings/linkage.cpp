@@ -25,9 +25,10 @@ py::array_t<double> linkage_matrix(const DistanceSource& source, LinkageMethod m
 Pruning prune_children(const Array<Index>& children, const DistanceSource* source,
                        const Array<Index>& labels, Index k, PruneObjective objective, double power,
                        const RunOptions& run) {
+  const auto rows = children.unchecked<2>();
   Dendrogram tree;
-  for (Index i = 0; i < children.shape(0); ++i)
-    tree.merges.push_back({children.at(i, 0), children.at(i, 1)});
+  tree.merges.reserve(rows.shape(0));
+  for (Index i = 0; i < rows.shape(0); ++i) tree.merges.push_back({rows(i, 0), rows(i, 1)});
   const Indices classes(labels.data(), labels.size());
   const PruneOptions options{run, k, objective, power};
   const py::gil_scoped_release release;

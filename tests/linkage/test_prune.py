@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
@@ -142,7 +143,10 @@ _TREE = hierarchy.linkage(_LINE)
         ({"objective": "hamming"}, "needs labels"),
         ({"objective": "hamming", "labels": range(14)}, "at most 12 classes"),
         ({"objective": "majority", "labels": [1, 2]}, "there are 2 labels"),
-        ({"objective": "majority", "labels": [1, None] * 7}, "row 1 is missing"),
+        *(
+            ({"objective": "majority", "labels": ["ash", gap] * 7}, "row 1 is missing")
+            for gap in (None, np.nan, pd.NA)
+        ),
         ({"labels": range(14)}, "only hamming and majority"),
         ({"objective": "means", "metric": "cityblock"}, "euclidean"),
         ({"objective": "center", "power": 2}, "power is only for"),

@@ -87,6 +87,14 @@ def test_without_labels_the_curve_is_the_cost(family, kind):
     assert_curve_is_direct(X, None, 6, family, rng, pruning="means")
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_power_mean_follows_every_change_of_the_tree(kind):
+    rng = np.random.default_rng(5)
+    for n in range(15, 45, 3):
+        X, metric, _ = instance(kind, n, rng)
+        assert_curve_is_direct(X, None, n // 4, "power_mean", rng, metric=metric, pruning="phi")
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_identical_points_and_two_points(family):
     for X, y in ((np.zeros((40, 2)), np.arange(40) % 2), (np.eye(2), [0, 1])):
@@ -180,7 +188,13 @@ def test_threads_and_the_form_of_the_input_change_nothing(family):
 
 
 def test_the_work_limit_is_reported():
-    assert not bwca.tune_linkage(*labelled_blobs([60]), "power_mean", max_trees=10).exact
+    whole, hurried = (
+        bwca.tune_linkage(*labelled_blobs([60]), "power_mean", max_trees=most) for most in (4000, 4)
+    )
+    assert whole.exact
+    assert not hurried.exact
+    assert np.isin(hurried.breakpoints, whole.breakpoints).all()
+    assert hurried.loss == whole.loss
 
 
 _X = np.arange(4.0)[:, np.newaxis]

@@ -5,162 +5,261 @@
 #include <utility>
 
 #include "distance/box_tree.hpp"
+#include "linkage/kernels.hpp"
+#include "linkage/order.hpp"
+#include "linkage/union_find.hpp"
 
 namespace bwca::hierarchy {
 namespace {
 
-struct Edge {
-  double length = 0;  ///< raw
-  Index from = -1;
-  Index to = -1;
+constexpr Index kLeafSize = 32;
+
+/// Points go by their slots in the tree of boxes, where near ones lie close together.
+using Slot = Index;
+
+struct SpanningTree {
+  std::vector<std::pair<Slot, Slot>> edges;
+  std::vector<double> lengths;  ///< raw
 };
 
-/// In each round every part of the forest takes its shortest way out. Points go by their slots.
+/// In each round every part of the forest takes its shortest way out. A part goes by its root.
 class Forest {
  public:
-  Forest(const Coordinates& coordinates, Run& run)
-      : coordinates_(&coordinates),
+  Forest(const Coordinates& coordinates, const BoxTree& tree, Run& run)
+      : tree_(&tree),
         run_(&run),
-        tree_(coordinates, iota(coordinates.n_points), run, kLeafSize),
-        points_(tree_.positions()),
-        parents_(iota(points_.size())),
-        parts_(points_.size(), kNone),
-        node_parts_(tree_.nodes().size()),
-        exits_(points_.size()),
-        shortest_(points_.size()) {}
-
-  std::vector<Edge> span() {
-    const Index n = coordinates_->n_points;
-    std::vector<Edge> edges;
-    while (length(edges) < n - 1) {
-      run_->report("Merging clusters", 1.0 * length(edges) / n);
-      name_parts();
-      keep_exits_that_still_leave();
-      tree_.for_each_leaf(*run_, [&](Index leaf) { find_exits(tree_.nodes()[leaf]); });
-      take_shortest_exits(edges);
+        dims_(coordinates.dims),
+        n_slots_(tree.positions().size()),
+        locations_(n_slots_ * dims_),
+        parents_(iota(n_slots_)),
+        parts_(n_slots_),
+        exits_(n_slots_),
+        shortest_(n_slots_),
+        leavers_(n_slots_),
+        node_parts_(tree.nodes().size()),
+        above_(tree.nodes().size()) {
+    const Indices points = tree.positions();
+    roots_.reserve(coordinates.n_points);
+    for (Slot slot = 0; slot < n_slots_; ++slot) {
+      if (points[slot] >= 0) roots_.push_back(slot);
     }
-    return edges;
+    for (Index node = 0; node < length(above_); ++node) {
+      if (!tree.nodes()[node].is_leaf()) above_[node + 1] = above_[tree.nodes()[node].right] = node;
+    }
+    for_each_leaf([&](Index /*leaf*/, Slot first, Slot end) {
+      const Slot padding = std::find(&points[first], points.data() + end, -1) - points.data();
+      coordinates.load(points.slice(first, padding - first), &locations_[first * dims_], dims_, 1);
+      for (Slot slot = first; slot < end; ++slot) {
+        parts_[slot] = slot < padding ? slot : kNone;
+        exits_[slot] = {0, kNone};
+      }
+    });
+  }
+
+  SpanningTree span() {
+    const Index n = length(roots_);
+    SpanningTree found;
+    found.edges.reserve(n);
+    found.lengths.reserve(n);
+    while (roots_.size() > 1) {
+      run_->report("Merging clusters", 1.0 * length(found.edges) / n);
+      name_parts();
+      for_each_slot([&](Slot slot) { keep_exit_if_it_leaves(slot); });
+      for_each_leaf([&](Index leaf, Slot first, Slot end) { find_exits(leaf, first, end); });
+      for_each_slot([&](Slot slot) { volunteer(slot); });
+      take_shortest_exits(found);
+    }
+    return found;
   }
 
  private:
-  static constexpr Index kLeafSize = 32;
-  static constexpr Index kNone = -1;  // the part of padding, and of a node that holds several
+  static constexpr Slot kNone = -1;  // the part of padding, and of a node that holds several
+  static constexpr auto kRelaxed = std::memory_order_relaxed;
+
+  /// A point's shortest way out of its part, or without an end a bound on that length.
+  struct Exit {
+    double length;
+    Slot to;
+  };
+
+  template <class Use>
+  void for_each_leaf(const Use& use) const {
+    tree_->for_each_leaf(*run_, [&](Index leaf) {
+      const BoxTree::Node& node = tree_->nodes()[leaf];
+      use(leaf, node.first_slot, node.first_slot + node.n_slots);
+    });
+  }
+
+  template <class Use>
+  void for_each_slot(const Use& use) const {
+    run_->parallel_chunks(n_slots_, 8192, 2.0 * n_slots_, [&](Slot first, Index count) {
+      for (Slot slot = first; slot < first + count; ++slot) use(slot);
+    });
+  }
 
   void name_parts() {
-    for (Index slot = 0; slot < points_.size(); ++slot) {
-      if (points_[slot] >= 0) parts_[slot] = root_in(parents_, slot);
-      shortest_[slot].store(kInfinity, std::memory_order_relaxed);
-    }
+    for_each_leaf([&](Index leaf, Slot first, Slot end) {
+      bool is_whole = true;
+      for (Slot slot = first; slot < end && parts_[slot] != kNone; ++slot) {
+        parts_[slot] = parents_[parts_[slot]];
+        is_whole &= parts_[slot] == parts_[first];
+        if (parts_[slot] == slot) shortest_[slot].store(kInfinity, kRelaxed);
+      }
+      node_parts_[leaf] = is_whole ? parts_[first] : kNone;
+    });
     for (Index node = length(node_parts_) - 1; node >= 0; --node) {
-      const BoxTree::Node& here = tree_.nodes()[node];
-      const auto first = parts_.begin() + here.first_slot;
-      const Index part = here.is_leaf() ? *first : node_parts_[node + 1];
-      const auto agrees = [part](Index other) { return other == part || other == kNone; };
-      const bool is_whole = here.is_leaf() ? std::all_of(first, first + here.n_slots, agrees)
-                                           : node_parts_[here.right] == part;
-      node_parts_[node] = is_whole ? part : kNone;
+      const BoxTree::Node& here = tree_->nodes()[node];
+      if (here.is_leaf()) continue;
+      const Slot part = node_parts_[node + 1];
+      node_parts_[node] = node_parts_[here.right] == part ? part : kNone;
     }
   }
 
-  void keep_exits_that_still_leave() {
-    for (Index slot = 0; slot < points_.size(); ++slot) {
-      Edge& exit = exits_[slot];
-      if (exit.to >= 0 && parts_[exit.to] == parts_[slot]) exit.to = -1;
-      if (exit.to >= 0) offer(exit);
+  void keep_exit_if_it_leaves(Slot slot) {
+    Exit& exit = exits_[slot];
+    if (exit.to != kNone && parts_[exit.to] == parts_[slot]) exit.to = kNone;
+    if (exit.to != kNone) offer(slot);
+  }
+
+  void offer(Slot slot) {
+    std::atomic<double>& shortest = shortest_[parts_[slot]];
+    for (double known = shortest; exits_[slot].length < known;) {
+      if (shortest.compare_exchange_weak(known, exits_[slot].length)) return;
     }
   }
 
-  void offer(const Edge& exit) {
-    std::atomic<double>& shortest = shortest_[parts_[exit.from]];
-    for (double known = shortest; exit.length < known;) {
-      if (shortest.compare_exchange_weak(known, exit.length)) return;
-    }
-  }
-
-  void find_exits(const BoxTree::Node& leaf) {
-    run_->poll();
-    std::pair<Index, Location> last{kNone, {}};
-    for (Index slot = leaf.first_slot; slot < leaf.first_slot + leaf.n_slots; ++slot) {
-      if (parts_[slot] == kNone) continue;
-      const double to_beat = shortest_[parts_[slot]];
-      Edge& exit = exits_[slot];
+  void find_exits(Index leaf, Slot first, Slot end) {
+    std::pair<Slot, Location> last{kNone, {}};
+    for (Slot slot = first; slot < end && parts_[slot] != kNone; ++slot) {
+      const Slot part = parts_[slot];
+      const double to_beat = shortest_[part];
+      Exit& exit = exits_[slot];
       if (exit.length >= to_beat) continue;
-      const std::pair here{parts_[slot], locate(*coordinates_, points_[slot])};
-      if (std::exchange(last, here) == here) continue;  // a copy can do no better
-      exit = {to_beat, slot, -1};
-      shorten(exit, 0, here.second);
-      if (exit.to >= 0) offer(exit);
+      if (last.first == kNone) run_->poll();
+      const double* location = &locations_[slot * dims_];
+      const bool is_copy = std::equal(location, location + dims_, last.second.begin());
+      if (is_copy && part == last.first) continue;  // it can do no better
+      last.first = part;
+      std::copy_n(location, dims_, last.second.begin());
+      exit = {to_beat, kNone};
+      search_outwards(exit, part, leaf, last.second);
+      if (exit.to != kNone) offer(slot);
     }
   }
 
-  void shorten(Edge& exit, Index node, const Location& query) const {
-    const Index own = parts_[exit.from];
+  /// From the point's own leaf up, which has fewer branches to mispredict than a descent.
+  void search_outwards(Exit& exit, Slot own, Index leaf, const Location& query) const {
+    shorten(exit, own, leaf, query);
+    for (Index node = leaf; node > 0; node = above_[node]) {
+      const Index sibling = above_[node] + 1 + tree_->nodes()[above_[node]].right - node;
+      if (node_parts_[sibling] != own && tree_->least_distance(sibling, query) < exit.length) {
+        shorten(exit, own, sibling, query);
+      }
+    }
+  }
+
+  void shorten(Exit& exit, Slot own, Index node, const Location& query) const {
     if (node_parts_[node] == own) return;
-    const BoxTree::Node& here = tree_.nodes()[node];
+    const BoxTree::Node& here = tree_->nodes()[node];
     if (!here.is_leaf()) {
-      std::pair near{tree_.least_distance(node + 1, query), node + 1};
-      std::pair far{tree_.least_distance(here.right, query), here.right};
+      std::pair near{tree_->least_distance(node + 1, query), node + 1};
+      std::pair far{tree_->least_distance(here.right, query), here.right};
       if (far < near) std::swap(near, far);
-      if (near.first < exit.length) shorten(exit, near.second, query);
-      if (far.first < exit.length) shorten(exit, far.second, query);
+      if (near.first < exit.length) shorten(exit, own, near.second, query);
+      if (far.first < exit.length) shorten(exit, own, far.second, query);
       return;
     }
     alignas(64) BoxTree::LeafValues distances;
-    tree_.measure(here, query, distances.data());
-    for (Index i = 0, slot = here.first_slot; i < here.n_slots; ++i, ++slot) {
-      if (distances[i] < exit.length && parts_[slot] != own && parts_[slot] != kNone)
-        exit = {distances[i], exit.from, slot};
+    tree_->measure(here, query, distances.data());
+    const Least nearest =
+        row_kernels().lowest_outside(distances.data(), &parts_[here.first_slot], own, here.n_slots);
+    if (nearest.value < exit.length) exit = {nearest.value, here.first_slot + nearest.column};
+  }
+
+  void volunteer(Slot slot) {
+    if (exits_[slot].to != kNone && exits_[slot].length == shortest_[parts_[slot]]) {
+      leavers_[parts_[slot]].store(slot, kRelaxed);
     }
   }
 
   /// With one edge from each part, a cycle has equal edges only, so any of them may be left out.
-  void take_shortest_exits(std::vector<Edge>& edges) {
-    for (const Edge& exit : exits_) {
-      if (exit.to < 0 || exit.length != shortest_[parts_[exit.from]]) continue;
-      shortest_[parts_[exit.from]].store(-1, std::memory_order_relaxed);
-      const Index from = root_in(parents_, exit.from);
-      const Index to = root_in(parents_, exit.to);
+  void take_shortest_exits(SpanningTree& found) {
+    for (const Slot part : roots_) {
+      const Slot slot = leavers_[part];
+      const Exit& exit = exits_[slot];
+      const Slot from = root_in(parents_, part);
+      const Slot to = root_in(parents_, parts_[exit.to]);
       if (from == to) continue;
       parents_[from] = to;
-      edges.push_back({exit.length, points_[exit.from], points_[exit.to]});
+      found.edges.emplace_back(slot, exit.to);
+      found.lengths.push_back(exit.length);
     }
+    for (const Slot part : roots_) parents_[part] = root_in(parents_, part);
+    const auto is_merged = [&](Slot part) { return parents_[part] != part; };
+    roots_.erase(std::remove_if(roots_.begin(), roots_.end(), is_merged), roots_.end());
   }
 
-  const Coordinates* coordinates_;
+  const BoxTree* tree_;
   Run* run_;
-  BoxTree tree_;
-  Indices points_;
-  std::vector<Index> parents_;
-  std::vector<Index> parts_;  // as at the start of the round
-  std::vector<Index> node_parts_;
-  std::vector<Edge> exits_;  // per slot: its shortest, or without an end a bound on that length
-  std::vector<std::atomic<double>> shortest_;  // per part
+  Index dims_;
+  Index n_slots_;
+  std::vector<Slot> roots_;
+
+  // Per slot.
+  Buffer<double> locations_;
+  std::vector<Slot> parents_;  // between rounds, each part of the last one points at its root
+  Buffer<Slot> parts_;         // as at the start of the round
+  Buffer<Exit> exits_;
+
+  // Per part: its shortest exit, and a point that has it.
+  std::vector<std::atomic<double>> shortest_;
+  std::vector<std::atomic<Slot>> leavers_;
+
+  // Per node.
+  std::vector<Slot> node_parts_;
+  std::vector<Index> above_;
 };
 
 }  // namespace
 
 Walk walk_by_boruvka(const Coordinates& coordinates, Run& run) {
   const Index n = coordinates.n_points;
-  std::vector<Edge> edges = Forest(coordinates, run).span();
-  std::sort(edges.begin(), edges.end(), [](auto& a, auto& b) { return a.length < b.length; });
+  const BoxTree tree(coordinates, iota(n), run, kLeafSize);
+  const auto [edges, lengths] = Forest(coordinates, tree, run).span();
+  const std::vector<Index> order = rising_order(lengths, run);
 
-  // Each cluster is a linked list that starts at its lowest point, which is its root.
-  std::vector<Index> parents = iota(n);
-  std::vector<Index> lasts = parents;
-  std::vector<Index> nexts(n, -1);
-  std::vector<double> gaps(round_up(n, kLanes));
-  for (const Edge& edge : edges) {
-    Index low = root_in(parents, edge.from);
-    Index high = root_in(parents, edge.to);
-    if (high < low) std::swap(low, high);
+  // Each cluster is a linked list that starts at its lowest slot, which is its root.
+  struct Link {
+    Slot last;
+    Slot next;
+    double gap;
+  };
+  std::vector<Slot> parents = iota(tree.positions().size());
+  const Buffer<Link> links(length(parents));
+  for (const Slot slot : parents) links[slot] = {slot, -1, 0};
+  for (Index i = 0; i < n - 1; ++i) {
+    const Index later = order[std::min(i + 2 * kAhead, n - 2)];
+    __builtin_prefetch(&edges[later]);
+    __builtin_prefetch(&lengths[later]);
+    const auto soon = edges[order[std::min(i + kAhead, n - 2)]];
+    for (const Slot slot : {soon.first, soon.second}) {
+      __builtin_prefetch(&parents[slot]);
+      __builtin_prefetch(&links[slot]);
+    }
+    const Slot a = root_in(parents, edges[order[i]].first);
+    const Slot b = root_in(parents, edges[order[i]].second);
+    const auto [low, high] = std::minmax(a, b);
     parents[high] = low;
-    nexts[std::exchange(lasts[low], lasts[high])] = high;
-    gaps[high] = edge.length;
+    links[std::exchange(links[low].last, links[high].last)].next = high;
+    links[high].gap = lengths[order[i]];
   }
-  coordinates.finish(gaps.data(), length(gaps));
-  Walk walk;
-  for (Index point = 0; point >= 0; point = nexts[point]) walk.points.push_back(point);
-  walk.gaps = pick(gaps, walk.points);
+  Walk walk{std::vector<Index>(n), std::vector<double>(round_up(n, kLanes))};
+  for (Slot slot = 0, i = 0; slot >= 0; slot = links[slot].next, ++i) {
+    walk.points[i] = tree.positions()[slot];
+    walk.gaps[i] = links[slot].gap;
+  }
+  coordinates.finish(walk.gaps.data(), length(walk.gaps));
+  walk.gaps.resize(n);
   return walk;
 }
 

@@ -20,11 +20,8 @@ struct Stretch {
   Index name;
 };
 
-/// The root of an item in a union-find forest, whose paths it halves.
-inline Index root_in(std::vector<Index>& parents, Index item) {
-  while (parents[item] != item) item = parents[item] = parents[parents[item]];
-  return item;
-}
+/// Merges by height come from all over the data, so loops over them ask for memory this far ahead.
+inline constexpr Index kAhead = 16;
 
 /// From Borůvka's spanning tree, in about O(n log n) time in few dimensions. Among tied edges the
 /// choice may depend on the threads, but the clusters at each height do not.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "core/buffer.hpp"
 #include "linkage/objective.hpp"

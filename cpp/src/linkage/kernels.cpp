@@ -86,6 +86,32 @@ void power_mean(const double* a, const double* b, double weight, double exponent
   }
 }
 
+double power_mean_of(double* values, Index count, double exponent) {
+  const Extent extent = kernels().doubles.extent(values, count);
+  const double leader = exponent > 0 ? extent.highest : extent.lowest;
+  if (leader == 0 || extent.lowest == extent.highest) return leader;
+  const Index padded = round_up(count, kLanes);
+  std::fill(values + count, values + padded, leader);
+  const double steepness = std::abs(exponent);
+  fill(padded, values, [&](Index i) HWY_ATTR {
+    const Doubles negligible = all(-60);
+    const Doubles log_ratio = hn::Log(kTag, ratio(load(values + i), all(leader)));
+    return hn::IfThenElse(hn::Eq(load(values + i), hn::Zero(kTag)), negligible,
+                          hn::Max(hn::Mul(log_ratio, all(steepness)), negligible));
+  });
+  // Powers of a small exponent are near 1, and differ only in their last bits.
+  const bool is_flat = steepness < 1;
+  Doubles sums = hn::Zero(kTag);
+  for (Index i = 0; i < padded; i += kStep) {
+    const Doubles log_power = load(values + i);
+    sums = hn::Add(sums, is_flat ? hn::Expm1(kTag, log_power) : hn::Exp(kTag, log_power));
+  }
+  const double sum = hn::GetLane(hn::SumOfLanes(kTag, sums));
+  const double log_mean =
+      is_flat ? std::log1p(sum / count) : std::log((sum - (padded - count)) / count);
+  return leader * std::exp(log_mean / exponent);
+}
+
 void norm(const double* a, const double* b, double power, Index count, double* out) {
   const auto stretch = [=](const auto& factor) HWY_ATTR {
     fill(count, out, [&](Index i) HWY_ATTR {
@@ -160,6 +186,24 @@ Lowest lowest(const double* values, const double* sizes, Index count) {
           hn::GetLane(least_lane(hn::IfThenElse(is_lowest, second, first)))};
 }
 
+Least lowest_outside(const double* values, const Index* parts, Index own, Index count) {
+  const hn::RebindToSigned<decltype(kTag)> whole;
+  Doubles lowest = all(kInfinity);
+  Doubles here = hn::Iota(kTag, 0);
+  Doubles place = here;
+  for (Index i = 0; i < count; i += kStep, here = hn::Add(here, all(kStep))) {
+    const auto part = hn::LoadU(whole, parts + i);
+    const auto is_barred = hn::Or(hn::Eq(part, hn::Set(whole, own)), hn::Lt(part, hn::Zero(whole)));
+    const Doubles value =
+        hn::IfThenElse(hn::RebindMask(kTag, is_barred), all(kInfinity), load(values + i));
+    place = hn::IfThenElse(hn::Lt(value, lowest), here, place);
+    lowest = hn::Min(lowest, value);
+  }
+  const Doubles value = least_lane(lowest);
+  const Doubles column = least_lane(hn::IfThenElse(hn::Eq(lowest, value), place, here));
+  return {hn::GetLane(value), static_cast<Index>(hn::GetLane(column))};
+}
+
 Index count_below(const double* values, Index count, double limit) {
   std::size_t found = 0;
   for (Index i = 0; i < count; i += kStep)
@@ -199,8 +243,8 @@ Index undercutting(GapRow gaps, Gap own, GapRow theirs, Index count, Index* out)
 }
 
 RowKernels make_row_kernels() {
-  return {least, greatest, mean,        power_mean,  norm,        ward,
-          weigh, lowest,   count_below, next_within, undercutting};
+  return {least, greatest, mean,           power_mean,  power_mean_of, norm,        ward,
+          weigh, lowest,   lowest_outside, count_below, next_within,   undercutting};
 }
 
 }  // namespace

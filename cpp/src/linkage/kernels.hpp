@@ -21,6 +21,12 @@ struct GapRow {
   }
 };
 
+/// The lowest value of a row, and a column that has it.
+struct Least {
+  double value;
+  Index column;
+};
+
 /// The two lowest values of a row, and the first column that has the lowest.
 struct Lowest {
   double value;
@@ -41,6 +47,10 @@ struct RowKernels {
   void (*power_mean)(const double* a, const double* b, double weight, double exponent, Index count,
                      double* out);
 
+  /// The power mean of any count of values, which it overwrites up to a multiple of kLanes. The
+  /// exponent is finite and not 0.
+  double (*power_mean_of)(double* values, Index count, double exponent);
+
   /// (a^power + b^power)^(1 / power), for a power from 1 to infinity.
   void (*norm)(const double* a, const double* b, double power, Index count, double* out);
 
@@ -52,6 +62,9 @@ struct RowKernels {
   void (*weigh)(double* squares, double size, const double* sizes, Index count);
 
   Lowest (*lowest)(const double* values, const double* sizes, Index count);
+
+  /// Among the columns whose part is neither `own` nor negative.
+  Least (*lowest_outside)(const double* values, const Index* parts, Index own, Index count);
 
   Index (*count_below)(const double* values, Index count, double limit);
 

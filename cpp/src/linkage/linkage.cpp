@@ -5,32 +5,11 @@
 #include <tuple>
 
 #include "linkage/chain.hpp"
+#include "linkage/order.hpp"
 
 namespace bwca {
 namespace hierarchy {
 namespace {
-
-/// The positions of the merges, by rising height.
-std::vector<Index> by_height(const std::vector<NamedMerge>& merges) {
-  constexpr Index kFew = 128;
-  const Index count = length(merges);
-  std::vector<double> heights(count);
-  for (Index i = 0; i < count; ++i) heights[i] = merges[i].height;
-  std::vector<Index> order = iota(count);
-  if (count > kFew) {
-    std::sort(order.begin(), order.end(),
-              [&](Index a, Index b) { return heights[a] < heights[b]; });
-    return order;
-  }
-  // Counting has no branches to mispredict, which would be much of a small tree's time.
-  heights.resize(round_up(count, kLanes), kInfinity);
-  std::vector<Index> n_equal(count);
-  for (Index i = 0; i < count; ++i) {
-    const Index place = row_kernels().count_below(heights.data(), length(heights), heights[i]);
-    order[place + n_equal[place]++] = i;
-  }
-  return order;
-}
 
 /// Gives one height to merges whose computed heights differ only by rounding.
 void level_ties(std::vector<NamedMerge>& merges, Indices order) {
@@ -68,11 +47,13 @@ void settle_ties(std::vector<NamedMerge>& merges, std::vector<Index>& order) {
 }
 
 /// Puts merges that are listed children first into the greedy order, and numbers their nodes.
-Dendrogram number_nodes(std::vector<NamedMerge> merges, bool are_rounded) {
+Dendrogram number_nodes(std::vector<NamedMerge> merges, bool are_rounded, Run& run) {
   const Index n = length(merges) + 1;
-  std::vector<Index> order = by_height(merges);
+  std::vector<double> heights(n - 1);
+  for (Index i = 0; i < n - 1; ++i) heights[i] = merges[i].height;
+  std::vector<Index> order = rising_order(heights, run);
   bool is_doubtful = false;
-  std::vector<double> heights(n);  // by name
+  heights.assign(n, 0);  // from here on by name
   for (Index i = 0; i < n - 1; ++i) {
     const auto [height, low, high] = merges[i];
     if (height == kInfinity) throw std::invalid_argument("a merge height overflows");
@@ -107,7 +88,7 @@ bool allows_ward(const DistanceSource& source) {
 
 Dendrogram build_tree(const DistanceSource& source, Rule rule, Run& run) {
   if (rule.method == LinkageMethod::single)
-    return number_nodes(merge_by_spanning(source, run), false);
+    return number_nodes(merge_by_spanning(source, run), false, run);
   const bool is_ward = rule.method == LinkageMethod::ward;
   if (is_ward && !allows_ward(source)) {
     throw std::invalid_argument("ward needs the euclidean metric");
@@ -115,7 +96,7 @@ Dendrogram build_tree(const DistanceSource& source, Rule rule, Run& run) {
   const Coordinates* points = coordinates_of(source);
   std::vector<NamedMerge> merges = is_ward && points != nullptr ? merge_by_centroids(*points, run)
                                                                 : merge_by_rows(source, rule, run);
-  return number_nodes(std::move(merges), rule.method != LinkageMethod::complete);
+  return number_nodes(std::move(merges), rule.method != LinkageMethod::complete, run);
 }
 
 }  // namespace hierarchy

@@ -16,24 +16,33 @@ namespace {
 
 /// The nodes that a pruning into k clusters can reach, as groups that are numbered parents first.
 struct Crown {
-  Crown(const Nodes& nodes, Index k)
-      : group_of_node(nodes.size(), -1), group_of_point(nodes.back().size) {
-    std::vector<Index> members{length(nodes) - 1};
+  Crown(const Dendrogram& tree, Index k) {
+    const Nodes nodes = nodes_of(tree);
+    std::vector<Index> group_of_node(nodes.size(), -1);
     std::vector<Index> depths{0};
-    for (Index group = 0; group < length(members); ++group) {
-      const Node& node = nodes[members[group]];
-      group_of_node[members[group]] = group;
-      if (node.is_point() || depths[group] == k - 1) {
-        for_points(nodes, members[group], [&](Index point) { group_of_point[point] = group; });
-        continue;
-      }
-      members.insert(members.end(), {node.left, node.right});
+    originals.push_back(length(nodes) - 1);
+    for (Index group = 0; group < length(originals); ++group) {
+      const Node& node = nodes[originals[group]];
+      group_of_node[originals[group]] = group;
+      groups.push_back({-1, -1, node.size, node.lowest});
+      if (node.is_point() || depths[group] == k - 1) continue;
+      groups[group].left = length(originals);
+      groups[group].right = length(originals) + 1;
+      originals.insert(originals.end(), {node.left, node.right});
       depths.insert(depths.end(), 2, depths[group] + 1);
       parents.insert(parents.end(), 2, group);
     }
+    for (Index node = length(nodes) - 1; node >= tree.n_points(); --node) {
+      // The groups of children have higher numbers.
+      for (const Index child : {nodes[node].left, nodes[node].right}) {
+        group_of_node[child] = std::max(group_of_node[child], group_of_node[node]);
+      }
+    }
+    group_of_node.resize(tree.n_points());
+    group_of_point = std::move(group_of_node);
   }
 
-  [[nodiscard]] Index size() const { return length(parents); }
+  [[nodiscard]] Index size() const { return length(groups); }
 
   /// Calls `unite(parent, left, right)`, children first.
   template <class Unite>
@@ -41,8 +50,9 @@ struct Crown {
     for (Index right = size() - 1; right > 0; right -= 2) unite(parents[right], right - 1, right);
   }
 
+  Nodes groups;
+  std::vector<Index> originals;  ///< per group, its node of the dendrogram
   std::vector<Index> parents{-1};
-  std::vector<Index> group_of_node;
   std::vector<Index> group_of_point;  ///< the lowest that holds it
 };
 
@@ -94,17 +104,17 @@ std::vector<Spread> spreads_around_points(const Crown& crown, const DistanceSour
 /// Centroids and sums of squares, in the coordinates' own scale.
 class Moments {
  public:
-  Moments(const Crown& crown, const Coordinates& points)
+  Moments(const Crown& crown, const Coordinates& points, Run& run)
       : points_(&points),
+        run_(&run),
         dims_(points.dims),
         sizes_(crown.size()),
-        squares_(crown.size()),
-        row_(dims_) {
+        squares_(crown.size()) {
     require_memory(8.0 * crown.size() * dims_, "this pruning", "ask for fewer clusters");
     centroids_.resize(crown.size() * dims_);
-    for (Index point = 0; point < points.n_points; ++point) {
-      absorb(crown.group_of_point[point], load(point), 1, 0);
-    }
+    for_each_point([&](Index point, const double* position) {
+      absorb(crown.group_of_point[point], position, 1, 0);
+    });
     crown.climb([&](Index parent, Index left, Index right) {
       for (const Index child : {left, right}) {
         absorb(parent, &centroids_[child * dims_], sizes_[child], squares_[child]);
@@ -122,13 +132,13 @@ class Moments {
   /// Fills in the centroids of the clusters' groups, and the members nearest to them.
   void describe(Indices groups, Pruning& pruning) {
     std::vector<double> nearest(groups.size(), kInfinity);
-    for (Index point = 0; point < points_->n_points; ++point) {
+    for_each_point([&](Index point, const double* position) {
       const Index cluster = pruning.labels[point];
-      const double squares = squares_to(groups[cluster], load(point));
-      if (squares >= nearest[cluster]) continue;
+      const double squares = squares_to(groups[cluster], position);
+      if (squares >= nearest[cluster]) return;
       nearest[cluster] = squares;
       pruning.centers[cluster] = point;
-    }
+    });
     for (const Index group : groups) {
       for (Index axis = 0; axis < dims_; ++axis) {
         pruning.centroids.push_back(centroids_[group * dims_ + axis] / points_->scale);
@@ -137,9 +147,17 @@ class Moments {
   }
 
  private:
-  const double* load(Index point) {
-    points_->load({&point, 1}, row_.data(), dims_, 1);
-    return row_.data();
+  template <class Use>
+  void for_each_point(const Use& use) const {
+    std::vector<Index> some(1 + 4096 / dims_);
+    std::vector<double> rows(some.size() * dims_);
+    for (Index first = 0; first < points_->n_points; first += length(some)) {
+      run_->report("Pruning", 1.0 * first / points_->n_points);
+      const Index count = std::min(length(some), points_->n_points - first);
+      std::iota(some.begin(), some.end(), first);
+      points_->load({some.data(), count}, rows.data(), dims_, 1);
+      for (Index i = 0; i < count; ++i) use(first + i, &rows[i * dims_]);
+    }
   }
 
   [[nodiscard]] double squares_to(Index group, const double* position) const {
@@ -156,60 +174,64 @@ class Moments {
   }
 
   const Coordinates* points_;
+  Run* run_;
   Index dims_;
   std::vector<double> sizes_;
   std::vector<double> squares_;
   std::vector<double> centroids_;
-  std::vector<double> row_;
 };
 
-Pruning best_pruning(const Nodes& nodes, Index k, Pruner pruner, Run& run) {
-  const Index root = length(nodes) - 1;
-  pruner.solve(root, run);
+/// Its `nodes` are groups of the crown.
+Pruning best_pruning(const Crown& crown, Index k, Pruner pruner, Run& run) {
+  pruner.solve(0, run);
   Pruning pruning;
-  pruning.nodes = pruner.clusters(root);
-  pruning.labels.resize(nodes[root].size);
+  pruning.nodes = pruner.clusters(0);
+  std::vector<Index> cluster_of_group(crown.size(), -1);
   for (Index cluster = 0; cluster < k; ++cluster) {
-    pruning.costs.push_back(pruner.cost(root, cluster + 1));
-    for_points(nodes, pruning.nodes[cluster],
-               [&](Index point) { pruning.labels[point] = cluster; });
+    pruning.costs.push_back(pruner.cost(0, cluster + 1));
+    cluster_of_group[pruning.nodes[cluster]] = cluster;
   }
+  for (Index group = 1; group < crown.size(); ++group) {
+    if (cluster_of_group[group] < 0)
+      cluster_of_group[group] = cluster_of_group[crown.parents[group]];
+  }
+  pruning.labels = pick(cluster_of_group, crown.group_of_point);
   return pruning;
 }
 
-Pruning prune_by_labels(const Nodes& nodes, const Classes& classes, PruneObjective objective,
+Pruning prune_by_labels(const Crown& crown, const Classes& classes, PruneObjective objective,
                         Index k, Run& run) {
   const Index n_matched = classes.n_matched(objective);
-  const Crown crown(nodes, k);
-  const Index n = nodes.back().size;
+  const Index n = length(crown.group_of_point);
   Census census(crown.size(), classes.count);
   for (Index i = 0; i < n; ++i) census.add(crown.group_of_point[i], classes.of_point[i]);
   crown.climb([&](Index parent, Index left, Index right) { census.unite(parent, left, right); });
-  const auto cost = [&](Index node, Index matched) {
-    return census.misplaced(crown.group_of_node[node], matched, objective);
+  const auto cost = [&](Index group, Index matched) {
+    return census.misplaced(group, matched, objective);
   };
-  Pruning pruning = best_pruning(nodes, k, {nodes, k, n_matched, false, cost}, run);
+  Pruning pruning = best_pruning(crown, k, {crown.groups, k, n_matched, false, cost}, run);
   for (double& misplaced : pruning.costs) misplaced /= n;
   return pruning;
 }
 
-Pruning prune_by_distances(const Nodes& nodes, const DistanceSource& source, Objective objective,
+Pruning prune_by_distances(const Crown& crown, const DistanceSource& source, Objective objective,
                            Index k, Run& run) {
-  const Crown crown(nodes, k);
   std::optional<Moments> moments;
-  if (objective.kind() == PruneObjective::means) moments.emplace(crown, *coordinates_of(source));
+  if (objective.kind() == PruneObjective::means) {
+    moments.emplace(crown, *coordinates_of(source), run);
+  }
   const std::vector<Spread> spreads =
       moments ? moments->spreads()
               : spreads_around_points(crown, source, objective.norm_power(), run);
   objective.set_scale(spreads[0].first);
-  const auto cost = [&](Index node, Index /*matched*/) {
-    return objective.cost_of_norm(spreads[crown.group_of_node[node]].first);
+  const auto cost = [&](Index group, Index /*matched*/) {
+    return objective.cost_of_norm(spreads[group].first);
   };
-  Pruning pruning = best_pruning(nodes, k, {nodes, k, 0, objective.takes_largest(), cost}, run);
+  Pruning pruning =
+      best_pruning(crown, k, {crown.groups, k, 0, objective.takes_largest(), cost}, run);
   for (double& value : pruning.costs) value = objective.unscaled(value);
-  const std::vector<Index> groups = pick(crown.group_of_node, pruning.nodes);
-  for (const Index group : groups) pruning.centers.push_back(spreads[group].second);
-  if (moments) moments->describe(groups, pruning);
+  for (const Index group : pruning.nodes) pruning.centers.push_back(spreads[group].second);
+  if (moments) moments->describe(pruning.nodes, pruning);
   return pruning;
 }
 
@@ -224,9 +246,12 @@ void require_same_points(const Dendrogram& tree, Index n, const std::string& wha
 Pruning prune_tree(const Dendrogram& tree, const DistanceSource* source, const Classes* classes,
                    Objective objective, Index k, Run& run) {
   require_cluster_count(k, tree.n_points());
-  const Nodes nodes = nodes_of(tree);
-  return needs_labels(objective.kind()) ? prune_by_labels(nodes, *classes, objective.kind(), k, run)
-                                        : prune_by_distances(nodes, *source, objective, k, run);
+  const Crown crown(tree, k);
+  Pruning pruning = needs_labels(objective.kind())
+                        ? prune_by_labels(crown, *classes, objective.kind(), k, run)
+                        : prune_by_distances(crown, *source, objective, k, run);
+  pruning.nodes = pick(crown.originals, pruning.nodes);
+  return pruning;
 }
 
 }  // namespace hierarchy

@@ -16,8 +16,9 @@ constexpr double kTie = 1 + 1e-12;
 
 Nodes nodes_of(const Dendrogram& tree) {
   const Index n = tree.n_points();
-  Nodes nodes(n);
-  for (Index point = 0; point < n; ++point) nodes[point].lowest = point;
+  Nodes nodes;
+  nodes.reserve(2 * n);
+  for (Index point = 0; point < n; ++point) nodes.push_back({-1, -1, 1, point});
   std::vector<char> is_used(2 * n);
   for (const Merge& merge : tree.merges) {
     for (const Index child : {merge.left, merge.right}) {

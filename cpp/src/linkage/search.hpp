@@ -50,7 +50,7 @@ class Search {
 std::unique_ptr<Search> sweep(const Task& task, LinkageMethod family, double from, double to,
                               Run& run);
 
-/// For `power_mean`: halves the range until each part has one tree or is within the tolerance.
+/// For `power_mean`: finds each change of the tree by halving, to within the tolerance.
 std::unique_ptr<Search> bisect(const Task& task, double from, double to, double tolerance,
                                Index max_trees, Run& run);
 

@@ -5,6 +5,8 @@
 #include "linkage/chain.hpp"
 #include "linkage/contacts.hpp"
 #include "linkage/kernels.hpp"
+#include "linkage/order.hpp"
+#include "linkage/union_find.hpp"
 
 namespace bwca::hierarchy {
 namespace {
@@ -18,6 +20,8 @@ Walk walk_by_prim(Columns& columns, Index n, Run& run) {
   std::vector<double> row(sizes.size());
   columns.arrange(outside);
   Walk walk{{0}, {0}};
+  walk.points.reserve(n);
+  walk.gaps.reserve(n);
   for (Index held = n - 1, last = 0; held > 0; --held) {
     if (held % 64 == 0) run.report("Merging clusters", 1 - 1.0 * held * held / n / n);
     sizes[last] = 0;
@@ -136,16 +140,19 @@ std::vector<NamedMerge> merge_by_spanning(const DistanceSource& source, Run& run
       points != nullptr && source.is_indexed() && n >= 400 * (Index{1} << points->dims);
   const Coordinates* boxed = boxes_pay ? points : nullptr;
   const Walk walk = boxes_pay ? walk_by_boruvka(*points, run) : walk_by_prim(*columns, n, run);
-  std::vector<Index> joints = iota(n);
-  std::stable_sort(joints.begin(), joints.end(),
-                   [&](Index a, Index b) { return walk.gaps[a] < walk.gaps[b]; });
+  const std::vector<Index> joints = rising_order(walk.gaps, run);
 
   std::vector<Stretch> stretches(n);  // right at the two ends of each cluster
   for (Index i = 0; i < n; ++i) stretches[i] = {i, i + 1, walk.points[i]};
   std::optional<TieBreaker> ties;
   std::vector<NamedMerge> merges;
+  merges.reserve(n);
   std::vector<Stretch> group;
   for (Index next = 1; next < n;) {
+    const Index soon = joints[std::min(next + kAhead, n - 1)];
+    __builtin_prefetch(&walk.gaps[soon]);
+    __builtin_prefetch(&stretches[soon - 1].end);
+    __builtin_prefetch(&stretches[soon].name);
     const double height = walk.gaps[joints[next]];
     group = {stretches[joints[next] - 1]};
     Index name = group[0].name;

@@ -104,18 +104,14 @@ struct Choice {
 /// The widest of the pieces of least loss.
 Choice best_piece(LinkageMethod method, const LossCurve& curve) {
   const bool mixes = method == LinkageMethod::minmax_mix;
+  const double lowest = mixes ? 0 : -kInfinity;
+  const double highest = mixes ? 1 : kInfinity;
   const double least = *std::min_element(curve.losses.begin(), curve.losses.end());
   Choice best{method, 0, 0};
   for (Index i = 0, last = length(curve.breakpoints); i <= last; ++i) {
     if (!is_same_loss(curve.losses[i], least)) continue;
-    const Choice piece{method,
-                       i > 0   ? curve.breakpoints[i - 1]
-                       : mixes ? 0
-                               : -kInfinity,
-                       i < last ? curve.breakpoints[i]
-                       : mixes  ? 1
-                                : kInfinity,
-                       curve.losses[i]};
+    const Choice piece{method, i > 0 ? curve.breakpoints[i - 1] : lowest,
+                       i < last ? curve.breakpoints[i] : highest, curve.losses[i]};
     if (best.loss == kInfinity || piece.width() > best.width()) best = piece;
   }
   return best;

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "assign/outliers.hpp"
 #include "bwca/core/memory.hpp"
 #include "core/buffer.hpp"
 #include "distance/kernels.hpp"
@@ -57,24 +58,21 @@ class Programme {
   }
 
  private:
-  [[nodiscard]] double* costs_of(Index node, Index tile) const {
-    return &costs_[(tile * kBatch + node % kBatch) * kTile];
+  [[nodiscard]] double* costs_of(Index node) const {
+    return &costs_[node % kBatch * tiles_ * kTile];
   }
 
   void fetch_costs(Index first) {
     run_->report("Cutting the tree", static_cast<double>(first) / tree_->size());
     const Indices points = Indices(problem_->points).slice(first, kBatch);
     const Index n_sites = problem_->sites.size();
+    // Distances are symmetric, and this way round each point's lie together.
     const std::vector<double> distances =
-        distance_table(*problem_->source, points, problem_->sites, *run_);
-    run_->parallel_for(tiles_, 2.0 * length(distances), [&](Index tile) {
-      for (Index i = 0; i < points.size(); ++i) {
-        double* costs = costs_of(first + i, tile);
-        for (Index c = 0, site = tile * kTile; c < kTile; ++c, ++site) {
-          costs[c] = site < n_sites ? problem_->cost(first + i, distances[site * points.size() + i])
-                                    : kInfinity;
-        }
-      }
+        distance_table(*problem_->source, problem_->sites, points, *run_);
+    run_->parallel_for(points.size(), 1.0 * length(distances), [&](Index i) {
+      double* costs = costs_of(first + i);
+      problem_->price(first + i, {&distances[i * n_sites], n_sites}, costs);
+      std::fill(costs + n_sites, costs + tiles_ * kTile, kInfinity);
     });
   }
 
@@ -93,7 +91,7 @@ class Programme {
     Table& table = stack_[depth_ - 1];
     for_each_tile(table.rows, [&](Index tile) {
       if (is_leaf) std::fill_n(table.tile(tile), kTile, 0);
-      kernels_->charge(table.tile(tile), table.rows, costs_of(node, tile),
+      kernels_->charge(table.tile(tile), table.rows, costs_of(node) + tile * kTile,
                        &least_[tile * table.rows]);
     });
     best_.push_back(best_of(table));
@@ -137,12 +135,24 @@ class Programme {
   Index tiles_;
   std::vector<Table> stack_;
   Index depth_ = 0;
-  Buffer<double> costs_;       // of the nodes of one batch, tile by tile
+  Buffer<double> costs_;       // of the nodes of one batch
   std::vector<double> least_;  // per tile and row
   std::vector<BestCuts> best_;
 };
 
 }  // namespace
+
+void CutProblem::price(Index node, Span<double> distances, double* costs) const {
+  const Eigen::Map<const Eigen::ArrayXd> given(distances.data(), distances.size());
+  Eigen::Map<Eigen::ArrayXd> out(costs, distances.size());
+  if (takes_largest()) {
+    out = given;
+    return;
+  }
+  out = given / unit;
+  if (power != 1) out = out.unaryExpr([this](double value) { return raised(value, power); });
+  out *= weights[node];
+}
 
 std::vector<BestCuts> best_cuts(const CutProblem& problem, Run& run) {
   return Programme(problem, run).solve();

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "assign/outliers.hpp"
 #include "resilient/spanning_tree.hpp"
 
 namespace bwca::resilient {
 
-/// A tree to cut into parts, each of which is served from one site.
+/// A tree to cut into parts, each of which is served from one site. Distances are symmetric.
 struct CutProblem {
   const DistanceSource* source;
   const Tree* tree;
@@ -21,10 +20,8 @@ struct CutProblem {
 
   [[nodiscard]] bool takes_largest() const { return power == kInfinity; }
 
-  [[nodiscard]] double cost(Index node, double distance) const {
-    if (takes_largest()) return distance;
-    return weights[node] * raised(distance / unit, power);
-  }
+  /// Writes what the node pays at each of these distances.
+  void price(Index node, Span<double> distances, double* costs) const;
 
   /// How many numbers of cuts, from 0 up, are of use among this many edges.
   [[nodiscard]] Index rows_for(Index edges) const { return std::min(edges + 1, parts); }

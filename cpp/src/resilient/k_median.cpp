@@ -2,7 +2,6 @@
 #include <stdexcept>
 
 #include "resilient/common.hpp"
-#include "resilient/ordering.hpp"
 #include "resilient/resilient.hpp"
 #include "resilient/sampled.hpp"
 #include "resilient/tree_cut.hpp"
@@ -27,9 +26,9 @@ Index sample_size(const Problem& problem) {
 }
 
 std::vector<Index> cut_whole_tree(const Problem& problem, double power, Run& run) {
-  return distinct(cut_spanning_tree(*problem.source, problem.points, problem.weights,
-                                    problem.candidates, problem.n_new, power, run)
-                      .centers);
+  return rising(cut_spanning_tree(*problem.source, problem.points, problem.weights,
+                                  problem.candidates, problem.n_new, power, run)
+                    .centers);
 }
 
 bool serves_all(const Problem& problem, Indices centers, Run& run) {

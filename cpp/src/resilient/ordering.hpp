@@ -17,11 +17,4 @@ std::vector<Index> largest_first(const std::vector<T>& values) {
   return order;
 }
 
-/// Rising, and each once.
-inline std::vector<Index> distinct(std::vector<Index> values) {
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  return values;
-}
-
 }  // namespace bwca::resilient

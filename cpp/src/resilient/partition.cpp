@@ -4,13 +4,10 @@
 #include <cmath>
 
 namespace bwca::resilient {
-namespace {
 
 std::vector<double> distances_in(const Problem& problem, const Cluster& cluster, Run& run) {
   return distance_table(*problem.source, cluster.members, {&cluster.center, 1}, run);
 }
-
-}  // namespace
 
 std::vector<Cluster> clusters_of(const Problem& problem, Indices centers, Indices labels,
                                  Run& run) {

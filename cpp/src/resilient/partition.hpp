@@ -18,6 +18,9 @@ struct Cluster {
 /// its own point whatever the label. Those left without members are dropped.
 std::vector<Cluster> clusters_of(const Problem& problem, Indices centers, Indices labels, Run& run);
 
+/// Of each member from the center.
+std::vector<double> distances_in(const Problem& problem, const Cluster& cluster, Run& run);
+
 double radius_of(const std::vector<Cluster>& clusters);
 
 /// Moves each center to the best of its cluster's sites, keeping within two `hops` if given.

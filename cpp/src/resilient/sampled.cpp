@@ -6,7 +6,6 @@
 #include "bwca/core/random.hpp"
 #include "center/greedy.hpp"
 #include "core/buffer.hpp"
-#include "resilient/ordering.hpp"
 #include "resilient/partition.hpp"
 #include "resilient/tree_cut.hpp"
 
@@ -38,8 +37,7 @@ std::vector<double> costs_around(const Problem& problem, const Cluster& cluster,
 
 /// Tries the members nearest to the center. Says whether one of them was better.
 bool move_center(const Problem& problem, Cluster& cluster, double power, Run& run) {
-  const std::vector<double> distances =
-      distance_table(*problem.source, cluster.members, {&cluster.center, 1}, run);
+  const std::vector<double> distances = distances_in(problem, cluster, run);
   cluster.radius = *std::max_element(distances.begin(), distances.end());
   if (cluster.radius == 0 || cluster.radius == kInfinity) return false;
   std::vector<Index> order = iota(length(distances));
@@ -61,9 +59,8 @@ bool move_center(const Problem& problem, Cluster& cluster, double power, Run& ru
 
 std::vector<Index> cut_sample(const Problem& problem, Index size, double power, Run& run) {
   // Chance alone would miss small remote clusters, and parts that nothing else reaches.
-  const std::vector<Index> drawn =
-      distinct(concat(Random(problem.seed).sample(problem.points, size),
-                      farthest_first(problem, {}, 0, run).centers));
+  const std::vector<Index> drawn = rising(concat(Random(problem.seed).sample(problem.points, size),
+                                                 farthest_first(problem, {}, 0, run).centers));
   run.report("Weighing the sample", 0);
   const Nearest nearest = problem.source->nearest(problem.points, drawn, run);
   std::vector<double> weights(drawn.size());
@@ -76,9 +73,9 @@ std::vector<Index> cut_sample(const Problem& problem, Index size, double power, 
     if (weights[i] > 0) kept.push_back(i);
   }
   const std::vector<Index> sample = pick(drawn, kept);
-  return distinct(cut_spanning_tree(*problem.source, sample, pick(weights, kept), sample,
-                                    problem.n_new, power, run)
-                      .centers);
+  return rising(cut_spanning_tree(*problem.source, sample, pick(weights, kept), sample,
+                                  problem.n_new, power, run)
+                    .centers);
 }
 
 void improve_centers(const Problem& problem, std::vector<Index>& centers, double power, Run& run) {

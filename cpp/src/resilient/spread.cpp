@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "bwca/core/random.hpp"
-#include "resilient/ordering.hpp"
 #include "resilient/symmetric.hpp"
 
 namespace bwca::resilient {
@@ -65,7 +64,7 @@ class Needs {
       if (need < at_most_[some[i]]) midpoints.push_back(needs.labels[i]);
       at_most_[some[i]] = need;
     }
-    lower_through(distinct(midpoints));
+    lower_through(rising(midpoints));
   }
 
   void lower_through(Indices midpoints) {

@@ -31,7 +31,8 @@ class Tracer {
         *problem.source, Indices(problem.points).slice(first_, length(kept_)), {&center, 1}, run);
     for (Index node = first_; node < top.node; ++node) {
       if (node % 256 == 0) run.poll();
-      const double own = problem.cost(node, distances[node - first_]);
+      double own = 0;
+      problem.price(node, {&distances[node - first_], 1}, &own);
       for (double& cost : kept_[node - first_]) cost += own;
       join_parent(node);
     }

@@ -128,8 +128,7 @@ std::optional<HopCover> vishwanathan(const ThresholdGraph& graph, Index k, Marki
     if (length(chosen) > greedy_limit(length(active), enough)) return std::nullopt;
     active.clear();
     for (const Index vertex : chosen) {
-      const auto at = std::lower_bound(far.begin(), far.end(), vertex);
-      if (at != far.end() && *at == vertex) active.push_back(at - far.begin());
+      if (const Index at = position_in(far, vertex); at >= 0) active.push_back(at);
     }
   }
   cover.centers = concat(cover.centers, pick(far, active));

@@ -77,7 +77,7 @@ std::optional<Children> split_border(const Node& node, const Survey& survey, con
     const double far = group.sites->far[v];
     const double held = trial.factor * low.without(taker);
     if (group.least > 0 && far <= std::min(node.limits[v], held)) {
-      sure += target.weights[v];
+      sure += trial.problem.weights[v];
       continue;
     }
     const double ease = survey.reach[v] > 0 ? group.sites->near[v] / survey.reach[v] : 0;

@@ -13,8 +13,8 @@ bool serve_everyone(Node& node, const Survey& survey, Trial& trial);
 /// Bounds on a sum that hold for every plan.
 struct Floors {
   double plan = 0;
-  double point =
-      0;  ///< each point has a site that serves it for no more than this, weight included
+  /// Each point has a site that serves it for no more than this, weight included.
+  double point = 0;
 };
 
 /// For a sum: removes each site that could, under every perturbation, be swapped at a profit.

@@ -17,10 +17,8 @@ Sites::Sites(std::vector<Index> sites, Trial& trial)
   trial.spend(300 + 0.7 * n * (length(list) + 1));
 }
 
-bool Group::keep(std::vector<Index> kept, Trial& trial) {
-  if (kept.size() == list().size()) return false;
-  sites = std::make_shared<const Sites>(std::move(kept), trial);
-  return true;
+void Group::keep(std::vector<Index> kept, Trial& trial) {
+  if (kept.size() < list().size()) sites = std::make_shared<const Sites>(std::move(kept), trial);
 }
 
 Node Node::root(Trial& trial) {

@@ -49,8 +49,8 @@ struct Group {
   [[nodiscard]] bool is_single() const { return least == 1 && most == 1; }
   [[nodiscard]] bool is_settled() const { return least == length(list()); }
 
-  /// Keeps only these sites, and says whether any went.
-  bool keep(std::vector<Index> kept, Trial& trial);
+  /// Keeps only these of its sites.
+  void keep(std::vector<Index> kept, Trial& trial);
 };
 
 /// A set of plans: those that take their centers from the groups, as many as each one says.
@@ -78,7 +78,7 @@ struct Node {
   void limit(const Trial& trial);
 };
 
-/// The two least of some values, and the group that gave the least.
+/// The two least of some values, and the groups that gave them.
 struct TwoLeast {
   double first = kInfinity;
   double second = kInfinity;

@@ -18,6 +18,9 @@ struct Relaxation {
   [[nodiscard]] std::vector<Index> centers(const Node& node) const;
 };
 
+/// Rounds for an ascent whose bound serves a whole search.
+inline constexpr Index kFullRounds = 12;
+
 struct Ascent {
   double enough;  ///< stop above this bound
   Index most_rounds;

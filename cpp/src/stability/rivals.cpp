@@ -5,6 +5,7 @@
 
 #include "stability/branch.hpp"
 #include "stability/roots.hpp"
+#include "stability/strays.hpp"
 #include "stability/walk.hpp"
 
 namespace bwca {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "stability/narrow.hpp"
@@ -32,8 +31,5 @@ class Roots {
   Floors floors_;
   std::vector<Vacancy> vacancies_;
 };
-
-/// `RivalSearch::most_strays`, for a node that holds every plan within the budget.
-std::optional<double> most_strays(Node node, Trial& trial);
 
 }  // namespace bwca::stability

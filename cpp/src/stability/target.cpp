@@ -5,10 +5,7 @@
 namespace bwca::stability {
 
 Target::Target(const RivalProblem& problem, Indices points, double allowed)
-    : members(points.begin(), points.end()),
-      is_member(problem.n()),
-      weights(problem.weights),
-      allowance(allowed) {
+    : members(points.begin(), points.end()), is_member(problem.n()), allowance(allowed) {
   std::vector<Index> votes(problem.k());
   for (const Index v : members) {
     is_member[v] = 1;
@@ -26,7 +23,7 @@ Target::Host Target::host(const Node& node, const Survey& survey, Trial& trial) 
     double harm = 0;
     for (Index v = 0; v < n; ++v) {
       const double intruder = is_member[v] != 0 ? survey.low[v].without(g) : near[v];
-      if (intruder <= survey.reach[v]) harm += weights[v];
+      if (intruder <= survey.reach[v]) harm += trial.problem.weights[v];
     }
     if (harm < best.harm) best = {g, harm};
   }

@@ -13,7 +13,6 @@ struct Target {
 
   std::vector<Index> members;
   std::vector<char> is_member;
-  std::vector<double> weights;  ///< per point: what its moving counts for
   double allowance = 0;
   Index region = 0;  ///< of most of its points
 

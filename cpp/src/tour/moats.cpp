@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "linkage/union_find.hpp"
+
 namespace bwca::tours {
 
 Moats::Moats(const Graph& graph, std::vector<std::array<Index, 2>> edges)
@@ -16,15 +18,11 @@ Moats::Moats(const Graph& graph, std::vector<std::array<Index, 2>> edges)
   std::stable_sort(edges.begin(), edges.end(),
                    [&](const auto& a, const auto& b) { return height_of(a) < height_of(b); });
   std::vector<Index> tops = parents_;
-  const auto top_of = [&](Index item) {
-    while (tops[item] != item) item = tops[item] = tops[tops[item]];
-    return item;
-  };
   std::vector<double> heights(parents_.size());
   std::vector<double> sizes(n, 1);
   double total = 1;
   for (const auto& edge : edges) {
-    const std::array<Index, 2> parts{top_of(edge[0]), top_of(edge[1])};
+    const std::array<Index, 2> parts{root_in(tops, edge[0]), root_in(tops, edge[1])};
     if (parts[0] == parts[1]) continue;
     const Index whole = length(sizes);
     sizes.push_back(sizes[parts[0]] + sizes[parts[1]]);

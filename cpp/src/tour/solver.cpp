@@ -18,10 +18,6 @@ constexpr double kLeastProgress = 0.02;  // of the gap, in a round
 constexpr Index kKicksPerNode = 30;
 constexpr double kSearchWork = 1.5e9;  // nanoseconds, up to 5,000 nodes
 
-double sum(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
-
 }  // namespace
 
 Solver::Solver(const DistanceSource& source, const TourOptions& options)
@@ -64,7 +60,8 @@ std::vector<Index> Solver::all_points() const {
 }
 
 void Solver::offer(std::vector<Index> order) {
-  const double offered = sum(legs.along(order));
+  const std::vector<double> costs = legs.along(order);
+  const double offered = std::accumulate(costs.begin(), costs.end(), 0.0);
   if (offered > cost) return;
   stops = std::move(order);
   cost = offered;

@@ -86,12 +86,18 @@ def classes_of(labels: ArrayLike) -> NDArray[np.int64]:
     array = np.asarray(labels)
     if array.ndim != 1 or len(array) == 0:
         raise ValueError(f"labels must be a flat list with one per point, not shape {array.shape}")
-    missing = array != array
-    if array.dtype == object:
-        missing |= np.equal(array, np.array(None))
+    # NumPy turns a NaN in a list of strings into "nan".
+    given = np.asarray(labels, object) if array.dtype.kind == "U" else array
+    missing = np.vectorize(_is_missing)(given) if given.dtype == object else given != given
     if missing.any():
         raise ValueError(f"the label of row {np.argmax(missing)} is missing")
     return np.unique(array, return_inverse=True)[1].astype(np.int64, copy=False)
+
+
+def _is_missing(label: Any) -> bool:
+    """None, NaN or pandas' NA, whose comparisons are neither true nor false."""
+    is_itself = label == label
+    return label is None or not (isinstance(is_itself, bool | np.bool_) and is_itself)
 
 
 def children_of(Z: ArrayLike) -> NDArray[np.int64]:

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "linkage/search.hpp"
+
+namespace bwca::hierarchy {
+
+/// Exponents on one side of 0, evenly spaced once they are squeezed.
+struct Grid {
+  double first;
+  double spacing;
+  Index n_steps;
+
+  [[nodiscard]] double alpha(double step) const { return stretch(first + step * spacing); }
+};
+
+/// Proves that a tree of `power_mean` stays the greedy one as alpha rises, by the condition that
+/// sweep.cpp states. Every power mean rises with alpha, so the value that two sets of points once
+/// had is a floor from then on, in any later tree too. Floors settle all but a few pairs of nodes.
+class SteadyTree {
+ public:
+  struct Reach {
+    Index step;
+    bool is_sure;  ///< false if it rests on a tie that rounding decides
+  };
+
+  SteadyTree(const Distances& distances, Grid grid, Run& run);
+
+  /// Takes the greedy tree at a step of the grid, which is no earlier than any step before.
+  /// `nodes` must last until the next call.
+  void replace(const Nodes& nodes, Index step);
+
+  /// A step in [from, to] up to which the tree holds, if it does at `from`. The work is limited to
+  /// that of a few dozen trees, and within this limit the result is the last such step.
+  Reach holds_until(Index from, Index to);
+
+ private:
+  /// Two disjoint nodes, which must stay farther from each other than `node` is from its sibling.
+  struct Contest {
+    Index node;
+    Index rival;
+    double margin;  ///< the least ratio of the two values at which the sibling wins
+  };
+
+  /// The two values of a contest.
+  struct Moment {
+    double alpha;
+    double rival;
+    double own;
+  };
+
+  [[nodiscard]] Contest contest(Index node, Index rival) const;
+  [[nodiscard]] bool overlap(Index a, Index b) const;
+  [[nodiscard]] double* floors_of(Index node) const { return &floors_[slots_[node] * width_]; }
+  void lay_out();
+  double value(Index a, Index b, double alpha);
+  Moment measure(const Contest& contest, double step);
+  void keep_apart(Index a, Index b, Index from, Reach& reach);
+  Index either_lasts_until(Contest one, Contest other, Index from, Index to);
+  Index lasts_until(const Contest& contest, Index from, Index to, Moment start, Moment end);
+  static bool clears_chords(double margin, Moment start, Moment middle, Moment end);
+
+  const Distances* distances_;
+  Grid grid_;
+  Run* run_;
+  Index n_;
+  Index width_;
+  const Nodes* nodes_ = nullptr;
+  Index work_left_ = 0;  ///< in distances
+
+  // A set of points keeps its slot for as long as it is a node.
+  std::unordered_map<std::uint64_t, Index> slot_of_fingerprint_;
+  std::vector<Index> node_in_slot_;
+  Buffer<double> floors_;  ///< between slots
+
+  // Per node.
+  std::vector<std::uint64_t> fingerprints_;  ///< the sum of a random number for each point
+  std::vector<Index> slots_, names_, siblings_;
+  std::vector<Index> starts_;     ///< of its points in `points_`
+  std::vector<double> ceilings_;  ///< on the value to its sibling, over the steps in question
+
+  std::vector<Index> points_;
+  Buffer<double> block_;
+};
+
+}  // namespace bwca::hierarchy

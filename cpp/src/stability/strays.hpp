@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+
+#include "stability/node.hpp"
+
+namespace bwca::stability {
+
+/// `RivalSearch::most_strays`, for a node that holds every plan within the budget.
+std::optional<double> most_strays(Node node, Trial& trial);
+
+}  // namespace bwca::stability
