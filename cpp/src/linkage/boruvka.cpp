@@ -7,6 +7,7 @@
 #include "distance/box_tree.hpp"
 #include "linkage/kernels.hpp"
 #include "linkage/order.hpp"
+#include "linkage/pages.hpp"
 #include "linkage/union_find.hpp"
 
 namespace bwca::hierarchy {
@@ -30,10 +31,10 @@ class Forest {
         run_(&run),
         dims_(coordinates.dims),
         n_slots_(tree.positions().size()),
-        locations_(n_slots_ * dims_),
+        locations_(large_buffer(n_slots_ * dims_)),
         parents_(iota(n_slots_)),
-        parts_(n_slots_),
-        exits_(n_slots_),
+        parts_(large_buffer<Slot>(n_slots_)),
+        exits_(large_buffer<Exit>(n_slots_)),
         shortest_(n_slots_),
         leavers_(n_slots_),
         node_parts_(tree.nodes().size()),
@@ -220,28 +221,26 @@ class Forest {
   std::vector<Index> above_;
 };
 
-}  // namespace
+/// Each cluster is a linked list that starts at its lowest slot.
+struct Link {
+  Slot last;  ///< of the list that starts here
+  Slot next;
+  double gap;  ///< from the slot before
+};
 
-Walk walk_by_boruvka(const Coordinates& coordinates, Run& run) {
-  const Index n = coordinates.n_points;
-  const BoxTree tree(coordinates, iota(n), run, kLeafSize);
-  const auto [edges, lengths] = Forest(coordinates, tree, run).span();
+/// Joins the lists along the edges, shortest first.
+Buffer<Link> link_up(const SpanningTree& spanning, Index n_slots, Run& run) {
+  const auto& [edges, lengths] = spanning;
   const std::vector<Index> order = rising_order(lengths, run);
-
-  // Each cluster is a linked list that starts at its lowest slot, which is its root.
-  struct Link {
-    Slot last;
-    Slot next;
-    double gap;
-  };
-  std::vector<Slot> parents = iota(tree.positions().size());
-  const Buffer<Link> links(length(parents));
+  const Index last = length(order) - 1;
+  std::vector<Slot> parents = iota(n_slots);
+  auto links = large_buffer<Link>(n_slots);
   for (const Slot slot : parents) links[slot] = {slot, -1, 0};
-  for (Index i = 0; i < n - 1; ++i) {
-    const Index later = order[std::min(i + 2 * kAhead, n - 2)];
+  for (Index i = 0; i <= last; ++i) {
+    const Index later = order[std::min(i + 2 * kAhead, last)];
     __builtin_prefetch(&edges[later]);
     __builtin_prefetch(&lengths[later]);
-    const auto soon = edges[order[std::min(i + kAhead, n - 2)]];
+    const auto soon = edges[order[std::min(i + kAhead, last)]];
     for (const Slot slot : {soon.first, soon.second}) {
       __builtin_prefetch(&parents[slot]);
       __builtin_prefetch(&links[slot]);
@@ -253,6 +252,16 @@ Walk walk_by_boruvka(const Coordinates& coordinates, Run& run) {
     links[std::exchange(links[low].last, links[high].last)].next = high;
     links[high].gap = lengths[order[i]];
   }
+  return links;
+}
+
+}  // namespace
+
+Walk walk_by_boruvka(const Coordinates& coordinates, Run& run) {
+  const Index n = coordinates.n_points;
+  const BoxTree tree(coordinates, iota(n), run, kLeafSize);
+  const SpanningTree spanning = Forest(coordinates, tree, run).span();
+  const Buffer<Link> links = link_up(spanning, tree.positions().size(), run);
   Walk walk{std::vector<Index>(n), std::vector<double>(round_up(n, kLanes))};
   for (Slot slot = 0, i = 0; slot >= 0; slot = links[slot].next, ++i) {
     walk.points[i] = tree.positions()[slot];

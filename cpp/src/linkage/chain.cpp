@@ -34,9 +34,7 @@ bool Chain::is_nearer(Index column, const double* values, Index a, Index b) cons
 
 Index Chain::nearest(Index column, const double* values) {
   const RowKernels& kernel = row_kernels();
-  const double size = std::exchange(sizes_[column], 0);
-  const Lowest lowest = kernel.lowest(values, sizes_.data(), width());
-  sizes_[column] = size;
+  const Lowest lowest = kernel.lowest(values, sizes_.data(), width(), column);
   const double limit = rule_.blurred(lowest.value);
   if (!(limit < kInfinity)) throw std::invalid_argument("a merge height overflows");
   if (lowest.runner_up > limit || limit == lowest.value) return lowest.column;

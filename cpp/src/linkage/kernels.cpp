@@ -132,13 +132,25 @@ void norm(const double* a, const double* b, double power, Index count, double* o
   }
 }
 
-/// Squares are taken relative to the larger value, so that they neither overflow nor vanish.
+/// The power of two at or below a value, within the range where its inverse is a normal number.
+HWY_INLINE Doubles unit_of(Doubles value) {
+  return hn::And(hn::Min(hn::Max(value, all(kTiny)), all(1 / kTiny)), all(kInfinity));
+}
+
+/// Negates the exponent, which is much quicker than dividing.
+HWY_INLINE Doubles inverse_of_unit(Doubles unit) {
+  const hn::RebindToSigned<decltype(kTag)> bits;
+  const auto one = hn::BitCast(bits, all(1));
+  return hn::BitCast(kTag, hn::Sub(hn::Add(one, one), hn::BitCast(bits, unit)));
+}
+
+/// Squares are taken in a unit near the larger value, so that they neither overflow nor vanish.
 void ward(const double* a, const double* b, double size_a, double size_b, double height,
           const double* sizes, Index count, double* out) {
   fill(count, out, [=](Index i) HWY_ATTR {
     const Doubles size = load(sizes + i);
-    const Doubles unit = hn::Max(hn::Max(load(a + i), load(b + i)), all(std::max(height, kTiny)));
-    const Doubles inverse = hn::Div(all(1), unit);
+    const Doubles unit = unit_of(hn::Max(hn::Max(load(a + i), load(b + i)), all(height)));
+    const Doubles inverse = inverse_of_unit(unit);
     const auto square = [&](Doubles x)
                             HWY_ATTR { return hn::Mul(hn::Mul(x, inverse), hn::Mul(x, inverse)); };
     Doubles total = hn::Mul(hn::Add(size, all(size_a)), square(load(a + i)));
@@ -160,14 +172,15 @@ HWY_INLINE auto is_held(const double* sizes) { return hn::Gt(load(sizes), hn::Ze
 
 HWY_INLINE Doubles least_lane(Doubles values) { return hn::MinOfLanes(kTag, values); }
 
-Lowest lowest(const double* values, const double* sizes, Index count) {
+Lowest lowest(const double* values, const double* sizes, Index count, Index skipped) {
   const Doubles none = all(kInfinity);
   Doubles first = none;
   Doubles second = none;
   Doubles here = hn::Iota(kTag, 0);
   Doubles place = here;
   for (Index i = 0; i < count; i += kStep, here = hn::Add(here, all(kStep))) {
-    const Doubles value = hn::IfThenElse(is_held(sizes + i), load(values + i), none);
+    const auto counts = hn::AndNot(hn::Eq(here, all(skipped)), is_held(sizes + i));
+    const Doubles value = hn::IfThenElse(counts, load(values + i), none);
     place = hn::IfThenElse(hn::Lt(value, first), here, place);
     second = hn::Min(second, hn::Max(first, value));
     first = hn::Min(first, value);

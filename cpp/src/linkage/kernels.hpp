@@ -61,7 +61,8 @@ struct RowKernels {
   /// Turns squared distances between centroids into rises in the sum of squares.
   void (*weigh)(double* squares, double size, const double* sizes, Index count);
 
-  Lowest (*lowest)(const double* values, const double* sizes, Index count);
+  /// `skipped` is a column to leave out, or -1.
+  Lowest (*lowest)(const double* values, const double* sizes, Index count, Index skipped);
 
   /// Among the columns whose part is neither `own` nor negative.
   Least (*lowest_outside)(const double* values, const Index* parts, Index own, Index count);

@@ -6,6 +6,7 @@
 
 #include "linkage/chain.hpp"
 #include "linkage/order.hpp"
+#include "linkage/pages.hpp"
 
 namespace bwca {
 namespace hierarchy {
@@ -46,35 +47,54 @@ void settle_ties(std::vector<NamedMerge>& merges, std::vector<Index>& order) {
   std::sort(order.begin(), order.end(), [&](Index a, Index b) { return ranks[a] < ranks[b]; });
 }
 
-/// Puts merges that are listed children first into the greedy order, and numbers their nodes.
-Dendrogram number_nodes(std::vector<NamedMerge> merges, bool are_rounded, Run& run) {
-  const Index n = length(merges) + 1;
-  std::vector<double> heights(n - 1);
-  for (Index i = 0; i < n - 1; ++i) heights[i] = merges[i].height;
-  std::vector<Index> order = rising_order(heights, run);
-  bool is_doubtful = false;
-  heights.assign(n, 0);  // from here on by name
-  for (Index i = 0; i < n - 1; ++i) {
-    const auto [height, low, high] = merges[i];
-    if (height == kInfinity) throw std::invalid_argument("a merge height overflows");
-    is_doubtful |= height < std::max(heights[low], heights[high]);
-    is_doubtful |=
-        i > 0 && merges[order[i]].height <= merges[order[i - 1]].height * (1 + kRounding);
+bool has_inversion(const std::vector<NamedMerge>& merges) {
+  std::vector<double> heights(merges.size() + 1);  // by name
+  bool found = false;
+  for (const auto [height, low, high] : merges) {
+    found |= height < std::max(heights[low], heights[high]);
     heights[high] = height;
   }
-  if (is_doubtful && are_rounded) level_ties(merges, order);
-  if (is_doubtful) settle_ties(merges, order);
+  return found;
+}
 
+/// The positions of merges that are listed children first, in the greedy order. Heights that
+/// `are_rounded` may move to fit it.
+std::vector<Index> greedy_order(std::vector<NamedMerge>& merges, bool are_rounded, Run& run) {
+  std::vector<double> heights(merges.size());
+  for (Index i = 0; i < length(merges); ++i) {
+    heights[i] = merges[i].height;
+    if (heights[i] == kInfinity) throw std::invalid_argument("a merge height overflows");
+  }
+  std::vector<Index> order = rising_order(heights, run);
+  const double blur = are_rounded ? 1 + kRounding : 1;
+  const auto is_tie = [&](Index lower, Index higher) {
+    return heights[higher] <= heights[lower] * blur;
+  };
+  const bool has_tie = std::adjacent_find(order.begin(), order.end(), is_tie) != order.end();
+  if (!has_tie && !(are_rounded && has_inversion(merges))) return order;
+  if (are_rounded) level_ties(merges, order);
+  settle_ties(merges, order);
+  return order;
+}
+
+Dendrogram number_nodes(std::vector<NamedMerge> merges, bool are_rounded, Run& run) {
+  const Index n = length(merges) + 1;
+  const std::vector<Index> order = greedy_order(merges, are_rounded, run);
+  struct Cluster {
+    Index node;
+    Index size;
+  };
+  const auto clusters = large_buffer<Cluster>(n);  // by name
+  for (Index point = 0; point < n; ++point) clusters[point] = {point, 1};
   Dendrogram tree;
   tree.merges.reserve(n - 1);
-  std::vector<Index> nodes = iota(n);
-  std::vector<Index> sizes(n, 1);
   for (const Index i : order) {
     const auto [height, low, high] = merges[i];
-    const Index left = std::min(nodes[low], nodes[high]);
-    tree.merges.push_back(
-        {left, nodes[low] + nodes[high] - left, height, sizes[high] += sizes[low]});
-    nodes[high] = n + length(tree.merges) - 1;
+    const Cluster a = clusters[low];
+    const Cluster b = clusters[high];
+    clusters[high] = {n + length(tree.merges), a.size + b.size};
+    const Index left = std::min(a.node, b.node);
+    tree.merges.push_back({left, a.node + b.node - left, height, a.size + b.size});
   }
   return tree;
 }

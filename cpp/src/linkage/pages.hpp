@@ -10,14 +10,16 @@
 
 namespace bwca::hierarchy {
 
-/// A buffer on huge pages where there are any, since reading down a column touches a page a row.
-inline Buffer<double> large_buffer(Index size) {
-  Buffer<double> buffer(size);
+/// A buffer on huge pages where there are any, since scattered reads touch a page each.
+template <class T = double>
+Buffer<T> large_buffer(Index size) {
+  Buffer<T> buffer(size);
 #ifdef __linux__
-  constexpr Index kPage = (2 << 20) / sizeof(double);
-  const auto address = reinterpret_cast<std::uintptr_t>(buffer.data());
-  const Index skipped = kPage - static_cast<Index>(address / sizeof(double) % kPage);
-  if (size > 2 * kPage) madvise(&buffer[skipped], (size - skipped) * sizeof(double), MADV_HUGEPAGE);
+  constexpr std::size_t kPage = 2 << 20;
+  char* const start = reinterpret_cast<char*>(buffer.data());
+  const std::size_t bytes = size * sizeof(T);
+  const std::size_t skipped = kPage - reinterpret_cast<std::uintptr_t>(start) % kPage;
+  if (bytes > 2 * kPage) madvise(start + skipped, bytes - skipped, MADV_HUGEPAGE);
 #endif
   return buffer;
 }

@@ -73,8 +73,8 @@ class RowChain final : public Chain {
   void catch_up(Index column) {
     Row& row = rows_[column];
     if (row.seen == n_merges_) return;
-    const auto news = std::partition_point(merged_.begin(), merged_.end(),
-                                           [&](const Merged& m) { return m.born <= row.seen; });
+    const auto is_seen = [&](const Merged& merged) { return merged.born <= row.seen; };
+    const auto news = std::find_if(merged_.rbegin(), merged_.rend(), is_seen).base();
     for_parts(merged_.end() - news, 4.0 * planes_, *run_, [&](Index first, Index count) {
       for (Index offset = 0; offset < planes_ * stride_; offset += stride_) {
         for (auto other = news + first; other < news + first + count; ++other) {

@@ -6,6 +6,7 @@
 #include "linkage/contacts.hpp"
 #include "linkage/kernels.hpp"
 #include "linkage/order.hpp"
+#include "linkage/pages.hpp"
 #include "linkage/union_find.hpp"
 
 namespace bwca::hierarchy {
@@ -36,7 +37,7 @@ Walk walk_by_prim(Columns& columns, Index n, Run& run) {
       gaps.resize(sizes.size());
       columns.arrange(outside);
     }
-    const Lowest gap = kernel.lowest(gaps.data(), sizes.data(), length(sizes));
+    const Lowest gap = kernel.lowest(gaps.data(), sizes.data(), length(sizes), -1);
     last = gap.column;
     walk.points.push_back(outside[last]);
     walk.gaps.push_back(gap.value);
@@ -142,7 +143,7 @@ std::vector<NamedMerge> merge_by_spanning(const DistanceSource& source, Run& run
   const Walk walk = boxes_pay ? walk_by_boruvka(*points, run) : walk_by_prim(*columns, n, run);
   const std::vector<Index> joints = rising_order(walk.gaps, run);
 
-  std::vector<Stretch> stretches(n);  // right at the two ends of each cluster
+  const auto stretches = large_buffer<Stretch>(n);  // right at the two ends of each cluster
   for (Index i = 0; i < n; ++i) stretches[i] = {i, i + 1, walk.points[i]};
   std::optional<TieBreaker> ties;
   std::vector<NamedMerge> merges;

@@ -31,7 +31,7 @@ class Sweep final : public Search {
   double advance() override {
     const RowKernels& kernel = row_kernels();
     const Index count = tree_.capacity();
-    const double alpha = kernel.lowest(deadlines_.data(), ones_.data(), count).value;
+    const double alpha = kernel.lowest(deadlines_.data(), ones_.data(), count, -1).value;
     if (!(just_after(alpha) < to_)) return 1;
     rule_.alpha = just_after(alpha);
     const auto next_due = [&](Index from) {

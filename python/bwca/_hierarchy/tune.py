@@ -69,8 +69,8 @@ def tune_linkage(
         "power_mean" places breakpoints this closely in α / (1 + |α|), and may miss a narrower
         piece. The other two families are exact.
     max_trees
-        After about this many trees of one instance, "power_mean" looks only for wide pieces, and
-        the result says `exact=False`.
+        The trees of one instance that "power_mean" may build, shared among stretches of α. Beyond
+        its share a stretch is searched only for wide pieces, and the result says `exact=False`.
     n_jobs, verbose
         The number of threads, and whether to show progress.
     """

@@ -27,7 +27,8 @@ struct TuneOptions : RunOptions {
   std::vector<LinkageInstance> held_out;
   /// How closely `power_mean` places a breakpoint, in alpha / (1 + |alpha|).
   double tolerance = 1e-6;
-  /// After about this many trees of one instance, `power_mean` stops looking for narrow pieces.
+  /// The trees of one instance that `power_mean` shares among stretches of alpha. A stretch that
+  /// has used its share stops looking for narrow pieces.
   Index max_trees = 4000;
 };
 
