@@ -26,7 +26,7 @@ void begin(RivalSearch& search, const Array<Index>& members, double allowance, d
 }  // namespace
 
 void bind_stability(py::module_ module) {
-  py::class_<RivalSearch>(module, "RivalSearch")
+  py::class_<RivalSearch>(std::move(module), "RivalSearch")
       .def(py::init(&make_search), "costs"_a.noconvert(), "weights"_a, "is_radius"_a, "centers"_a,
            "n_fixed"_a, "cost"_a, "labels"_a, "regions"_a, "run"_a, py::keep_alive<1, 2>())
       .def("begin", &begin, "members"_a, "allowance"_a, "factor"_a)
