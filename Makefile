@@ -10,7 +10,7 @@ ABSOLUTE_BIN := $(abspath $(BIN))
 # The scripts and the packaging tests run their tools by name.
 export PATH := $(ABSOLUTE_BIN):$(PATH)
 
-CPP_FILES = $(shell find cpp bindings tests -name '*.[ch]pp' -o -name '*.h')
+CPP_FILES = $(shell find cpp bindings tests benchmarks -name '*.[ch]pp' -o -name '*.h')
 
 .PHONY: demo test sanitize lint format bench build configure clean
 .NOTPARALLEL:
@@ -45,7 +45,8 @@ format: $(VENV)/.bwca-lint
 	@echo clang-format; $(BIN)/clang-format -i $(CPP_FILES)
 
 bench: build $(VENV)/.bwca-bench
-	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/cmake --build $(BUILD) --target bwca_calls
+	BWCA_BUILD_DIR="$(abspath $(BUILD))" $(BIN)/python -m benchmarks $(ARGS)
 
 # The extension goes beside the Python sources, where the editable install finds it.
 build: configure

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from sklearn.datasets import load_sample_images
 from sklearn.feature_extraction.image import extract_patches_2d
 
@@ -60,3 +61,13 @@ def blobs(n, dims, n_blobs, seed=0, dtype=np.float32):
     rng = np.random.default_rng(seed)
     centers = 4 * rng.standard_normal((n_blobs, dims), dtype=dtype)
     return centers[rng.integers(n_blobs, size=n)] + rng.standard_normal((n, dims), dtype=dtype)
+
+
+def road_grid(n, seed=0):
+    """About n crossings of a square grid, with a lognormal time for each link in each direction."""
+    side = round(n**0.5)
+    nodes = np.arange(side**2).reshape(side, side)
+    tails = np.r_[nodes[:, :-1].ravel(), nodes[:-1].ravel()]
+    heads = np.r_[nodes[:, 1:].ravel(), nodes[1:].ravel()]
+    times = np.random.default_rng(seed).lognormal(0, 0.5, 2 * len(tails))
+    return sparse.csr_array((times, (np.r_[tails, heads], np.r_[heads, tails])))

@@ -1,84 +1,68 @@
-"""A sweep for slow corners: each call at each size, on each kind of input, and on two threads."""
+"""A sweep for slow corners: each call by size, kind of input and interface."""
 
+import os
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-import bwca
-from benchmarks._data import blobs
+from benchmarks._calls import CALLS
+from benchmarks._data import MissingDataError, blobs, road_grid
 from benchmarks._harness import duration, measure, suite
 
-K = 20
+_SIZES = (100, 10**4, 10**5, 10**6)
+_run_program = partial(subprocess.run, check=True, capture_output=True)
 
 
 def _points(n, dims=2):
     return blobs(n, dims, 30, seed=5, dtype=np.float64)
 
 
-def _cell(call):
+def _measure(call):
     run = measure(call, seconds=0)
-    if run.seconds < 0.05:
-        run = measure(call, seconds=0.05)
-    gap = getattr(run.result, "gap_", None)
+    return measure(call, seconds=0.3) if run.seconds < 0.3 else run
+
+
+def _cell(run):
+    gap = getattr(run.result, "gap_", getattr(run.result, "gap", None))
     return duration(run.seconds) + ("" if gap is None else f", {100 * gap:.1f}%")
 
 
-def _fit(estimator, method="auto"):
-    def prepare(X, k=K, fit=None, **options):
-        model = estimator(k, method=method, random_state=0, **options)
-        return partial(model.fit, X, **(fit or {}))
-
-    return prepare
+def _timed(name, X, **options):
+    return _cell(_measure(CALLS[name].prepare(X, **options)))
 
 
-def _link(method):
-    return lambda X, **options: partial(bwca.linkage, X, method, **options)
-
-
-def _prune(objective):
-    return lambda X, **options: partial(
-        bwca.prune, bwca.linkage(X, "single"), K, X, objective=objective, **options
-    )
-
-
-def _evaluate(X, **options):
-    return partial(bwca.evaluate, X, X[:K], **options)
-
-
-def _tune(method):
-    return lambda X: partial(bwca.tune_linkage, [X], None, method, n_clusters=5)
-
-
-# Each prepares a call on some points, and has the most points that the sweep gives it.
-_CALLS = {
-    "KCenter greedy": (_fit(bwca.KCenter, "greedy"), 10**6),
-    "KCenter resilient": (_fit(bwca.KCenter, "resilient"), 10**5),
-    "KCenter auto": (_fit(bwca.KCenter), 10**4),
-    "KMedian swap": (_fit(bwca.KMedian, "swap"), 10**6),
-    "KMedian resilient": (_fit(bwca.KMedian, "resilient"), 10**5),
-    "KMedian auto": (_fit(bwca.KMedian), 10**5),
-    "MaxCover auto": (_fit(partial(bwca.MaxCover, radius=1.5)), 10**4),
-    "evaluate": (_evaluate, 10**6),
-    "linkage single": (_link("single"), 10**6),
-    "linkage ward": (_link("ward"), 10**4),
-    "linkage average": (_link("average"), 10**4),
-    "prune means": (_prune("means"), 10**6),
-    "prune median": (_prune("median"), 10**4),
-    "tune minmax_mix": (_tune("minmax_mix"), 100),
-    "tune power_mean": (_tune("power_mean"), 100),
-}
+@cache
+def _on_blobs(name):
+    call = CALLS[name]
+    return {n: _measure(call.prepare(_points(n))) for n in _SIZES if n <= call.most_points}
 
 
 @suite
 def sizes():
-    """Blobs in the plane with k = 20: the time, and the gap where there is one."""
-    for name, (prepare, most) in _CALLS.items():
-        counts = [n for n in (100, 10**4, 10**5, 10**6) if n <= most]
-        yield {"call": name} | {f"{n:,}": _cell(prepare(_points(n))) for n in counts}
+    """Blobs in the plane with k = 20: the time, any gap, and the memory at the largest two."""
+    for name in CALLS:
+        runs = _on_blobs(name)
+        peaks = [f"{runs[n].peak_bytes / 1e6:.0f}" for n in runs if n > 100][-2:]
+        yield {"call": name, "MB": " → ".join(peaks)} | {f"{n:,}": _cell(runs[n]) for n in runs}
+
+
+@suite
+def languages():
+    """The same calls from C++: the time at 100 points, and beyond that its share of Python's."""
+    if "BWCA_BUILD_DIR" not in os.environ:
+        raise MissingDataError("BWCA_BUILD_DIR is not set")
+    program = Path(os.environ["BWCA_BUILD_DIR"]) / "bwca_calls"
+    for name in (name for name, call in CALLS.items() if call.is_in_cpp):
+        row = {"call": name}
+        for n, run in _on_blobs(name).items():
+            seconds = float(_run_program([program, name], input=_points(n).tobytes()).stdout)
+            row[f"{n:,}"] = duration(seconds) if n == 100 else f"{seconds / run.seconds:.1f}"
+        yield row
 
 
 @suite
@@ -99,67 +83,110 @@ def inputs():
     }
     names = ("KCenter greedy", "KMedian swap", "evaluate", "linkage single")
     for kind, (data, options) in kinds.items():
-        yield {"input": kind} | {name: _cell(_CALLS[name][0](data, **options)) for name in names}
+        yield {"input": kind} | {name: _timed(name, data, **options) for name in names}
+
+
+@suite
+def networks():
+    """Grids of roads, whose links differ each way. Linkage gets the sum of the two."""
+    for n, n_sites in [(100, None), (10**4, None), (10**5, None), (10**5, 200), (10**6, None)]:
+        roads = road_grid(n)
+        sites = n_sites and np.linspace(0, roads.shape[0] - 1, n_sites).astype(int)
+        names = ["KCenter greedy", "KMedian swap"]
+        names += ["KCenter auto", "KMedian auto"] * (n <= 10**5)
+        row = {"nodes": f"{n:,}" + (f", {n_sites} candidates" if n_sites else "")}
+        row |= {
+            name: _timed(name, roads, metric="graph", fit={"candidates": sites}) for name in names
+        }
+        if not n_sites:
+            row["evaluate"] = _timed("evaluate", roads, metric="graph")
+            row["linkage single"] = _timed("linkage single", roads + roads.T, metric="graph")
+        yield row
+
+
+@suite
+def matrices():
+    """Tables of float32 distances among blobs."""
+    for n, m in [(100, 100), (10**4, 10**4), (10**5, 100), (10**6, 100)]:
+        table = cdist(_points(n), _points(n)[:m]).astype(np.float32)
+        names = ["KCenter greedy", "KMedian swap", "KCenter auto", "KMedian auto", "evaluate"]
+        names += ["linkage single"] * (n == m)
+        yield {"shape": f"{n:,} × {m:,}"} | {
+            name: _timed(name, table, metric="precomputed") for name in names
+        }
 
 
 @suite
 def options():
-    """`auto` on 1,000 points under each option."""
+    """`auto`, and k-means, on 1,000 points under each option that they take."""
     X = _points(1000)
     rng = np.random.default_rng(0)
+    center, median, cover, means = every = "KCenter auto", "KMedian auto", "MaxCover auto", "KMeans"
     cases = {
-        "none": {},
-        "k = 300": {"k": 300},
-        "10 outliers": {"n_outliers": 10},
-        "10 fixed centers": {"fixed_centers": X[:10] + 0.1},
-        "100 candidates": {"fit": {"candidates": X[:100] + 0.1}},
-        "weights": {"fit": {"sample_weight": rng.lognormal(size=len(X))}},
-        "30 places": {"X": X[rng.integers(30, size=len(X))]},
+        "none": (every, {}),
+        "k = 300": (every, {"k": 300}),
+        "10 fixed centers": (every, {"fixed_centers": X[:10] + 0.1}),
+        "weights": (every, {"fit": {"sample_weight": rng.lognormal(size=len(X))}}),
+        "30 places": (every, {"X": X[rng.integers(30, size=len(X))]}),
+        "100 candidates": ((center, median, cover), {"fit": {"candidates": X[:100] + 0.1}}),
+        "10 outliers": ((center, median, means), {"n_outliers": 10}),
+        "balance 0.05": ((center, median, means), {"balance": 0.05}),
+        "2 replicas": ((center, median, means), {"n_replicas": 2}),
+        "radius 2.5": ((center,), {"k": None, "radius": 2.5}),
+        "max_distance 2.5": ((median,), {"max_distance": 2.5}),
     }
-    for case, given in cases.items():
-        names = ["KCenter auto", "KMedian auto", "MaxCover auto"][: 3 - ("n_outliers" in given)]
-        yield {"option": case} | {
-            name: _cell(_CALLS[name][0](**({"X": X} | given))) for name in names
-        }
+    for case, (names, given) in cases.items():
+        yield {"option": case} | {name: _timed(name, **({"X": X} | given)) for name in names}
 
 
 @suite
 def threads():
     """One thread's time over that of two."""
     for name, n, dims in [
+        ("KCenter greedy", 10**6, 2),
         ("KCenter greedy", 10**6, 32),
-        ("KCenter auto", 2000, 2),
+        ("KCenter auto", 10**5, 2),
         ("KMedian swap", 10**6, 2),
         ("KMedian auto", 10**5, 2),
+        ("KMeans", 10**6, 32),
+        ("KMeans balanced", 10**6, 32),
+        ("Dispatcher route", 10**6, 32),
         ("evaluate", 10**6, 32),
         ("linkage single", 10**6, 2),
         ("linkage ward", 20_000, 32),
         ("prune median", 30_000, 2),
+        ("tour", 10**4, 2),
     ]:
         X = _points(n, dims)
-        one, two = (measure(_CALLS[name][0](X, n_jobs=jobs), seconds=0.5) for jobs in (1, 2))
-        yield {
-            "call": name,
-            "input": f"{n:,} × {dims}",
-            "gain": f"{one.seconds / two.seconds:.1f}×",
-        }
+        one, two = (measure(CALLS[name].prepare(X, n_jobs=jobs)).seconds for jobs in (1, 2))
+        yield {"call": name, "input": f"{n:,} × {dims}", "gain": f"{one / two:.1f}×"}
 
 
 @suite
 def commands():
     """From a CSV file, with the start of Python."""
-    lines = [
-        "cluster -k 20 --objective center --method greedy",
-        "cluster -k 20 --objective median --method swap",
-        "tree -k 20 --method single --objective means",
-    ]
+    lines = {
+        "cluster -k 20 --objective center --method greedy": 10**6,
+        "cluster -k 20 --objective median --method swap": 10**6,
+        "cluster -k 20 --objective means --balance 0.05": 10**6,
+        "evaluate --centers centers.csv": 10**6,
+        "tree -k 20 --method single --objective means": 10**6,
+        "tune --labels side --points 50": 10**6,
+        "shard -k 20 --out shards --overwrite": 10**6,
+        "stability -k 20": 100,
+        "tour": 10**4,
+    }
+    files = {"centers": 20} | {f"{n:,}": n for n in (100, 10**4, 10**6)}
     with tempfile.TemporaryDirectory() as folder:
-        paths = {n: Path(folder) / f"{n}.csv" for n in (100, 10**4, 10**6)}
-        for n, path in paths.items():
-            np.savetxt(path, _points(n), "%.6f", ",", header="x,y", comments="")
-        for line in lines:
-            start = [sys.executable, "-m", "bwca", *line.split()]
-            run = partial(subprocess.run, check=True, capture_output=True)
+        for name, n in files.items():
+            table = np.c_[_points(n), _points(n)[:, 0] > 0]
+            np.savetxt(
+                f"{folder}/{name}.csv", table, "%.6f,%.6f,%d", header="x,y,side", comments=""
+            )
+        for line, most in lines.items():
+            start = [sys.executable, "-m", "bwca", *line.split(), "--columns", "x,y"]
             yield {"command": line} | {
-                f"{n:,}": _cell(partial(run, [*start, str(path)])) for n, path in paths.items()
+                name: _cell(_measure(partial(_run_program, [*start, f"{name}.csv"], cwd=folder)))
+                for name, n in files.items()
+                if 100 <= n <= most
             }

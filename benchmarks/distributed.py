@@ -5,6 +5,7 @@ import numpy as np
 import bwca
 from benchmarks._data import blobs, data_file, places
 from benchmarks._harness import duration, measure, race, suite, verdict
+from bwca._cli._engines import private_dask_client
 
 _SHAPES = [(8, 10), (2, 100), (64, 100)]  # sites and k
 
@@ -80,19 +81,14 @@ def dask_ml():
     import dask.array as da
     from dask_ml.cluster import KMeans
 
-    from distributed import Client, LocalCluster, wait
+    from distributed import wait
 
-    private = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": private}
     X = blobs(600_000, 32, 80)
 
     def cost(model):
         return np.square(bwca.evaluate(X, model.cluster_centers_).distances).sum()
 
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster) as client,
-    ):
+    with private_dask_client(2) as client:
         blocks = client.scatter(np.split(X, 4))
         array = da.concatenate(
             [da.from_delayed(b, (len(X) // 4, 32), X.dtype) for b in blocks]

@@ -9,6 +9,7 @@
 #include "bwca/distance/matrix.hpp"
 #include "bwca/distance/metric_source.hpp"
 #include "bwca/distance/points.hpp"
+#include "distance/tabulated.hpp"
 
 namespace bwca {
 namespace {
@@ -49,8 +50,7 @@ class Twin {
     for (int draw = 0; draw < 300; ++draw) {
       const Index i = random_->below(length(points_));
       const Index j = random_->below(length(sites_));
-      double alone = -1;
-      source_->block({&points_[i], 1}, {&sites_[j], 1}, &alone);
+      const double alone = source_->distance(points_[i], sites_[j]);
       REQUIRE(alone == at(i, j));
       const double truth = plain(points_[i], sites_[j]);
       REQUIRE(tolerance.below(alone) <= truth);
@@ -271,7 +271,13 @@ TEST_CASE("queries on graphs equal brute force") {
     const Index closed = trial % 2 == 0 ? 0 : random.below(n);
     const std::vector<double> paths = shortest_paths(n, links, closed);
     const MatrixView<double> table(paths.data(), n, n);
-    check_source(GraphSource(n, links, Direction::to_center, iota(closed)), random, table);
+    const GraphSource graph(n, links, Direction::to_center, iota(closed));
+    check_source(graph, random, table);
+    Run run;
+    const auto most = [&] {
+      return random.sample(iota(n), n - random.below(std::min<Index>(n, 2)));
+    };
+    check_source(Tabulated(graph, most(), most(), run), random, table);
     check_source(GraphSource(n, links, Direction::from_center, iota(closed)), random,
                  table.transposed());
   }
@@ -284,6 +290,16 @@ TEST_CASE("queries under a metric of one's own equal brute force") {
     return static_cast<double>((900 + to - from) % 24);
   };
   check_source(MetricSource(hours, wait), random, wait);
+}
+
+TEST_CASE("a frontier whose points are shared out equals brute force") {
+  Random random(0);
+  const std::vector<Index> stones = random.draws(5000, 40'000);
+  const auto apart = [](Index a, Index b) { return std::abs(a - b); };
+  const MetricSource source(stones, apart);
+  Twin(source, random, length(stones), 40).check([&](Index point, Index site) {
+    return static_cast<double>(apart(stones[point], stones[site]));
+  });
 }
 
 }  // namespace

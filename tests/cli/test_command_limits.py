@@ -50,6 +50,9 @@ def test_many_files_are_one_input(shell):
         True,
         ["a.csv#3", "b.csv#1"],
     )
+    assert "File none.csv: It has no rows." in record["notes"]
+    shell.save(d="id,x,y,kind\nv,1,0,shop\nw,2,2,shop\n")
+    assert "kind" in shell.summary("cluster a.csv d.csv -k 2").partition("File d.csv")[2]
     assert Path("out.csv").read_text().splitlines()[4] == "b.csv,1,1,0.0"
     assert "bytes in" in shell.summary("cluster a.csv b.csv -k 2 --objective center --balance 0")
     shell.save(c="id,x,y\nv,1,oops\nw,2,2\n")

@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_info
 
 import bwca
 import engine_jobs
+from bwca._cli._engines import private_dask_client
 from bwca.distributed import SiteError, _engines, fit
-from distributed import Client, LocalCluster
 from engine_jobs import MODELS, PARTS, WEIGHTS, X, fit_all, spoiled
 from oracles import pairwise
 
@@ -35,12 +35,7 @@ def expected():
 
 @pytest.fixture(scope="module")
 def client():
-    private = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": private}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster) as client,
-    ):
+    with private_dask_client(2) as client:
         yield client
 
 

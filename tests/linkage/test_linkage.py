@@ -147,6 +147,28 @@ def test_a_graph_is_linked_by_its_shortest_paths():
     assert_same_tree(bwca.linkage(links + links.T, "average", "graph"), expected)
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_single_linkage_of_links_breaks_ties_as_that_of_paths(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(2, 30)
+    order = rng.permutation(n)
+    tails, heads = np.c_[[order[:-1], order[1:]], rng.integers(n, size=(2, n))]
+    lengths = np.tile(rng.integers(seed % 2, 2 + seed % 5, len(tails)).astype(float), 2)
+    ends = np.r_[tails, heads], np.r_[heads, tails]
+    table = np.full((n, n), np.inf)
+    np.minimum.at(table, ends, lengths)
+    paths = sparse.csgraph.shortest_path(sparse.csgraph.csgraph_from_dense(table, np.inf))
+    found = bwca.linkage(sparse.coo_array((lengths, ends)), "single", "graph")
+    assert_array_equal(found, bwca.linkage(paths, "single", "precomputed"))
+
+
+@pytest.mark.parametrize("method", ["single", "average"])
+def test_a_graph_in_two_parts_is_refused(method):
+    links = sparse.block_diag([np.array([[0, 1.0], [1, 0]])] * 2)
+    with pytest.raises(ValueError, match="a distance is infinite"):
+        bwca.linkage(links, method, "graph")
+
+
 _CONDENSED_ERRORS = [(np.nan, "NaN"), (np.inf, "infinite"), (-1, "negative")]
 
 

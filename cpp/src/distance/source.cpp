@@ -83,7 +83,7 @@ std::vector<double> distance_table(const DistanceSource& source, Indices points,
   const Index n = points.size();
   require_memory(8.0 * n * sites.size(),
                  "a table of " + std::to_string(n) + " by " + std::to_string(sites.size()),
-                 "use method=\"auto\", which needs no table");
+                 "use fewer points, or a method that needs no table");
   std::vector<double> table = filled<double>(n * sites.size());
   const double work = work_of(source, points, sites);
   // Cut the shorter side, since a graph pays one search for each of its members.

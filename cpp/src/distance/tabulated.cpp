@@ -3,7 +3,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "bwca/core/memory.hpp"
+
 namespace bwca {
+namespace {
+
+/// A graph is walked once for each member of the shorter list, whatever the length of the other.
+bool takes_few_walks(const DistanceSource& source, Index n_walks, const Run& run) {
+  const double steps = 1.0 * n_walks * source.n_sites();
+  return source.walks() && 16 * n_walks <= source.n_sites() && steps <= 4e7 &&
+         steps * source.pair_work() < 5e8 * run.seconds_left();
+}
+
+}  // namespace
 
 /// Keeps the lists that the table's own search reads.
 class Tabulated::Search final : public RangeSearch {
@@ -24,12 +36,11 @@ class Tabulated::Search final : public RangeSearch {
 
 std::unique_ptr<Tabulated> Tabulated::if_worthwhile(const DistanceSource& source, Indices points,
                                                     Indices sites, Run& run) {
-  const Index shorter = std::min(points.size(), sites.size());
   const double pairs = 1.0 * points.size() * sites.size();
-  // A graph is walked once for each member of the shorter list, whatever the length of the other.
-  const bool has_few_walks =
-      source.walks() && 16 * shorter <= source.n_sites() && 1.0 * shorter * source.n_sites() <= 4e7;
-  if (!source.has_dear_pairs() || pairs < 1e3 || (pairs > 1.5e6 && !has_few_walks)) return nullptr;
+  if (!source.has_dear_pairs() || pairs < 1e3) return nullptr;
+  if (pairs > 1.5e6 && !(takes_few_walks(source, std::min(points.size(), sites.size()), run) &&
+                         32 * pairs < available_memory()))
+    return nullptr;
   return std::make_unique<Tabulated>(source, points, sites, run);
 }
 

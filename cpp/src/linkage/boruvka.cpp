@@ -4,11 +4,11 @@
 #include <atomic>
 #include <utility>
 
+#include "core/buffer.hpp"
+#include "core/union_find.hpp"
 #include "distance/box_tree.hpp"
 #include "linkage/kernels.hpp"
 #include "linkage/order.hpp"
-#include "linkage/pages.hpp"
-#include "linkage/union_find.hpp"
 
 namespace bwca::hierarchy {
 namespace {
@@ -31,10 +31,10 @@ class Forest {
         run_(&run),
         dims_(coordinates.dims),
         n_slots_(tree.positions().size()),
-        locations_(large_buffer(n_slots_ * dims_)),
+        locations_(Buffer<double>(n_slots_ * dims_)),
         parents_(iota(n_slots_)),
-        parts_(large_buffer<Slot>(n_slots_)),
-        exits_(large_buffer<Exit>(n_slots_)),
+        parts_(Buffer<Slot>(n_slots_)),
+        exits_(Buffer<Exit>(n_slots_)),
         shortest_(n_slots_),
         leavers_(n_slots_),
         node_parts_(tree.nodes().size()),
@@ -234,7 +234,7 @@ Buffer<Link> link_up(const SpanningTree& spanning, Index n_slots, Run& run) {
   const std::vector<Index> order = rising_order(lengths, run);
   const Index last = length(order) - 1;
   std::vector<Slot> parents = iota(n_slots);
-  auto links = large_buffer<Link>(n_slots);
+  auto links = Buffer<Link>(n_slots);
   for (const Slot slot : parents) links[slot] = {slot, -1, 0};
   for (Index i = 0; i <= last; ++i) {
     const Index later = order[std::min(i + 2 * kAhead, last)];

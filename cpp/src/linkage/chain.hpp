@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "bwca/distance/graph.hpp"
 #include "linkage/columns.hpp"
 #include "linkage/rule.hpp"
 
@@ -66,6 +67,9 @@ std::vector<NamedMerge> merge_by_centroids(const Coordinates& coordinates, Run& 
 
 /// Single linkage from a minimum spanning tree, in O(n) memory.
 std::vector<NamedMerge> merge_by_spanning(const DistanceSource& source, Run& run);
+
+/// Single linkage of a graph whose paths are a metric, from its links alone, as Kruskal would.
+std::vector<NamedMerge> merge_by_links(const Network& network, Run& run);
 
 /// `linkage` on a source that is known to be symmetric.
 Dendrogram build_tree(const DistanceSource& source, Rule rule, Run& run);

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "bwca/core/memory.hpp"
-#include "linkage/matching.hpp"
+#include "core/matching.hpp"
 
 namespace bwca::hierarchy {
 namespace {

@@ -126,11 +126,10 @@ void require_zero_diagonal(const DistanceSource& source) {
   std::vector<double> row(points.size());
   source.block({points.data(), 1}, points, row.data());
   const double rounding = 1e-2 * *std::max_element(row.begin(), row.end());
-  for (const Index& point : points) {
-    source.block({&point, 1}, {&point, 1}, row.data());
-    if (row[0] > std::max(rounding, 1e-6)) {
-      throw PointError("a point is at distance " + show(row[0]) + " from itself, not 0", {point});
-    }
+  for (const Index point : points) {
+    const double own = source.distance(point, point);
+    if (own > std::max(rounding, 1e-6))
+      throw PointError("a point is at distance " + show(own) + " from itself, not 0", {point});
   }
 }
 

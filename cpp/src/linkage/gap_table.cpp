@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "linkage/pages.hpp"
+#include "core/buffer.hpp"
 
 namespace bwca::hierarchy {
 
 GapTable::GapTable(const Distances& distances, Index capacity)
-    : capacity_(capacity), values_(large_buffer(2 * capacity * capacity)), seen_(capacity) {
+    : capacity_(capacity), values_(Buffer<double>(2 * capacity * capacity)), seen_(capacity) {
   const Index n = distances.n();
   for (Index point = 0; point < n; ++point) {
     const GapRow gaps = stored(point);

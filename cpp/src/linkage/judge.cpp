@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/buffer.hpp"
 #include "linkage/chain.hpp"
-#include "linkage/pages.hpp"
 
 namespace bwca::hierarchy {
 
@@ -18,7 +18,9 @@ double Task::loss_under(Rule rule, Run& run) const {
 }
 
 Distances::Distances(const DistanceSource& source, Run& run)
-    : n_(source.n_points()), width_(round_up(n_, kPanelWidth)), values_(large_buffer(n_ * width_)) {
+    : n_(source.n_points()),
+      width_(round_up(n_, kPanelWidth)),
+      values_(Buffer<double>(n_ * width_)) {
   const auto columns = columns_of(source);
   columns->arrange(iota(n_));
   const std::vector<double> sizes = unit_sizes(n_);
@@ -44,7 +46,7 @@ Judge::Judge(const Task& task, const Distances& distances, const Nodes& nodes)
   }
   if (needs_labels(objective_.kind())) return;
   const Index width = distances.width();
-  norms_ = large_buffer((length(nodes) - distances.n()) * width);
+  norms_ = Buffer<double>((length(nodes) - distances.n()) * width);
   std::vector<double> whole(width);
   for (Index point = 0; point < distances.n(); ++point) {
     row_kernels().norm(whole.data(), distances.row(point), objective_.norm_power(), width,
@@ -62,7 +64,7 @@ void Judge::add(Index node) {
   const Node& made = (*nodes_)[node];
   pruner_.forget(node);
   costs_[node] = -1;
-  if (std::find(clusters_.begin(), clusters_.end(), node) != clusters_.end()) clusters_.clear();
+  if (contains(clusters_, node)) clusters_.clear();
   if (task_->classes.count > 0) census_.unite(node, made.left, made.right);
   if (needs_labels(objective_.kind())) return;
   const Index width = distances_->width();

@@ -4,9 +4,10 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "core/buffer.hpp"
+#include "distance/tabulated.hpp"
 #include "linkage/chain.hpp"
 #include "linkage/order.hpp"
-#include "linkage/pages.hpp"
 
 namespace bwca {
 namespace hierarchy {
@@ -84,7 +85,7 @@ Dendrogram number_nodes(std::vector<NamedMerge> merges, bool are_rounded, Run& r
     Index node;
     Index size;
   };
-  const auto clusters = large_buffer<Cluster>(n);  // by name
+  const auto clusters = Buffer<Cluster>(n);  // by name
   for (Index point = 0; point < n; ++point) clusters[point] = {point, 1};
   Dendrogram tree;
   tree.merges.reserve(n - 1);
@@ -107,6 +108,13 @@ bool allows_ward(const DistanceSource& source) {
 }
 
 Dendrogram build_tree(const DistanceSource& source, Rule rule, Run& run) {
+  if (const auto* graph = dynamic_cast<const GraphSource*>(&source)) {
+    if (rule.method == LinkageMethod::single && source.geometry() == Geometry::metric)
+      return number_nodes(merge_by_links(graph->network(), run), false, run);
+    // Rows and columns are read in any order, which would repeat every shortest-path search.
+    const std::vector<Index> nodes = iota(source.n_points());
+    return build_tree(Tabulated(source, nodes, nodes, run), rule, run);
+  }
   if (rule.method == LinkageMethod::single)
     return number_nodes(merge_by_spanning(source, run), false, run);
   const bool is_ward = rule.method == LinkageMethod::ward;

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstring>
 
+#include "core/buffer.hpp"
 #include "linkage/kernels.hpp"
-#include "linkage/pages.hpp"
 
 namespace bwca::hierarchy {
 namespace {
@@ -57,7 +57,7 @@ std::vector<Index> order_by_buckets(Span<double> heights, Run& run) {
     double height;
     Index position;
   };
-  const auto entries = large_buffer<Entry>(n);
+  const auto entries = Buffer<Entry>(n);
   for (Index i = n - 1; i >= 0; --i) entries[--starts[bucket_of(heights[i])]] = {heights[i], i};
   std::vector<Index> order(n);
   run.parallel_chunks(n_buckets, 256, 20.0 * n, [&](Index first, Index count) {

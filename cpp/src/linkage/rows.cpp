@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "bwca/core/memory.hpp"
+#include "core/buffer.hpp"
 #include "linkage/chain.hpp"
 #include "linkage/kernels.hpp"
-#include "linkage/pages.hpp"
 
 namespace bwca::hierarchy {
 namespace {
@@ -46,7 +46,7 @@ class RowChain final : public Chain {
     const double size = planes_ * (n * n / 3 + (kRecent + kPanelWidth + 2) * n);
     require_memory(8 * size, "this linkage of " + std::to_string(names_.size()) + " points",
                    "use method \"ward\" or \"single\" on points, which need no matrix");
-    return large_buffer(static_cast<Index>(size));
+    return Buffer<double>(static_cast<Index>(size));
   }
 
   [[nodiscard]] double* plane(Index column, Plane which) const {

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/buffer.hpp"
+#include "core/union_find.hpp"
 #include "linkage/boruvka.hpp"
 #include "linkage/chain.hpp"
 #include "linkage/contacts.hpp"
 #include "linkage/kernels.hpp"
 #include "linkage/order.hpp"
-#include "linkage/pages.hpp"
-#include "linkage/union_find.hpp"
 
 namespace bwca::hierarchy {
 namespace {
@@ -143,7 +143,7 @@ std::vector<NamedMerge> merge_by_spanning(const DistanceSource& source, Run& run
   const Walk walk = boxes_pay ? walk_by_boruvka(*points, run) : walk_by_prim(*columns, n, run);
   const std::vector<Index> joints = rising_order(walk.gaps, run);
 
-  const auto stretches = large_buffer<Stretch>(n);  // right at the two ends of each cluster
+  const auto stretches = Buffer<Stretch>(n);  // right at the two ends of each cluster
   for (Index i = 0; i < n; ++i) stretches[i] = {i, i + 1, walk.points[i]};
   std::optional<TieBreaker> ties;
   std::vector<NamedMerge> merges;

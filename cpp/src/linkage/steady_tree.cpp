@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "bwca/core/random.hpp"
+#include "core/buffer.hpp"
 #include "linkage/order.hpp"
-#include "linkage/pages.hpp"
 
 namespace bwca::hierarchy {
 namespace {
@@ -26,7 +26,7 @@ SteadyTree::SteadyTree(const Distances& distances, Grid grid, Run& run)
       n_(distances.n()),
       width_(round_up(2 * n_, kLanes)),
       node_in_slot_(iota(2 * n_ - 1)),
-      floors_(large_buffer(2 * n_ * width_)),
+      floors_(Buffer<double>(2 * n_ * width_)),
       fingerprints_(2 * n_ - 1),
       slots_(node_in_slot_),
       names_(node_in_slot_),

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/disjoint_sets.hpp"
+#include "core/union_find.hpp"
 #include "median/service_table.hpp"
 
 namespace bwca {

@@ -93,7 +93,7 @@ Spread spread_centers(const Problem& problem, Run& run) {
   Index next = problem.points[Random(problem.seed).below(length(problem.points))];
   // Where a matrix has a positive diagonal, a center itself can have the greatest need.
   while (length(spread.centers) < problem.n_new && spread.hop > 0 &&
-         std::count(spread.centers.begin(), spread.centers.end(), next) == 0) {
+         !contains(spread.centers, next)) {
     run.report("Placing centers", static_cast<double>(spread.centers.size()) / problem.n_new);
     spread.centers.push_back(next);
     needs.open(next);

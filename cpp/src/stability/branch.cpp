@@ -173,8 +173,7 @@ class Draft {
         const double paid = std::min(paid_[v], 2 * node_.limits[v]);
         saved += problem.is_radius ? 1 : problem.weights[v] * (paid - costs[v]);
       }
-      if (saved > best.first && std::count(centers_.begin(), centers_.end(), site) == 0)
-        best = {saved, site};
+      if (saved > best.first && !contains(centers_, site)) best = {saved, site};
     }
     trial_.spend(2.0 * problem.n() + 2.0 * length(rows) * length(sites.list));
     return best;
@@ -210,8 +209,7 @@ std::vector<Index> complete(const Node& node, Trial& trial) {
   for (Index g = 0; g < n_groups; ++g) {
     const std::vector<Index>& sites = node.groups[g].list();
     const Index known = problem.centers[problem.regions[sites[0]]];
-    if (draft.has_room(g) && std::count(sites.begin(), sites.end(), known) > 0)
-      draft.open(g, known);
+    if (draft.has_room(g) && contains(sites, known)) draft.open(g, known);
   }
   for (Index g = 0; g < n_groups; ++g) {
     while (draft.lacks(g)) draft.open(g, draft.best_site(g).second);

@@ -7,10 +7,6 @@
 namespace bwca::stability {
 namespace {
 
-double sum(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
-
 /// The pairs that cost less than their point's cap. The others gain nothing at prices up to it.
 class Offers {
  public:
@@ -56,7 +52,7 @@ class Offers {
       for (Index at = starts_[j]; at < starts_[j + 1]; ++at)
         uses[points_[at]] += static_cast<double>(costs_[at] < prices[points_[at]]);
     }
-    result.bound = sum(prices) * (1 - kMargin) - saved * (1 + kMargin);
+    result.bound = sum_of(prices) * (1 - kMargin) - saved * (1 + kMargin);
     trial.spend(500.0 + length(points_) + 20.0 * m + 8.0 * length(prices));
     return result;
   }
@@ -127,7 +123,8 @@ class Volume {
       const double before = best_.bound;
       bool can_move = true;
       for (Index i = 0; i < kSteps && can_move && !is_enough(); ++i) can_move = step(*offers);
-      const double still_wanted = std::min(ascent_.enough - best_.bound, 0.002 * sum(node_.prices));
+      const double still_wanted =
+          std::min(ascent_.enough - best_.bound, 0.002 * sum_of(node_.prices));
       const bool has_stalled = (!can_move && !presses_on_caps()) ||
                                (round > 0 && best_.bound - before < 0.02 * still_wanted);
       if (has_stalled || trial_.run.out_of_time()) break;
@@ -152,21 +149,21 @@ class Volume {
     if (is_scale_free_) {
       // A point that every plan covers proves nothing.
       const Survey survey(node_, trial_);
-      const double floor = 0.05 * (sum(prices) > 0 ? sum(prices) : 1) / problem.n();
+      const double floor = 0.05 * (sum_of(prices) > 0 ? sum_of(prices) : 1) / problem.n();
       for (Index v = 0; v < problem.n(); ++v) {
         if (survey.high[v].first <= node_.limits[v]) caps_[v] = 0;
         prices[v] = std::min(prices[v] + floor, caps_[v]);
       }
       normalise(prices);
     }
-    usual_ = sum(prices) / sum(problem.weights);
+    usual_ = sum_of(prices) / sum_of(problem.weights);
     if (problem.is_radius) return;
     for (Index v = 0; v < problem.n(); ++v)
       caps_[v] = 1.4 * prices[v] + 0.4 * usual_ * problem.weights[v];
   }
 
   static void normalise(std::vector<double>& prices) {
-    const double total = sum(prices);
+    const double total = sum_of(prices);
     for (double& price : prices) price /= total > 0 ? total : 1;
   }
 
@@ -182,8 +179,8 @@ class Volume {
       direction_[v] = is_blocked ? 0 : slope * scale;
       norm += slope * direction_[v];
     }
-    if (!(norm > 1e-12 * sum(prices))) return false;
-    const double stride = std::min(0.5, boldness_ * sum(prices) / norm);
+    if (!(norm > 1e-12 * sum_of(prices))) return false;
+    const double stride = std::min(0.5, boldness_ * sum_of(prices) / norm);
     tried_.resize(n);
     for (Index v = 0; v < n; ++v)
       tried_[v] = std::clamp(prices[v] + stride * direction_[v], 0.0, caps_[v]);
@@ -225,7 +222,7 @@ std::vector<Index> Relaxation::centers(const Node& node) const {
 std::vector<double> first_prices(const RivalProblem& problem, bool high) {
   std::vector<double> prices(problem.n(), 1);
   if (problem.is_radius) return prices;
-  const double mean = problem.cost / sum(problem.weights);
+  const double mean = problem.cost / sum_of(problem.weights);
   for (Index v = 0; v < problem.n(); ++v) {
     TwoLeast costs;
     for (const Index site : problem.centers) costs.add(problem.column(site)[v], site);

@@ -62,7 +62,7 @@ const std::vector<Index>& Walk::step(const Target& target, Trial& trial) {
       (problem.is_radius ? covering_sites : cheap_sites)(sites_, points, trial);
   if (sites.empty()) return centers_;
   const Index site = sites[random_.below(length(sites))];
-  if (std::count(centers_.begin(), centers_.end(), site) == 0) centers_[moving] = site;
+  if (!contains(centers_, site)) centers_[moving] = site;
   return centers_;
 }
 

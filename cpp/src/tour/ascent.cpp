@@ -58,7 +58,7 @@ double Ascent::evaluate(const std::vector<double>& penalties) {
   }
   std::partial_sort(own.begin(), own.begin() + 2, own.end());
   for (Index i = 0; i < 2; ++i) join(0, own[i].second, own[i].first);
-  return total - 2 * std::accumulate(penalties.begin(), penalties.end(), 0.0);
+  return total - 2 * sum_of(penalties);
 }
 
 // The volume algorithm: steps leave the best point along an average of past subgradients.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "linkage/matching.hpp"
+#include "core/matching.hpp"
 
 namespace bwca::tours {
 

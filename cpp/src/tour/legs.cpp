@@ -80,10 +80,7 @@ void Legs::require_ways_in_and_out(Run& run) const {
 }
 
 double Legs::cost(Index from, Index to) const {
-  if (is_stored()) return table_[to * n_ + from];
-  double distance = 0;
-  source_->block({&from, 1}, {&to, 1}, &distance);
-  return distance;
+  return is_stored() ? table_[to * n_ + from] : source_->distance(from, to);
 }
 
 void Legs::costs(Index point, Indices others, bool outward, double* out) const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "linkage/union_find.hpp"
+#include "core/union_find.hpp"
 
 namespace bwca::tours {
 

@@ -61,7 +61,7 @@ std::vector<Index> Solver::all_points() const {
 
 void Solver::offer(std::vector<Index> order) {
   const std::vector<double> costs = legs.along(order);
-  const double offered = std::accumulate(costs.begin(), costs.end(), 0.0);
+  const double offered = sum_of(costs);
   if (offered > cost) return;
   stops = std::move(order);
   cost = offered;

@@ -95,7 +95,7 @@ Tour TourSearch::result() const {
     std::reverse(stops.begin() + 1, stops.end());
   }
   found.legs = solver.legs.along(stops);
-  found.cost = std::accumulate(found.legs.begin(), found.legs.end(), 0.0);
+  found.cost = sum_of(found.legs);
   if (solver.bound) found.lower_bound = std::min(*solver.bound, found.cost);
   if (found.cost < kInfinity) return found;
 

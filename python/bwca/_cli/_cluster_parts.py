@@ -92,10 +92,23 @@ def _labelled_table(paths: list[Path], sizes: Any, clusters: Any, distances: Any
     return columns
 
 
+def _notes(site_notes: list[tuple[str, ...]], paths: list[Path]) -> list[str]:
+    """Each note once, with the files that it is about."""
+    files: dict[str, list[str]] = {}
+    for notes, path in zip(site_notes, paths, strict=True):
+        for note in notes:
+            files.setdefault(note, []).append(str(path))
+    return [
+        f"{'Every file' if len(names) == len(paths) else named('File', names)}: {note}"
+        for note, names in files.items()
+    ]
+
+
 def _record(model: Any, paths: list[Path], engine: str) -> dict[str, Any]:
     names = "cost", "lower_bound", "gap", "optimal", "n_clusters", "cluster_centers", "loads"
     record = {name: getattr(model, f"{name}_") for name in (*names, "columns", "site_sizes")}
     record |= {"engine": engine, "metric": model.metric, "files": list(map(str, paths))}
+    record["notes"] = _notes(model.site_notes_, paths)
     record["n_points"] = model.site_sizes_.sum()
     if hasattr(model, "center_indices_"):
         starts = np.cumsum([0, *model.site_sizes_])
@@ -113,7 +126,8 @@ def _record(model: Any, paths: list[Path], engine: str) -> dict[str, Any]:
 def _summarise(model: Any, record: dict[str, Any]) -> None:
     columns, k = record["columns"], model.n_clusters_
     size = f"{count(record['n_points'], 'point')} in {count(len(record['files']), 'file')}"
-    print_lines([f"{size}; {model.metric} distance on {named('column', columns, limit=12)}.", ""])
+    heading = f"{size}; {model.metric} distance on {named('column', columns, limit=12)}."
+    print_lines([heading, *record["notes"], ""])
     ids = record.get("center_ids", [f"mean {j}" for j in range(k)])
     places = coordinate_columns(columns, model.cluster_centers_)
     print_clusters(k, [("center", ids), *places, ("load", map(figure, model.loads_))], n_left=1)

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
 from bwca import _checks, _core, _memory
-from bwca._sources import METRICS, POINT_METRICS, as_points, as_table, pose
+from bwca._sources import METRICS, POINT_METRICS, as_points, as_table, is_sparse, pose
 
 Metric = str | Callable[[Any, Any], float]
 
@@ -31,13 +30,17 @@ def real(name: str, value: object) -> float:
     return float(value)
 
 
-def source_of(X: Any, metric: Metric, run: _core.RunOptions) -> _core.Source:
+def source_of(
+    X: Any, metric: Metric, run: _core.RunOptions, *, for_one_tree: bool = False
+) -> _core.Source:
     """The distances among points, or those in a condensed vector, a square matrix or a graph."""
     if metric == "graph":
-        # Rows and columns are read in any order, which would repeat every shortest-path search.
-        X = all_distances(pose(X, "graph", "to_center", run).source, run)
-        return _core.matrix_source(X, False, run)
-    if not isinstance(X, np.ndarray) and not sparse.issparse(X):
+        graph = pose(X, "graph", "to_center", run).source
+        if for_one_tree and graph.is_symmetric():
+            return graph
+        # A table finds each path once, and is symmetric if the links are so but for rounding.
+        return _core.matrix_source(all_distances(graph, run), False, run)
+    if not isinstance(X, np.ndarray) and not is_sparse(X):
         X = np.asanyarray(X)
     if isinstance(X, np.ndarray) and X.ndim == 1:
         return _condensed_source(X, run)

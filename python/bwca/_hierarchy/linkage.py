@@ -53,7 +53,7 @@ def linkage(
         For each merge by rising height: its two nodes, its height and its number of points.
     """
     with running(n_jobs, verbose=verbose) as run:
-        source = source_of(y, metric, run)
+        source = source_of(y, metric, run, for_one_tree=True)
         if metric not in ("precomputed", "graph") and _looks_like_distances(y):
             message = 'y is taken as points; for a matrix of distances pass metric="precomputed"'
             warnings.warn(message, stacklevel=2)

@@ -58,6 +58,7 @@ def fit(
     The fitted copy. `cost_` is that of all the points. `labels_` and `distances_` run through the
     parts in order: as NumPy arrays in process, as Dask arrays on Dask, and under MPI for this
     rank's own points. `site_sizes_` counts each part's rows, and `communication_` the messages.
+    `site_notes_` says what reading each file left out or assumed.
     """
     protocol = partial(_solve, summary_size=summary_size, n_rounds=n_rounds)
     return run_protocol(protocol, estimator, parts, engine, sample_weight, read_options)

@@ -77,6 +77,7 @@ class Count:
     width: int = 0
     columns: tuple[str, ...] = ()
     name: str = ""
+    notes: tuple[str, ...] = ()
     n_weighted: int = 0
     lightest: float = math.inf
     heaviest: float = 0
@@ -86,16 +87,15 @@ class Count:
 def count(site: Site, goal: Goal) -> Count:
     points, weights = site.points, site.weights
     if len(points) == 0:
-        return Count(0)
+        return Count(0, notes=site.notes)
     posed = goal.pose(points)
     if not np.all((weights >= 0) & (weights < math.inf)):  # The core words the error.
         _core.assign(posed.source, np.arange(1), _core.ServiceOptions(goal.run(), weights))
     positive = weights[weights > 0]
     extremes = float(positive.min(initial=math.inf)), float(positive.max(initial=0))
     are_whole = bool(np.all(positive % 1 == 0))
-    return Count(
-        len(points), points.shape[1], site.columns, site.name, len(positive), *extremes, are_whole
-    )
+    about = site.columns, site.name, site.notes
+    return Count(len(points), points.shape[1], *about, len(positive), *extremes, are_whole)
 
 
 def first_rows(counts: list[Count]) -> Indices:

@@ -18,6 +18,7 @@ class Site:
     weights: NDArray[np.float64]
     columns: tuple[str, ...] = ()
     name: str = ""
+    notes: tuple[str, ...] = ()
 
     def load(self) -> "Site":
         return self
@@ -38,6 +39,7 @@ class Part:
     def load(self) -> Site:
         data, weights = self.data, self.weights
         columns = column_names(data)
+        notes: tuple[str, ...] = ()
         if self.name:
             from bwca.io import EmptyTableError, read
 
@@ -45,17 +47,17 @@ class Part:
             try:
                 dataset = read(data, **self.read_options, weight=column)
             except EmptyTableError:
-                return Site(np.empty((0, 0)), np.empty(0), name=self.name)
+                return Site(np.empty((0, 0)), np.empty(0), (), self.name, ("It has no rows.",))
             if dataset.metric in ("graph", "precomputed"):
                 raise ValueError("it holds a network or a matrix, and not points")
-            data, columns = dataset.data, dataset.columns
+            data, columns, notes = dataset.data, dataset.columns, tuple(dataset.notes)
             weights = weights if column is None else dataset.weights
         elif isinstance(weights, str):
             raise ValueError("only a file can have its weights named as a column")
         if np.shape(data)[:1] == (0,):
             return Site(np.empty((0, 0)), np.empty(0), name=self.name)
         points = as_points(data)
-        return Site(points, _checks.weights(weights, len(points)), columns, self.name)
+        return Site(points, _checks.weights(weights, len(points)), columns, self.name, notes)
 
 
 def preloaded(part: Part) -> Part | Site:

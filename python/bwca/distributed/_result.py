@@ -76,6 +76,7 @@ def _attributes(job: Job, found: Found) -> dict[str, Any]:
         "gap_": gap,
         "optimal_": gap is not None and gap <= _OPTIMAL_GAP,
         "site_sizes_": sizes,
+        "site_notes_": [count.notes for count in job.counts],
         "columns_": _columns(job.counts),
         "communication_": job.network.communication(),
         **found.extras,

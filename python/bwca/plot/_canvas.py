@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from bwca import _core
+from bwca._embedding import embedded
 from bwca._run import running
 from bwca._sources import POINT_METRICS, as_table, pose
 
@@ -54,8 +55,7 @@ def lay_out(model: Any, X: Any, coordinates: ArrayLike | None) -> Layout:
     if points.shape[1] == 2:
         names = getattr(model, "feature_names_in_", ("", ""))
         return Layout(points, centers, (names[0], names[1]), 1, model.metric == "euclidean")
-    if model.metric == "cosine":
-        points, centers = (a / np.linalg.norm(a, axis=1, keepdims=True) for a in (points, centers))
+    points, centers = (embedded(places, model.metric) for places in (points, centers))
     return projected(points, centers, "principal axis")
 
 
