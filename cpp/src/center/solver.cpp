@@ -37,7 +37,8 @@ void Solver::start_from_outline() {
   // With few points for each center, fine work on the outline would be lost on the whole.
   const double fineness = std::min(1.0, size / (60.0 * usual_k_));
   // Under a short time limit, a rough plan is better than none.
-  solver.narrow(std::min(fineness * fineness * solver.usual_work(), run_->seconds_left() * 3e8));
+  solver.narrow(std::min(
+      {fineness * fineness * solver.usual_work(), usual_work() / 4, run_->seconds_left() * 3e8}));
   run_->to_the_end([&] {
     const Plan plan = traverse(goal_, solver.bracket().chosen, *run_);
     bracket_.offer(goal_.cost(plan), plan.chosen);
@@ -48,7 +49,9 @@ void Solver::start_from_outline() {
 
 double Solver::usual_work() const {
   const double n = (length(goal_.problem->points) + length(goal_.problem->candidates)) / 2.0;
-  return 2e7 + std::min(6e5 * n + 300 * n * n, 3.5e9) + std::min(1e5 * n, 1e10) + 1.2e4 * n;
+  // An outline has a budget of its own, and leaves less to do unless the points are very many.
+  const double most = outline_.empty() ? 3.5e9 : std::clamp(3e4 * n, 1e9, 3.5e9);
+  return 2e7 + std::min(6e5 * n + 300 * n * n, most) + std::min(1e5 * n, 1e10) + 1.2e4 * n;
 }
 
 void Solver::narrow(double work) {
@@ -66,8 +69,8 @@ void Solver::narrow(double work) {
 
 void Solver::step_second_thread(Bracket& bracket) {
   // Exact pricing has the first try, since it ends the search where a few points decide.
-  const bool is_early =
-      ascent_meter_.spent() < std::min(usual_work() / 12, run_->seconds_left() * 1e8);
+  const bool is_early = ascent_meter_.spent() <
+                        std::min(std::max(usual_work() / 12, 4e8), run_->seconds_left() * 1e8);
   if (blend_ && !blend_->is_done() && !is_early) return blend_->step(bracket);
   if (!blend_ || !blend_->is_diffuse()) return ascent_.step(bracket, worked_);
   // The bound will rise no further, so this thread looks for plans too.

@@ -273,10 +273,12 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
     if (!starts_on_sample) workspace_->optimise(2);
     Prover& proof = prover();
     const double scale = std::min(1.0, instance_.n() * instance_.m() / 5e5);
+    // With large clusters a kick is dear, and seldom finds what the relaxation did not suggest.
+    const double kick_share = 0.5 * std::min(1.0, 100.0 * instance_.k / instance_.n());
     for (double effort = 1; !proof.is_done(); effort *= 2) {
       relax(proof, kProofWork);
       if (!proof.is_done() && proof.gap() > kGapWorthKicks)
-        workspace_->perturb(effort * 0.5 * std::min(proof.work(), kProofWork / 4));
+        workspace_->perturb(effort * kick_share * std::min(proof.work(), kProofWork / 4));
       proof.branch(effort * kBranchWork * std::max(scale, 0.1));
       if (!until_the_limit) break;
     }
