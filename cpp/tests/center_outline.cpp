@@ -76,7 +76,7 @@ TEST_CASE("the densest balls are within three times the least radius") {
   Random random(4);
   for (Index at = 0; at < kTrials; ++at) {
     Trial trial(random);
-    if (trial.source.geometry() != Geometry::metric) continue;
+    if (trial.source->geometry() != Geometry::metric) continue;
     const Plan plan = traverse(trial.goal, densest_balls(trial.problem, trial.run), trial.run);
     CHECK(plan.radius <= 3 * trial.best * (1 + 1e-12));
   }

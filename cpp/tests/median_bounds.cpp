@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "median/passes.hpp"
 #include "median/solver.hpp"
 #include "small_problem.hpp"
 
@@ -10,8 +11,8 @@ namespace bwca {
 namespace {
 
 struct Trial : SmallProblem {
-  Trial(Random& random, Index n)
-      : SmallProblem(random, n),
+  Trial(Random& random, Index n, bool on_roads)
+      : SmallProblem(random, n, on_roads),
         instance(Places(problem, false, run),
                  {static_cast<double>(1 + random.below(2)), kInfinity, {}}, run),
         plan(seed_plan(instance, {}, random, run)) {}
@@ -21,13 +22,13 @@ struct Trial : SmallProblem {
 };
 
 /// No bound passes the optimum, and on average they reach the given share of it.
-void check_bounds(Index n, double least_share,
-                  const std::function<double(Trial&, Random&)>& bound) {
+void check_bounds(Index n, double least_share, const std::function<double(Trial&, Random&)>& bound,
+                  bool on_roads = false) {
   constexpr Index kTrials = 60;
   Random random(n);
   double shares = 0;
   for (Index at = 0; at < kTrials; ++at) {
-    Trial trial(random, n);
+    Trial trial(random, n, on_roads);
     const double share = bound(trial, random) / trial.optimum(trial.instance.objective.power);
     CHECK(share <= 1);
     shares += share;
@@ -72,6 +73,43 @@ TEST_CASE("the prices of a sample bound the whole") {
 TEST_CASE("a bound on moved points holds once the moves are taken off") {
   check_bounds(202, 0.3,
                [](Trial& trial, Random& random) { return bound_by_sample(trial, random, 0.6); });
+}
+
+TEST_CASE("so it does on one-way roads") {
+  for (const double share_of_a_pass : {0.3, 0.9}) {
+    check_bounds(
+        203, 0.2,
+        [=](Trial& trial, Random& random) {
+          return bound_by_sample(trial, random, share_of_a_pass);
+        },
+        true);
+  }
+}
+
+TEST_CASE("on one-way roads a move leads from the stand-in, and gains add up over the rows") {
+  Random random(0);
+  for (int draw = 0; draw < 20; ++draw) {
+    Trial trial(random, 120, true);
+    const Instance& whole = trial.instance;
+    const Sample sample = draw_sample(whole, trial.plan, {70, 120}, {}, random, trial.run);
+    const Instance& few = sample.instance;
+    for (Index row = 0; row < whole.n(); ++row) {
+      const Index stand_in = few.points[sample.stand_ins.labels[row]];
+      REQUIRE(sample.stand_ins.distances[row] ==
+              trial.source->distance(stand_in, whole.points[row]));
+    }
+    const Tariff tariff(few, few.serve(trial.plan.open, trial.run));
+    std::vector<Cost> prices(few.n());
+    std::vector<Cost> gains(few.m());
+    for (Index row = 0; row < few.n(); ++row) {
+      prices[row] = tariff.cost(row, 30 * random.uniform());
+      for (Index j = 0; j < few.m(); ++j) {
+        const double distance = trial.source->distance(few.points[row], few.candidates[j]);
+        gains[j] += std::max<Cost>(0, prices[row] - tariff.cost(row, distance));
+      }
+    }
+    REQUIRE(column_gains(few, tariff, prices, iota(few.m()), trial.run) == gains);
+  }
 }
 
 TEST_CASE("the bounds of groups add up to one on the whole") {

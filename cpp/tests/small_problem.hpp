@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <vector>
 
 #include "bwca/core/random.hpp"
+#include "bwca/distance/graph.hpp"
 #include "bwca/distance/points.hpp"
 #include "problem.hpp"
 
@@ -20,6 +22,18 @@ inline std::vector<double> clumps(Random& random, Index n, Index dims, double sc
     }
   }
   return values;
+}
+
+/// A ring that is far quicker one way round, with a few one-way short cuts. Lengths are whole.
+inline std::vector<Link> ring_road(Random& random, Index n) {
+  const auto up_to = [&](Index most) { return static_cast<double>(random.below(most + 1)); };
+  std::vector<Link> links;
+  for (Index i = 0; i < n; ++i) {
+    links.push_back({i, (i + 1) % n, up_to(3)});
+    links.push_back({(i + 1) % n, i, up_to(30)});
+    if (random.below(20) == 0) links.push_back({i, random.below(n), up_to(40)});
+  }
+  return links;
 }
 
 inline SitingOptions random_options(Random& random, Index n) {
@@ -38,20 +52,26 @@ inline SitingOptions random_options(Random& random, Index n) {
 
 /// Two new centers, and outliers only among unit weights.
 struct SmallProblem {
-  SmallProblem(Random& random, Index n)
-      : dims(1 + random.below(3)),
-        values(clumps(random, n, dims, std::exp2(20 * random.below(3) - 20))),
-        source({values.data(), n, dims}, std::vector{Metric::euclidean, Metric::manhattan,
-                                                     Metric::sqeuclidean}[random.below(3)]),
+  SmallProblem(Random& random, Index n, bool on_roads = false)
+      : source(on_roads ? std::make_unique<GraphSource>(n, ring_road(random, n))
+                        : draw_points(random, n)),
         options(random_options(random, n)),
-        problem(source, options, run) {}
+        problem(*source, options, run) {}
+
+  std::unique_ptr<DistanceSource> draw_points(Random& random, Index n) {
+    const Index dims = 1 + random.below(3);
+    values = clumps(random, n, dims, std::exp2(20 * random.below(3) - 20));
+    const std::vector metrics{Metric::euclidean, Metric::manhattan, Metric::sqeuclidean};
+    return std::make_unique<PointSource<double>>(MatrixView<double>(values.data(), n, dims),
+                                                 metrics[random.below(3)]);
+  }
 
   /// The least weighted sum of distance to the `power`, or with infinity the least radius.
   [[nodiscard]] double optimum(double power) {
     const Index n = length(problem.points);
     const Nearest fixed =
-        problem.fixed.empty() ? Nearest(n) : source.nearest(problem.points, problem.fixed, run);
-    std::vector<double> costs = distance_table(source, problem.points, problem.candidates, run);
+        problem.fixed.empty() ? Nearest(n) : source->nearest(problem.points, problem.fixed, run);
+    std::vector<double> costs = distance_table(*source, problem.points, problem.candidates, run);
     for (Index at = 0; at < length(costs); ++at) {
       costs[at] = std::min(costs[at], fixed.distances[at % n]);
       if (power < kInfinity) costs[at] = problem.weights[at % n] * std::pow(costs[at], power);
@@ -71,9 +91,8 @@ struct SmallProblem {
   }
 
   Run run;
-  Index dims;
   std::vector<double> values;
-  PointSource<double> source;
+  std::unique_ptr<DistanceSource> source;
   SitingOptions options;
   Problem problem;
 };

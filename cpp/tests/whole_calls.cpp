@@ -17,7 +17,7 @@ void check_against_brute_force(double power, const Solve& solve) {
     SmallProblem small(random, 60);
     Options options;
     static_cast<SitingOptions&>(options) = small.options;
-    const Clustering plan = solve(small.source, options);
+    const Clustering plan = solve(*small.source, options);
     const double best = small.optimum(power);
     CHECK(*plan.lower_bound <= best * (1 + 1e-12));
     CHECK(plan.cost == doctest::Approx(best).scale(0));

@@ -1,6 +1,7 @@
 #include "center/greedy.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "bwca/core/random.hpp"
 #include "distance/kernels.hpp"
@@ -23,7 +24,7 @@ class FarthestFirst {
     };
     for (const Index site : concat(problem_->fixed, start)) open(site);
     while (wants_more() && farthest.distance > 0) {
-      const Index site = better_site(problem_->points[farthest.point], farthest.distance);
+      const Index site = better_site(farthest);
       if (site < 0) break;
       open(site);
     }
@@ -46,15 +47,31 @@ class FarthestFirst {
     run_->report("Placing centers", static_cast<double>(done_.centers.size()) / most_centers());
   }
 
-  /// The candidate nearest to a point, or -1 if none is nearer than its present `distance`.
-  Index better_site(Index point, double distance) {
+  /// For each point, its nearest candidate.
+  const Nearest& best_candidates() {
+    if (!best_) best_ = source_->nearest(problem_->points, problem_->candidates, *run_);
+    return *best_;
+  }
+
+  /// The candidate nearest to the farthest point, or -1 if none is nearer than its center.
+  Index better_site(Frontier::Farthest farthest) {
+    const Index point = problem_->points[farthest.point];
     if (problem_->points_are_candidates && source_->distance(point, point) == 0) return point;
-    const std::vector<double> row =
-        distance_table(*source_, {&point, 1}, problem_->candidates, *run_);
-    const auto nearest = std::min_element(row.begin(), row.end());
-    const Index site = problem_->candidates[nearest - row.begin()];
+    Index column = -1;
+    double distance = kInfinity;
+    if (source_->walks()) {  // one walk serves all the points
+      column = best_candidates().labels[farthest.point];
+      distance = best_candidates().distances[farthest.point];
+    } else {
+      const std::vector<double> row =
+          distance_table(*source_, {&point, 1}, problem_->candidates, *run_);
+      column = std::min_element(row.begin(), row.end()) - row.begin();
+      distance = row[column];
+    }
+    if (distance >= farthest.distance) return -1;
     // An open site can look nearer only by rounding.
-    return *nearest < distance && !contains(done_.centers, site) ? site : -1;
+    const Index site = problem_->candidates[column];
+    return contains(done_.centers, site) ? -1 : site;
   }
 
   /// The radius can fall no further. Goes on with the farthest points that can still gain, and
@@ -64,7 +81,7 @@ class FarthestFirst {
     const Indices points = problem_->points;
     std::vector<double>& distances = done_.nearest.distances;
     if (radius > 0) {
-      const Nearest best = source_->nearest(points, problem_->candidates, *run_);
+      const Nearest& best = best_candidates();
       std::vector<char> is_open(source_->n_sites());
       for (const Index site : done_.centers) is_open[site] = 1;
       while (wants_more()) {
@@ -92,6 +109,7 @@ class FarthestFirst {
   Run* run_;
   double stop_radius_;
   Traversal done_;
+  std::optional<Nearest> best_;
 };
 
 }  // namespace

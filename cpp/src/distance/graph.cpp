@@ -8,13 +8,6 @@
 namespace bwca {
 namespace {
 
-Nearest nearest_of(const Dijkstra& dijkstra, Indices points) {
-  Nearest found;
-  found.labels = pick(dijkstra.reached().labels, points);
-  found.distances = pick(dijkstra.reached().distances, points);
-  return found;
-}
-
 /// Searches out from each site, as far as some point's radius could still be met.
 class SearchFromSites final : public RangeSearch {
  public:
@@ -146,7 +139,7 @@ class GraphFrontier final : public Frontier {
     });
   }
 
-  Nearest nearest() override { return nearest_of(dijkstra_, points_); }
+  Nearest nearest() override { return dijkstra_.reached(points_); }
 
  private:
   static constexpr Index kGroup = 256;
@@ -199,15 +192,8 @@ void GraphSource::block(Indices points, Indices sites, double* out) const {
 }
 
 Nearest GraphSource::nearest(Indices points, Indices centers, Run& run) const {
-  Nearest found;
   run.poll();
-  network_->with_dijkstra([&](Dijkstra& dijkstra) {
-    for (Index j = 0; j < centers.size(); ++j)
-      dijkstra.start(network_->from_sites, centers[j], 0, j);
-    dijkstra.search(network_->from_sites, [](Index, double) { return true; });
-    found = nearest_of(dijkstra, points);
-  });
-  return found;
+  return network_->nearest(network_->from_sites, centers, points);
 }
 
 std::unique_ptr<RangeSearch> GraphSource::within(Indices points, Span<double> radii, Indices sites,

@@ -79,6 +79,21 @@ Network::Network(Index nodes, Span<Link> links, Direction direction, Indices no_
   }
 }
 
+Nearest Network::nearest(const Adjacency& arcs, Indices starts, Indices ends) const {
+  Nearest found;
+  with_dijkstra([&](Dijkstra& dijkstra) {
+    for (Index j = 0; j < starts.size(); ++j) dijkstra.start(arcs, starts[j], 0, j);
+    dijkstra.search(arcs, [](Index, double) { return true; });
+    found = dijkstra.reached(ends);
+  });
+  return found;
+}
+
+const Network* network_of(const DistanceSource& source) {
+  const auto* graph = dynamic_cast<const GraphSource*>(&source);
+  return graph != nullptr ? &graph->network() : nullptr;
+}
+
 std::unique_ptr<Dijkstra> Network::borrow() const {
   const std::lock_guard guard(lock_);
   if (idle_.empty()) return std::make_unique<Dijkstra>(passable);

@@ -70,6 +70,13 @@ class Dijkstra {
 
   [[nodiscard]] const Nearest& reached() const { return reached_; }
 
+  [[nodiscard]] Nearest reached(Indices nodes) const {
+    Nearest found;
+    found.labels = pick(reached_.labels, nodes);
+    found.distances = pick(reached_.distances, nodes);
+    return found;
+  }
+
  private:
   void expand(const Adjacency& arcs, Index node, double distance, Index label) {
     for (const auto& arc : arcs[node]) offer(arc.head, distance + arc.length, label);
@@ -105,6 +112,9 @@ class Network {
     idle_.push_back(std::move(dijkstra));
   }
 
+  /// For each of `ends`, the nearest of `starts` along the given arcs.
+  [[nodiscard]] Nearest nearest(const Adjacency& arcs, Indices starts, Indices ends) const;
+
   Index n_nodes;
   std::vector<char> passable;
   Adjacency from_sites;   ///< leads from a site to the points that it serves
@@ -117,5 +127,8 @@ class Network {
   mutable std::mutex lock_;
   mutable std::vector<std::unique_ptr<Dijkstra>> idle_;
 };
+
+/// The source's network, or null if it has none.
+const Network* network_of(const DistanceSource& source);
 
 }  // namespace bwca

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "core/buffer.hpp"
+#include "distance/network.hpp"
 #include "distance/tabulated.hpp"
 #include "linkage/chain.hpp"
 #include "linkage/order.hpp"
@@ -108,9 +109,9 @@ bool allows_ward(const DistanceSource& source) {
 }
 
 Dendrogram build_tree(const DistanceSource& source, Rule rule, Run& run) {
-  if (const auto* graph = dynamic_cast<const GraphSource*>(&source)) {
+  if (const Network* network = network_of(source)) {
     if (rule.method == LinkageMethod::single && source.geometry() == Geometry::metric)
-      return number_nodes(merge_by_links(graph->network(), run), false, run);
+      return number_nodes(merge_by_links(*network, run), false, run);
     // Rows and columns are read in any order, which would repeat every shortest-path search.
     const std::vector<Index> nodes = iota(source.n_points());
     return build_tree(Tabulated(source, nodes, nodes, run), rule, run);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "distance/network.hpp"
 #include "median/passes.hpp"
 #include "median/prover.hpp"
 
@@ -63,8 +64,11 @@ std::optional<double> bound_from_sample(const Instance& whole, const Plan& plan,
                                         Random& random, Run& run) {
   if (guide.sample.stand_ins.labels.empty()) return std::nullopt;
   if (pass_work <= work) return priced_bound(whole, plan, iota(whole.n()), guide, run);
-  if (whole.source->geometry() != Geometry::metric || whole.objective.cover_radius)
-    return std::nullopt;
+  const DistanceSource& source = *whole.source;
+  const bool moves_are_known = network_of(source) != nullptr
+                                   ? source.obeys_triangle_inequality()
+                                   : source.geometry() == Geometry::metric;
+  if (!moves_are_known || whole.objective.cover_radius) return std::nullopt;
 
   const auto size = static_cast<Index>(whole.n() * work / pass_work);
   const Sample fine = draw_sample(whole, plan, {size, size}, {}, random, run);

@@ -16,8 +16,9 @@ struct SamplePrices {
 };
 
 /// For few dimensions and graphs. Each point takes the price of the sampled row that stands for it,
-/// and one pass prices every candidate. If that is over `work`, a metric lets it pass over a finer
-/// sample instead, and subtract how far the points are from theirs. Empty if neither can be done.
+/// and one pass prices every candidate. If that is over `work`, the triangle inequality lets it
+/// pass over a finer sample instead, and subtract how far the points are from theirs. Empty if
+/// neither can be done.
 std::optional<double> bound_from_sample(const Instance& whole, const Plan& plan,
                                         const SamplePrices& guide, double pass_work, double work,
                                         Random& random, Run& run);

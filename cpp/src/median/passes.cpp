@@ -114,16 +114,26 @@ std::vector<Swap> best_swaps(const CappedCosts& costs, const SwapSearch& search,
 std::vector<Cost> column_gains(const Instance& instance, const Tariff& tariff, Span<Cost> prices,
                                Indices columns, Run& run) {
   std::vector<Cost> gains(columns.size());
-  const auto price_batch = [&](const RangeSearch& range, Index first, Index count) {
-    range.visit(first, count, [&](const Pairs& pairs) {
-      tariff.for_each_cost(pairs, [sums = gains.data(), prices](Index row, Index site, Cost cost) {
-        sums[site] += std::max<Cost>(prices[row] - cost, 0);
-      });
-    });
-  };
-  pass(
-      instance, tariff, iota(instance.n()), columns, columns.size(), run,
-      [&](Index row) { return prices[row]; }, price_batch);
+  // A graph that is walked from the rows keeps all their pairs, so it gets a few rows at a time.
+  const bool is_by_rows = instance.source->walks() && instance.n() < columns.size();
+  const Index few =
+      std::min(32 + 2'000'000 * instance.k / (1 + columns.size()), ceil_div(columns.size(), 3));
+  const Index step = is_by_rows ? few : instance.n();
+  const std::vector<Index> all_rows = iota(instance.n());
+  for (Index done = 0; done < instance.n(); done += step) {
+    const Indices rows = Indices(all_rows).slice(done, step);
+    const auto add = [sums = gains.data(), prices](Index row, Index site, Cost cost) {
+      sums[site] += std::max<Cost>(prices[row] - cost, 0);
+    };
+    pass(
+        instance, tariff, rows, columns, columns.size(), run,
+        [&](Index row) { return prices[row]; },
+        [&](const RangeSearch& range, Index first, Index count) {
+          range.visit(first, count, [&](const Pairs& pairs) {
+            tariff.for_each_cost(pairs, add, is_by_rows ? rows.data() : nullptr);
+          });
+        });
+  }
   return gains;
 }
 

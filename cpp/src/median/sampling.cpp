@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assign/outliers.hpp"
+#include "distance/network.hpp"
 
 namespace bwca {
 namespace {
@@ -61,7 +62,10 @@ Drawn draw_rows(const Instance& whole, Span<double> shares, Index size, Indices 
 /// Gives each row the weight of the points nearest to it, and drops rows that get none.
 Nearest gather(const Instance& whole, std::vector<Index>& rows, std::vector<double>& weights,
                Run& run) {
-  Nearest nearest = whole.source->nearest(whole.points, pick(whole.points, rows), run);
+  const std::vector<Index> drawn = pick(whole.points, rows);
+  const Network* network = network_of(*whole.source);
+  Nearest nearest = network != nullptr ? network->nearest(network->from_points, drawn, whole.points)
+                                       : whole.source->nearest(whole.points, drawn, run);
   weights.assign(rows.size(), 0);
   for (Index row = 0; row < whole.n(); ++row) {
     if (nearest.labels[row] >= 0) weights[nearest.labels[row]] += whole.weights[row];

@@ -11,7 +11,8 @@ struct Sample {
   Instance instance;
   std::vector<Index> rows;     ///< of the whole instance, rising
   std::vector<Index> columns;  ///< likewise
-  /// Where the source has an index: for each row of the whole, the nearest of `rows`.
+  /// Where the source has an index: for each row of the whole, the nearest of `rows`. On a network
+  /// the way leads from the stand-in, so that no row pays less than its stand-in less that way.
   Nearest stand_ins;
 };
 

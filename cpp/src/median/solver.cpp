@@ -93,8 +93,10 @@ double MedianSolver::estimate_pairs_per_column() {
   return 1 + count / (1.0 + length(sites));
 }
 
-/// A proof reads the same pairs many times, and on a small graph finding them once is cheaper.
-void MedianSolver::tabulate_if_small() {
+/// A search reads the same pairs many times, and on a graph finding them once can be cheaper.
+void MedianSolver::tabulate_if_worthwhile() {
+  constexpr Index kMostColumns = 20'000;  // more take longer to scan than a neighbourhood to walk
+  if (instance_.m() > kMostColumns) return;
   table_ =
       Tabulated::if_worthwhile(*instance_.source, instance_.points, instance_.candidates, *run_);
   if (table_) instance_.source = table_.get();
@@ -163,7 +165,7 @@ void MedianSolver::swap(Index swap_size) {
   const bool is_large =
       2 * size.rows < instance_.n() && pass_work(instance_, pairs_per_column_) > kSwapPassWork;
   // Even with few sites, a swap that moves very many points is better made on a sample.
-  const bool starts_on_sample = is_large || 16 * size.rows < instance_.n();
+  const bool starts_on_sample = is_large || 16 * size.columns < instance_.n();
   run_->within_time([&] {
     if (starts_on_sample)
       search_sample(size, 1.5 * most_pairs,
@@ -267,7 +269,7 @@ void MedianSolver::search_and_prove(bool until_the_limit) {
   run_->within_time([&] {
     if ((starts_on_sample && is_large) || has_few_sites) return search_large(until_the_limit);
     if (starts_on_sample) solve_sample(kSwapPairs);
-    tabulate_if_small();
+    tabulate_if_worthwhile();
     open_workspace(kProofPairs);
     workspace_->optimise_roughly();
     if (!starts_on_sample) workspace_->optimise(2);

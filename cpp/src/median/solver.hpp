@@ -40,7 +40,7 @@ class MedianSolver {
   MedianSolver(const Problem& problem, const Places& places, const Objective& objective,
                Indices start, Run& run);
 
-  void tabulate_if_small();
+  void tabulate_if_worthwhile();
   void bound_the_only_plan();
   [[nodiscard]] bool has_no_choice() const {
     return instance_.k == 0 || instance_.k == instance_.m();
