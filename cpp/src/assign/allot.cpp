@@ -1,12 +1,13 @@
 #include "assign/allot.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "assign/branching.hpp"
 #include "assign/repack.hpp"
+#include "assign/trading.hpp"
+#include "assign/twins.hpp"
 
 namespace bwca::flow {
 namespace {
@@ -18,49 +19,12 @@ Shortlist served_at(const Menu& menu, const Supply& supply, std::vector<double> 
   return shortlist(menu, supply, prices, -1, run);
 }
 
-/// Runs of rows at even intervals.
-class SampledCosts final : public Costs {
- public:
-  static constexpr Index kRun = 12;
-  static constexpr Index kInterval = 8 * kRun;
-
-  explicit SampledCosts(const Costs& all)
-      : Costs(all.n_points / kInterval * kRun, all.n_columns), all_(&all) {
-    relative_error = all.relative_error;
-    row_work = all.row_work;
-  }
-
-  static Index whole_row(Index row) { return row / kRun * kInterval + row % kRun; }
-
-  void rows(Index first, Index count, double* out, Index stride, double* errors) const override {
-    for (Index done = 0; done < count;) {
-      const Index size = std::min(count - done, kRun - (first + done) % kRun);
-      all_->rows(whole_row(first + done), size, out + done * stride, stride, errors + done);
-      done += size;
-    }
-  }
-
-  [[nodiscard]] double at(Index point, Index column) const override {
-    return all_->at(whole_row(point), column);
-  }
-
- private:
-  const Costs* all_;
-};
-
-/// Moves the prices to those of a sample, where there is enough to take one. Far less is then left
-/// to move.
-void learn_from_sample(const Costs& costs, const Quota& quota, Prices& prices, Run& run) {
-  if (costs.n_points < 150 * costs.n_columns) return;
-  const SampledCosts sample(costs);
-  std::vector<Index> rows = iota(sample.n_points);
-  std::transform(rows.begin(), rows.end(), rows.begin(), SampledCosts::whole_row);
-  const Quota part = quota.part(rows);
-  Prices found = prices;
-  learn_from_sample(sample, part, found, run);
-  if (!transport(sample, part, found, run)) return;
-  prices.values = std::move(found.values);
-  prices.n_options = 4 * std::sqrt(1.0 * costs.n_points * costs.n_columns);
+std::optional<Flow> transport_twins(const Menu& menu, const Quota& quota, Prices& prices,
+                                    Run& run) {
+  const std::optional<Twins> twins = Twins::of(quota);
+  if (!twins) return transport(menu, quota, prices, run);
+  const auto flow = transport(SomeRows(menu, twins->firsts), twins->merged, prices, run);
+  return flow ? std::optional(twins->deal(*flow)) : std::nullopt;
 }
 
 class WholePoints {
@@ -76,27 +40,28 @@ class WholePoints {
     best.assign(columns.begin(), columns.end());
   }
 
-  /// Widens the choice of moves until the points fit. Says whether they did.
-  bool repair(const Supply& supply, const Flow& flow, const Prices& prices) {
+  /// Looks for whole points near a flow, and says whether it found any.
+  bool repair(const Flow& flow, const Prices& prices) {
     constexpr double kMostOptions = 2e6;
     consider(flow.columns);
     if (flow.parts.empty()) return true;
-    const double all = 1.0 * menu_->n_points * menu_->n_columns;
-    // Rounding a heavy point takes many light ones to make up for.
-    const std::vector<Mass> loads = supply.loads(flow.columns);
-    double violation = 0;
-    for (Index j = 0; j < length(loads); ++j) violation += supply.violation(j, loads[j]);
-    const double mean_mass =
-        std::accumulate(supply.masses.begin(), supply.masses.end(), 1.0) / supply.n();
-    const double fewest =
-        std::max((effort_.swings > 8 ? 24.0 : 12.0) * menu_->n_columns, 6 * violation / mean_mass);
-    for (double n_options = fewest;; n_options *= 6) {
-      const auto found =
-          repack(*menu_, supply, flow.columns, prices.values, n_options, effort_.swings, *run_);
+    const auto take = [this](const std::optional<std::vector<Index>>& found) {
       if (found) consider(*found);
-      if (found || n_options > std::min(all, kMostOptions)) return found.has_value();
-      if (effort_.branch_work == 0 && n_options > fewest) return false;
+      return found.has_value();
+    };
+    const auto repack_among = [&](double n_options) {
+      return take(
+          repack(*menu_, *quota_, flow.columns, prices.values, n_options, effort_.swings, *run_));
+    };
+    double n_options = fewest_options(flow.columns);
+    if (repack_among(n_options)) return true;
+    const bool is_traded =
+        take(trade_along_tree(*menu_, *quota_, flow.columns, prices.values, *run_));
+    while (n_options <= std::min(1.0 * menu_->n_points * menu_->n_columns, kMostOptions)) {
+      if (repack_among(n_options *= 6)) return true;
+      if (is_traded || effort_.branch_work == 0) break;
     }
+    return is_traded;
   }
 
   /// Alternates between choosing the outliers at given prices and pricing the other points.
@@ -112,7 +77,7 @@ class WholePoints {
       Prices next = prices;
       std::fill(next.values.begin() + quota_->k, next.values.end(), 0);
       const std::optional<Flow> flow = transport(*menu_, *quota_, next, *run_);
-      by_mass = !(flow && repair(*quota_, *flow, next));
+      by_mass = !(flow && repair(*flow, next));
       if (flow) prices = std::move(next);
       menu_->roles = free_roles;
     }
@@ -122,6 +87,16 @@ class WholePoints {
   double best_cost = kInfinity;
 
  private:
+  /// Rounding a heavy point takes many light ones to make up for.
+  [[nodiscard]] double fewest_options(Indices columns) const {
+    const std::vector<Mass> loads = quota_->loads(columns);
+    double violation = 0;
+    for (Index j = 0; j < length(loads); ++j) violation += quota_->violation(j, loads[j]);
+    const double mean_mass =
+        std::accumulate(quota_->masses.begin(), quota_->masses.end(), 1.0) / quota_->n();
+    return std::max((effort_.swings > 8 ? 24.0 : 12.0) * length(loads), 6 * violation / mean_mass);
+  }
+
   /// Leaves out the points that reach too few columns, then those that pay or bring most.
   [[nodiscard]] std::vector<Menu::Role> choose_roles(const std::vector<double>& prices,
                                                      bool by_mass) const {
@@ -185,11 +160,8 @@ std::vector<double> starting_prices(const Menu& menu, const Supply& supply, Inde
 }
 
 std::optional<Flow> relax(const Menu& menu, const Quota& quota, Prices& prices, Run& run) {
-  if (prices.values.empty()) {
-    prices.values = starting_prices(menu, quota, quota.k, run);
-    learn_from_sample(menu, quota, prices, run);
-  }
-  std::optional<Flow> flow = transport(menu, quota, prices, run);
+  if (prices.values.empty()) prices.values = starting_prices(menu, quota, quota.k, run);
+  std::optional<Flow> flow = transport_twins(menu, quota, prices, run);
   // Prices left from costs of another scale would drown the differences among these.
   const auto [least, most] = std::minmax_element(prices.values.begin(), prices.values.end());
   const double noticeable = 1e-6 * std::max(-*least, *most);
@@ -198,7 +170,7 @@ std::optional<Flow> relax(const Menu& menu, const Quota& quota, Prices& prices, 
   if (noticeable * mass <= cost_of(menu, quota, *flow, run)) return flow;
   prices = {};
   prices.values = starting_prices(menu, quota, quota.k, run);
-  return transport(menu, quota, prices, run);
+  return transport_twins(menu, quota, prices, run);
 }
 
 Allotment make_whole(Menu& menu, const Quota& quota, Flow relaxed, const Prices& prices,
@@ -208,7 +180,7 @@ Allotment make_whole(Menu& menu, const Quota& quota, Flow relaxed, const Prices&
   WholePoints whole(menu, quota, effort, run);
   whole.consider(known);
   if (!quota.has_outliers() || (quota.replicas == 1 && quota.weight_is_mass)) {
-    whole.repair(quota, relaxed, prices);
+    whole.repair(relaxed, prices);
   } else {
     whole.choose_outliers_first(prices);
   }

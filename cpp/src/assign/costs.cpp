@@ -20,10 +20,10 @@ class SourceCosts final : public Costs {
     row_work = (2 + source.pair_work()) * n_columns;
   }
 
-  void rows(Index first, Index count, double* out, Index stride,
-            double* /*errors*/) const override {
+  void rows(Indices points, double* out, Index stride, double* /*errors*/) const override {
+    const Index count = points.size();
     const Buffer<double> tile(count * n_columns);
-    source_->block(points_.slice(first, count), centers_, tile.data());
+    source_->block(pick(points_, points), centers_, tile.data());
     const CostRule rule = rule_;
     for (Index j = 0; j < n_columns; ++j) {
       for (Index i = 0; i < count; ++i) out[i * stride + j] = rule(tile[j * count + i]);
@@ -56,11 +56,10 @@ class TableCosts final : public Costs {
                         });
   }
 
-  void rows(Index first, Index count, double* out, Index stride,
-            double* /*errors*/) const override {
+  void rows(Indices points, double* out, Index stride, double* /*errors*/) const override {
     for (Index j = 0; j < n_columns; ++j) {
-      const double* column = &table_[j * n_points + first];
-      for (Index i = 0; i < count; ++i) out[i * stride + j] = column[i];
+      const double* column = &table_[j * n_points];
+      for (Index i = 0; i < points.size(); ++i) out[i * stride + j] = column[points[i]];
     }
   }
 
@@ -85,9 +84,10 @@ class SquaredCosts final : public Costs {
     worth *= coordinates.metric == Metric::cosine ? 0.5 : worth;
   }
 
-  void rows(Index first, Index count, double* out, Index stride, double* errors) const override {
+  void rows(Indices points, double* out, Index stride, double* errors) const override {
+    if (errors == nullptr) return measure(points, 0, n_columns, out, stride);
+    const Index count = points.size();
     const Index width = panels_.width;
-    const Buffer<double> exact(kFilterRows * width);
     const Buffer<float> packed(kFilterRows * (width + 1));
     const Buffer<float> bounds(kFilterRows * panels_.padded);
     float* terms = &packed[kFilterRows * width];
@@ -96,13 +96,12 @@ class SquaredCosts final : public Costs {
     const double least_error = panels_.absolute_error(0);
     const double error_rate = panels_.absolute_error(1) - least_error;
     for (Index done = 0; done < count; done += kFilterRows) {
-      const Indices some = points_.slice(first + done, std::min(kFilterRows, count - done));
-      coordinates_->load_rows(some, exact.data());
+      const Indices some = points.slice(done, kFilterRows);
+      const double* exact = load(some);
       for (Index i = 0; i < some.size(); ++i) {
         terms[i] = panels_.pack(&exact[i * width], &packed[i * width]);
-      }
-      for (Index i = 0; i < some.size(); ++i)
         errors[done + i] = least_error + error_rate * terms[i];
+      }
       vector.filter(packed.data(), terms, width, panels_.packed.data(), panels_.terms.data(),
                     panels_.padded, bounds.data());
       for (Index i = 0; i < some.size(); ++i) {
@@ -115,17 +114,35 @@ class SquaredCosts final : public Costs {
   }
 
   [[nodiscard]] double at(Index point, Index column) const override {
-    const Index width = panels_.width;
-    thread_local std::vector<double> row;
-    row.resize(width);
-    coordinates_->load_rows(points_.slice(point, 1), row.data());
-    double raw = 0;
-    bwca::kernels().tile(Norm::squares, row.data(), 1, &panels_.exact[column * width], 1, width,
-                         &raw, 1);
-    return raw * panels_.scale * panels_.scale;
+    double cost = 0;
+    measure({&point, 1}, column, 1, &cost, 1);
+    return cost;
   }
 
  private:
+  /// Up to kFilterRows points, which are valid until this thread loads others.
+  [[nodiscard]] const double* load(Indices points) const {
+    thread_local std::vector<double> rows;
+    rows.resize(kFilterRows * panels_.width);
+    Index sites[kFilterRows];
+    for (Index i = 0; i < points.size(); ++i) sites[i] = points_[points[i]];
+    coordinates_->load_rows({sites, points.size()}, rows.data());
+    return rows.data();
+  }
+
+  /// The exact costs in `count` columns from `first` on.
+  void measure(Indices points, Index first, Index count, double* out, Index stride) const {
+    const double unit = panels_.scale * panels_.scale;
+    for (Index done = 0; done < points.size(); done += kFilterRows) {
+      const Indices some = points.slice(done, kFilterRows);
+      bwca::kernels().tile(Norm::squares, &panels_.exact[first * panels_.width], count, load(some),
+                           some.size(), panels_.width, out, stride);
+      for (Index i = 0; i < some.size(); ++i, out += stride) {
+        for (Index j = 0; j < count; ++j) out[j] *= unit;
+      }
+    }
+  }
+
   const Coordinates* coordinates_;
   Indices points_;
   Panels panels_;

@@ -37,9 +37,10 @@ class Costs {
   Costs& operator=(const Costs&) = delete;
   virtual ~Costs() = default;
 
-  /// Writes the row of point first + i from out[i * stride] on. If there is a `relative_error`,
-  /// these are lower bounds, and the cost is at most value * (1 + relative_error) + errors[i].
-  virtual void rows(Index first, Index count, double* out, Index stride, double* errors) const = 0;
+  /// Writes the row of points[i] from out[i * stride] on. Where `errors` is given and there is a
+  /// `relative_error`, these are lower bounds, and the cost is at most
+  /// value * (1 + relative_error) + errors[i].
+  virtual void rows(Indices points, double* out, Index stride, double* errors) const = 0;
 
   [[nodiscard]] virtual double at(Index point, Index column) const = 0;
 
@@ -48,6 +49,28 @@ class Costs {
   double relative_error = 0;
   double row_work = 0;  ///< rough nanoseconds
   double worth = 1;     ///< of a cost of 1, in the caller's units
+};
+
+/// Some rows of other costs. Both must outlive it.
+class SomeRows final : public Costs {
+ public:
+  SomeRows(const Costs& all, Indices rows)
+      : Costs(rows.size(), all.n_columns), all_(&all), rows_(rows) {
+    relative_error = all.relative_error;
+    row_work = all.row_work;
+  }
+
+  void rows(Indices points, double* out, Index stride, double* errors) const override {
+    all_->rows(pick(rows_, points), out, stride, errors);
+  }
+
+  [[nodiscard]] double at(Index point, Index column) const override {
+    return all_->at(rows_[point], column);
+  }
+
+ private:
+  const Costs* all_;
+  Indices rows_;
 };
 
 /// The lists must outlive the costs. A table is kept only if it is small, or dear to find again.

@@ -2,51 +2,37 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace bwca::flow {
-namespace {
 
-template <class Edges>
-auto edge_to(Edges& edges, Index head) {
-  return std::lower_bound(edges.begin(), edges.end(), head,
-                          [](const auto& edge, Index node) { return edge.head < node; });
+Exchange::Exchange(const Costs& costs, const Supply& supply, Shortlist list, Span<double> prices,
+                   double window, Run& run)
+    : Exchange(costs, supply, std::move(list.columns), prices, false, run) {
+  graph_.take(list, window);
 }
 
-}  // namespace
-
-Exchange::Exchange(const Shortlist& list, const Supply& supply, Span<double> prices,
-                   Span<double> windows)
-    : list_(&list),
-      supply_(&supply),
-      options_(list.options),
-      drain_(prices.size()),
-      windows_(windows.begin(), windows.end()),
-      queue_(drain_ + 1) {
-  start(prices);
+Exchange::Exchange(const Costs& costs, const Supply& supply, std::vector<Index> columns,
+                   double threshold, Run& run)
+    : Exchange(costs, supply, std::move(columns), std::vector<double>(costs.n_columns), true, run) {
+  threshold_ = threshold;
 }
 
-Exchange::Exchange(const Shortlist& list, const Supply& supply, double threshold)
-    : list_(&list),
-      supply_(&supply),
-      options_(list.options),
-      drain_(length(supply.lowest)),
-      is_bottleneck_(true),
-      threshold_(threshold),
-      windows_(drain_, kInfinity),
-      queue_(drain_ + 1) {
-  start(std::vector<double>(drain_));
-}
-
-void Exchange::start(Span<double> prices) {
-  potentials_.assign(prices.begin(), prices.end());
-  potentials_.push_back(0);
-  windows_.push_back(kInfinity);
-  rises_.resize(drain_ + 1);
-  distances_.assign(drain_ + 1, kInfinity);
-  parents_.resize(drain_ + 1);
-  keys_.resize(drain_ + 1);
-
-  excess_ = supply_->loads(list_->columns);
+Exchange::Exchange(const Costs& costs, const Supply& supply, std::vector<Index> columns,
+                   Span<double> prices, bool is_bottleneck, Run& run)
+    : supply_(&supply),
+      run_(&run),
+      drain_(costs.n_columns),
+      is_bottleneck_(is_bottleneck),
+      excess_(supply.loads(columns)),
+      potentials_(drain_ + 1),
+      holdings_(supply, std::move(columns)),
+      graph_(costs, supply, holdings_, potentials_, is_bottleneck, run),
+      queue_(2 * drain_ + 1),
+      distances_(drain_ + 1, kInfinity),
+      parents_(drain_ + 1),
+      keys_(drain_ + 1) {
+  std::copy(prices.begin(), prices.end(), potentials_.begin());
   for (Index column = 0; column < drain_; ++column) {
     const Mass lowest = supply_->lowest[column];
     const Mass highest = supply_->highest[column];
@@ -55,52 +41,12 @@ void Exchange::start(Span<double> prices) {
     excess_[column] -= drained_[column];
   }
   excess_.push_back(-std::accumulate(excess_.begin(), excess_.end(), Mass{0}));
-
-  masses_ = pick(supply_->masses, list_->open);
-  flows_.resize(options_.size());
-  edges_.resize(drain_);
-  for (Index owner = 0; owner < length(masses_); ++owner) {
-    const Index first_unused = list_->starts[owner] + supply_->replicas;
-    for (Index from = list_->starts[owner]; from < first_unused; ++from) {
-      flows_[from] = masses_[owner];
-      for (Index to = first_unused; to < list_->starts[owner + 1]; ++to) note(from, to);
-    }
-  }
-  for (auto& edges : edges_) {
-    for (Edge& edge : edges) std::make_heap(edge.moves.begin(), edge.moves.end());
-  }
 }
 
-Exchange::Edge& Exchange::note(Index from, Index to) {
-  std::vector<Edge>& edges = edges_[options_[from].column];
-  const Index head = options_[to].column;
-  auto edge = edge_to(edges, head);
-  if (edge == edges.end() || edge->head != head) edge = edges.insert(edge, {head, kInfinity, {}});
-  const double key = options_[to].cost - (is_bottleneck_ ? 0 : options_[from].cost);
-  edge->moves.push_back({key, static_cast<std::int32_t>(from), static_cast<std::int32_t>(to)});
-  edge->key = std::min(edge->key, key);
-  work_ += 90;
-  return *edge;
-}
-
-void Exchange::offer(Index from, Index to) {
-  std::vector<Move>& moves = note(from, to).moves;
-  std::push_heap(moves.begin(), moves.end());
-}
-
-Mass Exchange::room_for(const Move& move) const {
-  return std::min(flows_[move.from], mass_of(move.to) - flows_[move.to]);
-}
-
-/// Brings the best possible move to the top, and says whether there is one.
-bool Exchange::refresh(Edge& edge) const {
-  for (; !edge.moves.empty(); edge.moves.pop_back()) {
-    edge.key = edge.moves.front().key;
-    if (room_for(edge.moves.front()) > 0) return true;
-    std::pop_heap(edge.moves.begin(), edge.moves.end());
-  }
-  edge.key = kInfinity;
-  return false;
+double Exchange::excess() const {
+  double total = 0;
+  for (const Mass amount : excess_) total += std::max<Mass>(amount, 0);
+  return total;
 }
 
 /// One of the two nodes is the drain.
@@ -111,13 +57,14 @@ Mass Exchange::room_between(Index tail, Index head) const {
 
 void Exchange::scan(Index tail) {
   const double here = distances_[tail];
-  const auto through = [&](Index head, double key) {
+  const auto through = [&](double key, double potential) {
     if (is_bottleneck_) return std::max(here, key);
-    return here + std::max(0.0, key + (potentials_[head] - potentials_[tail]));
+    return here + std::max(0.0, key + (potential - potentials_[tail]));
   };
   const auto relax = [&](Index head, double key) {
-    const double distance = through(head, key);
-    if (distance >= distances_[head]) return;
+    const double distance = through(key, potentials_[head]);
+    if (distance >= std::min(distances_[head], nearest_sink_)) return;
+    if (excess_[head] < 0) nearest_sink_ = distance;
     if (distances_[head] == kInfinity) reached_.push_back(head);
     distances_[head] = distance;
     parents_[head] = tail;
@@ -130,12 +77,16 @@ void Exchange::scan(Index tail) {
     }
     return;
   }
-  work_ += 40 + 3 * length(edges_[tail]);
+  work_ += 40 + 3 * length(graph_.edges(tail));
   if (room_between(tail, drain_) > 0) relax(drain_, 0);
-  for (Edge& edge : edges_[tail]) {
-    if (through(edge.head, edge.key) < distances_[edge.head] && refresh(edge))
-      relax(edge.head, edge.key);
+  for (Edge& edge : graph_.edges(tail)) {
+    const double distance = through(edge.key, potentials_[edge.head]);
+    if (distance >= std::min(distances_[edge.head], nearest_sink_)) continue;
+    graph_.refresh(tail, edge);
+    relax(edge.head, edge.key);
   }
+  const double horizon = through(graph_.horizon(tail), 0);
+  if (horizon < nearest_sink_) queue_.lower(drain_ + 1 + tail, horizon);
 }
 
 /// Finds the nearest node that lacks mass, or -1, and raises the prices on the way.
@@ -143,43 +94,25 @@ Index Exchange::search(Index source) {
   for (const Index node : reached_) distances_[node] = kInfinity;
   reached_ = {source};
   distances_[source] = threshold_;
+  nearest_sink_ = kInfinity;
   queue_.clear();
-  queue_.lower(source, threshold_);
-  double limit = kInfinity;
-  Index sink = -1;
-  while (!queue_.empty() && sink < 0) {
-    const Index node = queue_.pop();
-    if (distances_[node] > limit) break;
-    limit =
-        std::min(limit, distances_[node] +
-                            (excess_[node] < 0 ? 0 : std::max(0.0, windows_[node] - rises_[node])));
-    if (excess_[node] < 0) sink = node;
-    if (sink < 0) scan(node);
+  Index node = source;
+  for (; node > drain_ || excess_[node] >= 0; node = queue_.pop()) {
+    if (node > drain_) {
+      node -= drain_ + 1;
+      graph_.widen(node);
+    }
+    scan(node);
+    if (queue_.empty()) return -1;
   }
+  const double limit = distances_[node];
   if (is_bottleneck_) {
     threshold_ = limit;
-  } else if (limit < kInfinity) {
-    for (const Index node : reached_) {
-      const double rise = std::max(0.0, limit - distances_[node]);
-      potentials_[node] += rise;
-      rises_[node] += rise;
-    }
+  } else {
+    for (const Index other : reached_)
+      potentials_[other] += std::max(0.0, limit - distances_[other]);
   }
-  return sink;
-}
-
-void Exchange::apply(const Move& move, Mass amount) {
-  const Mass mass = mass_of(move.from);
-  const bool was_full = flows_[move.from] == mass;
-  const bool was_empty = flows_[move.to] == 0;
-  flows_[move.from] -= amount;
-  flows_[move.to] += amount;
-  const Index owner = options_[move.from].owner;
-  for (Index other = list_->starts[owner]; other < list_->starts[owner + 1]; ++other) {
-    if (was_empty && other != move.to && flows_[other] < mass) offer(move.to, other);
-    const bool is_offered = was_empty && other == move.to;
-    if (was_full && other != move.from && flows_[other] > 0 && !is_offered) offer(other, move.from);
-  }
+  return node;
 }
 
 /// Sends what it can along the last path. False once that is no longer a shortest one.
@@ -192,48 +125,41 @@ bool Exchange::augment(Index source, Index sink) {
       amount = std::min(amount, room_between(tail, head));
       continue;
     }
-    Edge& edge = *edge_to(edges_[tail], head);
-    refresh(edge);
-    if (edge.key > (is_bottleneck_ ? threshold_ : keys_[head])) return false;
+    const Move* move = graph_.best_move(tail, head, is_bottleneck_ ? threshold_ : keys_[head]);
+    if (move == nullptr) return false;
     // A point that would pass through a column skips it. Otherwise the sliver of it that is there
     // could limit one step after another.
-    const Move& move = edge.moves.front();
-    if (!path_.empty() && path_.back().from == move.to) {
-      path_.back().from = move.from;
+    if (!path_.empty() && path_.back().point == move->point && path_.back().from == head) {
+      path_.back().from = tail;
     } else {
-      path_.push_back(move);
+      path_.push_back({move->point, tail, head});
     }
   }
-  for (const Move& move : path_) amount = std::min(amount, room_for(move));
+  for (const Step& step : path_)
+    amount = std::min(amount, holdings_.movable(step.point, step.from, step.to));
   if (amount == 0) return false;
   for (Index head = sink; head != source; head = parents_[head]) {
     if (head == drain_) drained_[parents_[head]] += amount;
     if (parents_[head] == drain_) drained_[head] -= amount;
   }
-  for (const Move& move : path_) apply(move, amount);
+  for (const Step& step : path_) graph_.apply(step.point, step.from, step.to, amount);
   excess_[source] -= amount;
   excess_[sink] += amount;
   return true;
 }
 
-bool Exchange::balance(Run& run) {
-  bool is_balanced = true;
+bool Exchange::balance() {
   Index steps = 0;
   for (Index source = 0; source <= drain_; ++source) {
     while (excess_[source] > 0) {
-      if (++steps % 256 == 0) run.poll();
       const Index sink = search(source);
-      if (sink < 0 && windows_[0] == kInfinity) return false;
-      if (sink < 0) {
-        is_balanced = false;
-        break;
-      }
-      while (augment(source, sink)) {
-        if (++steps % 256 == 0) run.poll();
-      }
+      if (sink < 0) return false;
+      do {
+        if (++steps % 64 == 0) run_->poll();
+      } while (augment(source, sink));
     }
   }
-  return is_balanced;
+  return true;
 }
 
 std::vector<double> Exchange::prices() const {

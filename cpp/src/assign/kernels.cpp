@@ -38,6 +38,24 @@ TwoLeast two_least(const double* costs, const double* prices, double rate, Index
   return {hn::GetLane(lowest), hn::GetLane(next), static_cast<Index>(hn::GetLane(first))};
 }
 
+Index at_most(const double* costs, const double* prices, double rate, double limit, Index count,
+              Index* columns) {
+  Index found = 0;
+  Index j = 0;
+  for (; j + kStep <= count; j += kStep) {
+    const auto value = hn::Add(hn::Mul(hn::Set(kTag, rate), hn::LoadU(kTag, costs + j)),
+                               hn::LoadU(kTag, prices + j));
+    std::uint8_t bits[8];
+    hn::StoreMaskBits(kTag, hn::Le(value, hn::Set(kTag, limit)), bits);
+    for (std::uint32_t left = bits[0]; left != 0; left &= left - 1)
+      columns[found++] = j + static_cast<Index>(hwy::Num0BitsBelowLS1Bit_Nonzero32(left));
+  }
+  for (; j < count; ++j) {
+    if (rate * costs[j] + prices[j] <= limit) columns[found++] = j;
+  }
+  return found;
+}
+
 double savings(const double* costs, const double* prices, const double* masses, double toll,
                Index count) {
   auto total = hn::Zero(kTag);
@@ -49,7 +67,7 @@ double savings(const double* costs, const double* prices, const double* masses, 
   return hn::GetLane(hn::SumOfLanes(kTag, total));
 }
 
-Kernels make_kernels() { return {two_least, savings}; }
+Kernels make_kernels() { return {two_least, at_most, savings}; }
 
 }  // namespace
 }  // namespace bwca::flow::HWY_NAMESPACE

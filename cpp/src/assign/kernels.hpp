@@ -15,6 +15,10 @@ struct Kernels {
   /// Of rate * costs + prices.
   TwoLeast (*two_least)(const double* costs, const double* prices, double rate, Index count);
 
+  /// Writes the columns where that is at most `limit`, and counts them. Any count will do.
+  Index (*at_most)(const double* costs, const double* prices, double rate, double limit,
+                   Index count, Index* columns);
+
   /// The sum of min(0, costs - prices + toll * masses).
   double (*savings)(const double* costs, const double* prices, const double* masses, double toll,
                     Index count);

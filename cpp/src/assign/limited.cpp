@@ -161,7 +161,7 @@ Assignment present(const DistanceSource& source, Indices points, Indices centers
 Assignment assign_within_limits(const DistanceSource& source, Indices centers,
                                 const Service& service, double power, Run& run) {
   const std::vector<Index> points = points_that_count(service);
-  const Quota quota(service, points, centers.size());
+  const Quota quota(source, service, points, centers.size(), run);
   const Allotment found =
       allot_to(source, points, centers, quota, power, service.max_distance, {}, run);
   if (!found.exists() && !(source.all_finite() && service.max_distance == kInfinity)) {

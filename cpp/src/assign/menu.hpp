@@ -23,12 +23,13 @@ class Menu final : public Costs {
       roles.push_back(quota.may_leave(i) ? Role::free : Role::served);
   }
 
-  void rows(Index first, Index count, double* out, Index stride, double* errors) const override {
-    costs_->rows(first, count, out, stride, errors);
-    for (Index point = first; point < first + count; ++point, out += stride) {
+  void rows(Indices points, double* out, Index stride, double* errors) const override {
+    costs_->rows(points, out, stride, errors);
+    for (const Index point : points) {
       const bool is_plain = barred.empty() && radius_ == kInfinity && !is_left_out(point);
       for (Index column = is_plain ? quota_->k : 0; column < n_columns; ++column)
         out[column] = restricted(point, column, out[column]);
+      out += stride;
     }
   }
 

@@ -8,6 +8,7 @@
 
 #include "assign/even_packing.hpp"
 #include "bwca/core/errors.hpp"
+#include "distance/coincidence.hpp"
 
 namespace bwca::flow {
 namespace {
@@ -42,7 +43,8 @@ std::vector<Mass> Supply::loads(Indices columns) const {
   return found;
 }
 
-Quota::Quota(const Service& service, Indices points, Index n_clusters)
+Quota::Quota(const DistanceSource& source, const Service& service, Indices points, Index n_clusters,
+             Run& run)
     : k(n_clusters),
       weights(pick(service.weights, points)),
       outliers(service.outliers),
@@ -70,13 +72,21 @@ Quota::Quota(const Service& service, Indices points, Index n_clusters)
     lowest.resize(k + replicas, 0);
     highest.resize(k + replicas, spare);
   }
-  if (sizes.packing.empty()) return;
+  if (!sizes.packing.empty()) {
+    if (length(sizes.packing) != length(service.weights) * replicas)
+      throw std::invalid_argument("the packing must list n_replicas clusters for each point");
+    take_packing(sizes.packing, points);
+  }
+  if (!source.points_are_sites()) return;
+  const std::vector<Index> firsts = first_coincident(source, run);
+  if (!firsts.empty()) places = pick(firsts, points);
+}
+
+void Quota::take_packing(Indices clusters, Indices points) {
   packing.clear();
-  if (length(sizes.packing) != length(service.weights) * replicas)
-    throw std::invalid_argument("the packing must list n_replicas clusters for each point");
   for (const Index point : points) {
     for (Index copy = 0; copy < replicas; ++copy) {
-      const Index cluster = sizes.packing[point * replicas + copy];
+      const Index cluster = clusters[point * replicas + copy];
       packing.push_back(cluster < 0 ? k + copy : cluster);
     }
   }
@@ -257,6 +267,7 @@ Quota Quota::part(Indices rows) const {
   some.masses = pick(masses, rows);
   some.rates = pick(rates, rows);
   some.weights = pick(weights, rows);
+  if (!places.empty()) some.places = pick(places, rows);
   const auto total = static_cast<double>(total_of(masses));
   const double share = total > 0 ? total_of(some.masses) / total : 0;
   some.outliers = outliers * rows.size() / n();

@@ -36,7 +36,8 @@ struct Supply {
 /// `k` on take them, one for each replica.
 struct Quota : Supply {
   /// Throws LimitError where counting alone shows that the limits cannot be met.
-  Quota(const Service& service, Indices points, Index n_clusters);
+  Quota(const DistanceSource& source, const Service& service, Indices points, Index n_clusters,
+        Run& run);
 
   /// A divisible quota for some of the points, with limits in proportion.
   [[nodiscard]] Quota part(Indices rows) const;
@@ -66,6 +67,8 @@ struct Quota : Supply {
   double worth = 1;             ///< the caller's weight of a `weight` of 1
   /// Each point's columns in some plan that is allowed, if one is known.
   std::vector<Index> packing;
+  /// Per point, a number that those with the same coordinates share. Empty if none are known to.
+  std::vector<Index> places;
 
  private:
   Quota() = default;
@@ -76,6 +79,7 @@ struct Quota : Supply {
   void set_limits(const SizeOptions& sizes, bool are_integers);
   void set_balance(double balance, Mass spare);
   void pack_evenly(Mass left_out);
+  void take_packing(Indices clusters, Indices points);
   void check_totals(Indices points, Mass spare) const;
 };
 

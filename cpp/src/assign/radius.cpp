@@ -13,10 +13,11 @@ std::vector<double> possible_radii(const Costs& costs, const Quota& quota, doubl
   const Menu menu(costs, quota, upper);
   Supply flat = quota;
   for (Index i = 0; i < quota.n(); ++i) flat.rates[i] = quota.weights[i] > 0 ? 1 : 1e-300;
-  const Shortlist list =
-      shortlist(menu, flat, starting_prices(menu, flat, quota.k, run), kInfinity, run);
-  Exchange exchange(list, flat, radius_of(costs, quota, {list.columns, {}}));
-  exchange.balance(run);
+  Flow nearest{shortlist(menu, flat, starting_prices(menu, flat, quota.k, run), -1, run).columns,
+               {}};
+  const double least = radius_of(costs, quota, nearest);
+  Exchange exchange(menu, flat, std::move(nearest.columns), least, run);
+  exchange.balance();
   std::vector<double> radii{exchange.threshold()};
   const auto note = [&](double radius) {
     if (radius > exchange.threshold() && radius <= upper) radii.push_back(radius);
@@ -27,8 +28,7 @@ std::vector<double> possible_radii(const Costs& costs, const Quota& quota, doubl
   if (quota.divisible || (are_equal && !quota.has_outliers())) return radii;
   std::vector<double> row(costs.n_columns);
   for (Index point = 0; point < quota.n(); ++point) {
-    double error = 0;
-    costs.rows(point, 1, row.data(), costs.n_columns, &error);
+    costs.rows({&point, 1}, row.data(), costs.n_columns, nullptr);
     std::for_each(row.begin(), row.end(), note);
   }
   std::sort(radii.begin(), radii.end());

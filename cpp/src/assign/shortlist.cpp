@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <string>
 #include <utility>
 
 #include "assign/kernels.hpp"
 #include "bwca/core/memory.hpp"
+#include "bwca/core/random.hpp"
 #include "distance/kernels.hpp"
 
 namespace bwca::flow {
@@ -24,27 +26,41 @@ class RowReader {
         errors_(rows_),
         prices_(prices.begin(), prices.end()),
         lowest_price_(std::min(0.0, *std::min_element(prices.begin(), prices.end()))),
-        saved_(supply.replicas) {
+        saved_(supply.replicas),
+        near_(stride_) {
     prices_.resize(stride_, kInfinity);
     for (const double price : prices_) free_.push_back(price < kInfinity ? 0 : kInfinity);
   }
 
   /// Calls `use(point)` for each, during which the queries below are about that point.
   template <class Use>
-  void for_each(Index first, Index count, const Use& use) {
+  void for_each(Indices points, const Use& use) {
     const bool are_units = supply_->masses.empty();
-    for (Index begin = first; begin < first + count; begin += rows_) {
-      const Index size = std::min(rows_, first + count - begin);
-      costs_->rows(begin, size, tile_.data(), stride_, errors_.data());
-      for (Index i = 0; i < size; ++i) {
+    for (Index first = 0; first < points.size(); first += rows_) {
+      const Indices some = points.slice(first, rows_);
+      costs_->rows(some, tile_.data(), stride_, errors_.data());
+      for (Index i = 0; i < some.size(); ++i) {
         row_ = &tile_[i * stride_];
-        rate_ = are_units ? 1 : supply_->rates[begin + i];
+        rate_ = are_units ? 1 : supply_->rates[some[i]];
         error_ = errors_[i];
-        prices_in_use_ =
-            are_units || supply_->masses[begin + i] > 0 ? prices_.data() : free_.data();
-        use(begin + i);
+        prices_in_use_ = are_units || supply_->masses[some[i]] > 0 ? prices_.data() : free_.data();
+        use(some[i]);
       }
     }
+  }
+
+  /// Adds the columns whose priced costs seem to be within reach, with their exact costs.
+  void gather(Index point, double reach, std::vector<Option>& options) {
+    const Index start = length(options);
+    const Index count =
+        kernels().at_most(row_, prices_in_use_, rate_, reach, stride_, near_.data());
+    for (const Index column : Indices(near_.data(), count))
+      options.push_back({cost(column), static_cast<std::int32_t>(column), 0});
+    if (costs_->relative_error == 0) return;
+    const bool are_many = count > 2 + costs_->n_columns / 6;
+    if (are_many) costs_->rows({&point, 1}, row_, stride_, nullptr);
+    for (auto option = options.begin() + start; option != options.end(); ++option)
+      option->cost = rate_ * (are_many ? row_[option->column] : costs_->at(point, option->column));
   }
 
   /// Writes the cheapest columns, and returns the priced costs of the last and the next.
@@ -67,7 +83,6 @@ class RowReader {
     }
   }
 
-  [[nodiscard]] double rate() const { return rate_; }
   [[nodiscard]] bool has_mass() const { return prices_in_use_ == prices_.data(); }
   [[nodiscard]] double cost(Index column) const { return rate_ * row_[column]; }
   [[nodiscard]] double price(Index column) const { return prices_in_use_[column]; }
@@ -89,6 +104,7 @@ class RowReader {
   std::vector<double> free_;
   double lowest_price_;
   std::vector<double> saved_;
+  std::vector<Index> near_;
 
   double* row_ = nullptr;
   const double* prices_in_use_ = nullptr;
@@ -96,45 +112,39 @@ class RowReader {
   double error_ = 0;
 };
 
-double widest(Span<double> windows, const Index* columns, Index count) {
-  double window = windows[columns[0]];
-  for (Index copy = 1; copy < count; ++copy) window = std::max(window, windows[columns[copy]]);
-  return window;
-}
-
-/// Settles a point whose row leaves doubt, by exact costs, and keeps its options if it has a
-/// choice.
-void list_options(const Costs& costs, const Supply& supply, const RowReader& reader, Index point,
-                  double reach, Span<double> windows, Index* columns, Shortlist& part) {
+/// Settles a point whose row leaves doubt, and keeps its options if it has a choice. Those that
+/// might be in the window lie at the end of `part.options`, from `start` on.
+void settle(const RowReader& reader, Index point, Index start, Index replicas, double window,
+            Index most, Index* columns, Shortlist& part) {
   std::vector<Option>& options = part.options;
-  const Index start = length(options);
-  for (Index column = 0; column < costs.n_columns; ++column) {
-    double cost = reader.cost(column);
-    if (cost + reader.price(column) > reach) continue;
-    if (costs.relative_error > 0) cost = reader.rate() * costs.at(point, column);
-    if (cost < kInfinity) options.push_back({cost, static_cast<std::int32_t>(column), 0});
-  }
   const auto priced = [&](const Option& option) {
     return option.cost + reader.price(option.column);
   };
-  std::sort(options.begin() + start, options.end(), [&](const Option& a, const Option& b) {
+  const auto is_cheaper = [&](const Option& a, const Option& b) {
     return priced(a) < priced(b) || (priced(a) == priced(b) && a.column < b.column);
-  });
-  const Index needed = std::min(supply.replicas, length(options) - start);
-  for (Index copy = 0; copy < supply.replicas; ++copy)
+  };
+  const Index needed = std::min(replicas, length(options) - start);
+  const auto rest = options.begin() + start + needed;
+  std::partial_sort(options.begin() + start, rest, options.end(), is_cheaper);
+  for (Index copy = 0; copy < replicas; ++copy)
     columns[copy] = copy < needed ? options[start + copy].column : -1;
-  if (needed < supply.replicas) part.stranded.push_back(point);
-  const double last = needed > 0 ? priced(options[start + needed - 1]) : 0;
-  const double window = needed < supply.replicas ? 0 : widest(windows, columns, needed);
-  const auto is_beyond = [&] { return priced(options.back()) > last + window; };
-  while (length(options) > start + needed && is_beyond()) options.pop_back();
-  if (length(options) == start + needed || !reader.has_mass()) return options.resize(start);
+  if (needed < replicas) part.stranded.push_back(point);
+  if (needed < replicas || !reader.has_mass()) return options.resize(start);
+
+  const double reach = priced(*(rest - 1)) + window;
+  const auto end = std::remove_if(rest, options.end(),
+                                  [&](const Option& other) { return priced(other) > reach; });
+  if (end - rest > most) part.crowded.insert(part.crowded.end(), columns, columns + replicas);
+  if (end == rest || end - rest > most) return options.resize(start);
+  std::sort(rest, end, is_cheaper);
+  options.erase(end, options.end());
   part.open.push_back(point);
   part.starts.push_back(length(options));
 }
 
 void append(Shortlist& all, Shortlist& part) {
   all.stranded.insert(all.stranded.end(), part.stranded.begin(), part.stranded.end());
+  all.crowded.insert(all.crowded.end(), part.crowded.begin(), part.crowded.end());
   for (Index i = 0; i < length(part.open); ++i) {
     for (Index at = part.starts[i]; at < part.starts[i + 1]; ++at) {
       part.options[at].owner = static_cast<std::int32_t>(all.open.size());
@@ -149,19 +159,13 @@ void append(Shortlist& all, Shortlist& part) {
 }  // namespace
 
 Shortlist shortlist(const Costs& costs, const Supply& supply, Span<double> prices, double window,
-                    Run& run) {
-  return shortlist(costs, supply, prices, std::vector<double>(costs.n_columns, window), run);
-}
-
-Shortlist shortlist(const Costs& costs, const Supply& supply, Span<double> prices,
-                    Span<double> windows, Run& run) {
+                    Run& run, Index most) {
   constexpr Index kOptionsPerCheck = Index{1} << 22;
   constexpr double kBytesPerOption = 64;  // with what solvers keep for it
   const Index n = costs.n_points;
   const double row_work = costs.row_work + supply.replicas * (6 + 0.2 * costs.n_columns);
   const Index chunk =
       round_up(static_cast<Index>(std::max(1e5, row_work * n / 4096) / row_work) + 1, kFilterRows);
-  const double widest_of_all = *std::max_element(windows.begin(), windows.end());
   Shortlist all;
   all.columns.resize(n * supply.replicas);
   std::vector<Shortlist> parts(ceil_div(n, chunk));
@@ -169,16 +173,16 @@ Shortlist shortlist(const Costs& costs, const Supply& supply, Span<double> price
   run.parallel_chunks(n, chunk, row_work * n, [&](Index first, Index count) {
     Shortlist& part = parts[first / chunk];
     RowReader reader(costs, supply, prices, count);
-    reader.for_each(first, count, [&](Index point) {
+    std::vector<Index> points(count);
+    std::iota(points.begin(), points.end(), first);
+    reader.for_each(points, [&](Index point) {
       Index* columns = &all.columns[point * supply.replicas];
       const TwoLeast last = reader.rank(columns);
-      // Where the order is in doubt, so is the window.
-      const double above = reader.above(last.least);
-      const double window =
-          last.second <= above ? widest_of_all : widest(windows, columns, supply.replicas);
-      const double reach = std::min(kLargestFinite, above + window);
-      if (last.second <= reach || last.least == kInfinity)
-        list_options(costs, supply, reader, point, reach, windows, columns, part);
+      const double reach = std::min(kLargestFinite, reader.above(last.least) + window);
+      if (last.second > reach && last.least < kInfinity) return;
+      const Index start = length(part.options);
+      reader.gather(point, reach, part.options);
+      settle(reader, point, start, supply.replicas, window, most, columns, part);
     });
     const Index before = n_options.fetch_add(length(part.options));
     if ((before + length(part.options)) / kOptionsPerCheck == before / kOptionsPerCheck) return;
@@ -191,27 +195,29 @@ Shortlist shortlist(const Costs& costs, const Supply& supply, Span<double> price
   return all;
 }
 
+std::vector<Index> spread_sample(Index n, Index count) {
+  Random random(0);
+  std::vector<Index> rows(count);
+  for (Index i = 0; i < count; ++i) rows[i] = i * n / count + random.below(n / count);
+  return rows;
+}
+
 Survey survey(const Costs& costs, const Supply& supply, Span<double> prices, double n_options) {
   const Index n = costs.n_points;
-  const Index run_length = std::min(n, n < 2000 ? 2 : kFilterRows);
-  const Index n_runs =
-      std::clamp<Index>(n / run_length / 10, std::min(n / run_length, Index{6}), 32);
-  RowReader reader(costs, supply, prices, run_length);
+  const Index n_rows = std::clamp<Index>(n / 10, std::min<Index>(n, 12), 384);
+  RowReader reader(costs, supply, prices, n_rows);
   std::vector<Index> columns(supply.replicas);
   std::vector<double> slacks;
-  slacks.reserve(n_runs * run_length * costs.n_columns);
+  slacks.reserve(n_rows * costs.n_columns);
   double paid = 0;
-  for (Index run = 0; run < n_runs; ++run) {
-    reader.for_each(run * n / n_runs, run_length, [&](Index /*point*/) {
-      const double last = reader.rank(columns.data()).least;
-      if (last < kInfinity) paid += reader.cost(columns.back());
-      for (Index column = 0; column < costs.n_columns; ++column) {
-        const double slack = reader.cost(column) + reader.price(column) - last;
-        if (slack > 0 && slack < kInfinity) slacks.push_back(slack);
-      }
-    });
-  }
-  const auto n_rows = static_cast<double>(n_runs * run_length);
+  reader.for_each(spread_sample(n, n_rows), [&](Index /*point*/) {
+    const double last = reader.rank(columns.data()).least;
+    if (last < kInfinity) paid += reader.cost(columns.back());
+    for (Index column = 0; column < costs.n_columns; ++column) {
+      const double slack = reader.cost(column) + reader.price(column) - last;
+      if (slack > 0 && slack < kInfinity) slacks.push_back(slack);
+    }
+  });
   const double rank = 1 + n_options * n_rows / n;
   if (rank >= length(slacks)) return {kInfinity, paid / n_rows};
   const auto chosen = slacks.begin() + static_cast<Index>(rank);

@@ -26,16 +26,18 @@ struct Shortlist {
   /// Those of open[i] run from options[starts[i]] to before options[starts[i + 1]], cheapest first.
   std::vector<Index> starts{0};
   std::vector<Option> options;
+  /// The columns of points that have too many options, none of which is listed. They may repeat.
+  std::vector<Index> crowded;
 };
 
 /// Lists as options the columns that cost at most `window` more than a point's last. Points without
 /// mass ignore finite prices and have no choice. A supply that lists no masses is of unit points.
+/// A point with more than `most` further columns is crowded.
 Shortlist shortlist(const Costs& costs, const Supply& supply, Span<double> prices, double window,
-                    Run& run);
+                    Run& run, Index most = kMaxItems);
 
-/// The same with a window for each column. A point takes the widest of its own columns.
-Shortlist shortlist(const Costs& costs, const Supply& supply, Span<double> prices,
-                    Span<double> windows, Run& run);
+/// One row from each of `count` even runs of `n`, which suits sorted and periodic input alike.
+std::vector<Index> spread_sample(Index n, Index count);
 
 /// What a sample of the points shows.
 struct Survey {

@@ -1,6 +1,7 @@
 #include "assign/transport.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -9,25 +10,21 @@
 namespace bwca::flow {
 namespace {
 
-Flow read_flow(Shortlist& list, const Supply& supply, const std::vector<Mass>& flows) {
-  Flow flow{std::move(list.columns), {}};
-  std::vector<Index> used;
-  for (Index owner = 0; owner < length(list.open); ++owner) {
-    const Index point = list.open[owner];
-    used.clear();
-    for (Index option = list.starts[owner]; option < list.starts[owner + 1]; ++option) {
-      if (flows[option] > 0) used.push_back(option);
-    }
-    if (length(used) > supply.replicas) {
-      std::stable_sort(used.begin(), used.end(),
-                       [&](Index a, Index b) { return flows[a] > flows[b]; });
-      for (const Index option : used)
-        flow.parts.push_back({point, list.options[option].column, flows[option]});
-    }
-    for (Index copy = 0; copy < supply.replicas; ++copy)
-      flow.columns[point * supply.replicas + copy] = list.options[used[copy]].column;
-  }
-  return flow;
+/// About how much mass the prices of a sample leave to move.
+double sampling_error(const Supply& supply) {
+  double squares = 0;
+  for (const double mass : supply.masses) squares += mass * mass;
+  return std::sqrt(squares * supply.replicas * length(supply.lowest));
+}
+
+void learn_from_sample(const Costs& costs, const Quota& quota, Prices& prices, Run& run) {
+  const std::vector<Index> rows = spread_sample(costs.n_points, costs.n_points / 8);
+  Prices found;
+  found.values = prices.values;
+  if (transport(SomeRows(costs, rows), quota.part(rows), found, run))
+    prices.values = std::move(found.values);
+  prices.work += found.work;
+  prices.n_options = 4 * std::sqrt(1.0 * costs.n_points * costs.n_columns);
 }
 
 /// A column with a price starts full, and too many of those would overflow a sum of masses.
@@ -39,32 +36,31 @@ void drop_unsafe_prices(const Supply& supply, std::vector<double>& prices) {
 
 }  // namespace
 
-std::optional<Flow> transport(const Costs& costs, const Supply& supply, Prices& prices, Run& run) {
+std::optional<Flow> transport(const Costs& costs, const Quota& quota, Prices& prices, Run& run) {
+  constexpr Index kMostOptions = 12;  // of one point; more are found when they are needed
   const double fewest = costs.n_points / 128.0 + 3 * costs.n_columns;
+  const double most = 4 * fewest + costs.n_points * (0.2 + costs.row_work / 200);
   prices.values.resize(costs.n_columns);
-  drop_unsafe_prices(supply, prices.values);
-  if (prices.n_options == 0) prices.n_options = 4 * fewest;
-  prices.rises.resize(costs.n_columns);
-  for (double growth = 1.5;;) {
-    const auto [usual, typical] = survey(costs, supply, prices.values, prices.n_options);
+  bool may_sample = costs.n_points >= 40 * costs.n_columns;
+  bool is_far_off = may_sample && prices.n_options == 0;
+  for (;; is_far_off = true) {
+    if (is_far_off) learn_from_sample(costs, quota, prices, run);
+    drop_unsafe_prices(quota, prices.values);
+    if (prices.n_options == 0) prices.n_options = 4 * fewest;
+    const auto [window, typical] = survey(costs, quota, prices.values, prices.n_options);
     prices.typical = typical;
-    // A column whose price has just moved far is likely to move far again.
-    std::vector<double> windows = prices.rises;
-    for (double& window : windows) window = std::max(usual, growth * window);
-    Shortlist list = shortlist(costs, supply, prices.values, windows, run);
+    prices.work += costs.n_points * costs.row_work;
+    Shortlist list = shortlist(costs, quota, prices.values, window, run, kMostOptions);
     if (!list.stranded.empty()) return std::nullopt;
-    Exchange exchange(list, supply, prices.values, windows);
-    const bool is_balanced = exchange.balance(run);
-    if (!is_balanced && usual == kInfinity) return std::nullopt;
+    Exchange exchange(costs, quota, std::move(list), prices.values, window, run);
+    if (may_sample && !is_far_off && exchange.excess() > 3 * sampling_error(quota)) continue;
+    const bool is_balanced = exchange.balance();
+    prices.work += exchange.work();
+    if (!is_balanced) return std::nullopt;
     prices.values = exchange.prices();
-    prices.rises.assign(exchange.rises().begin(), exchange.rises().end() - 1);
-    prices.work += costs.n_points * costs.row_work + exchange.work();
-    // A list that is already long costs more to balance than another pass does.
-    const bool is_long = length(list.options) > 4 * costs.n_points + 20'000;
-    growth = is_long ? 1 : 2.5;
-    const double change = is_balanced ? 0.7 : is_long ? 1.1 : 1.7;
-    prices.n_options = std::max(fewest, prices.n_options * change);
-    if (is_balanced) return read_flow(list, supply, exchange.flows());
+    const double change = exchange.rows_reread() > 0.1 * costs.n_points ? 1.7 : 0.75;
+    prices.n_options = std::clamp(prices.n_options * change, fewest, most);
+    return exchange.release();
   }
 }
 

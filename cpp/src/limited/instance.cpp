@@ -8,7 +8,8 @@
 namespace bwca::limited {
 namespace {
 
-std::vector<Index> positions_among(Indices all, Indices some) {
+/// Sites as a table of `all` numbers them. That list need not rise, and -1 stays -1.
+std::vector<Index> renumbered(Indices all, Indices some) {
   std::unordered_map<Index, Index> position{{-1, -1}};
   for (Index at = 0; at < all.size(); ++at) position[all[at]] = at;
   std::vector<Index> found;
@@ -42,7 +43,7 @@ Instance::Instance(const Problem& problem, Indices served, Run& run)
       points(served.begin(), served.end()),
       fixed(problem.fixed),
       candidates(problem.n_new > 0 ? problem.candidates : std::vector<Index>()),
-      quota(problem.service, points, length(fixed) + problem.n_new) {
+      quota(*source, problem.service, points, length(fixed) + problem.n_new, run) {
   for (Index i = 0; problem.points_are_candidates && i < n(); ++i)
     own_sites.push_back(position_in(candidates, points[i]) < 0 ? -1 : points[i]);
   tabulate_if_small(run);
@@ -54,10 +55,10 @@ void Instance::tabulate_if_small(Run& run) {
   table_ = std::make_shared<Tabulated>(*source, points, sites, run);
   source = table_.get();
   callers_sites_ = to_callers(sites);
-  own_sites = positions_among(sites, own_sites);
+  own_sites = renumbered(sites, own_sites);
   points = iota(n());
-  fixed = positions_among(sites, fixed);
-  candidates = positions_among(sites, candidates);
+  fixed = renumbered(sites, fixed);
+  candidates = renumbered(sites, candidates);
 }
 
 Instance Instance::sample(Index size, Indices centers, Random& random, Run& run) const {
@@ -79,7 +80,7 @@ std::vector<Index> Instance::to_callers(Indices sites) const {
 }
 
 std::vector<Index> Instance::from_callers(Indices sites) const {
-  return callers_sites_.empty() ? concat(sites, {}) : positions_among(callers_sites_, sites);
+  return callers_sites_.empty() ? concat(sites, {}) : renumbered(callers_sites_, sites);
 }
 
 }  // namespace bwca::limited

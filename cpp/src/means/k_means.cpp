@@ -29,8 +29,9 @@ Centroids seed_for_limits(const Task& task, Random& random, Run& run) {
   const flow::Quota& quota = *task.quota;
   const double even =
       std::accumulate(quota.masses.begin(), quota.masses.end(), 0.0) * quota.replicas / quota.k;
-  if (quota.k >= (task.coordinates->dims > 1 ? 100 : 10) && task.source->is_indexed() &&
-      task.n_fixed() == 0 && task.options->seeding == Seeding::greedy && quota.is_uniform_from(0) &&
+  if (quota.k >= (task.coordinates->dims > 1 ? 100 : 10) &&
+      task.coordinates->has_few_dimensions() && task.n_fixed() == 0 &&
+      task.options->seeding == Seeding::greedy && quota.is_uniform_from(0) &&
       (quota.highest[0] < 1.5 * even || quota.lowest[0] > 0.6 * even)) {
     return seed_evenly(task, run);
   }
@@ -123,10 +124,10 @@ double prove_bound(const Task& task, const MeansClustering& found, Run& run) {
 }  // namespace means
 
 MeansClustering k_means(const CoordinateSource& source, const KMeansOptions& options) {
-  const means::Task task(source, options);
+  Run run(options);
+  const means::Task task(source, options, run);
   const Coordinates& coordinates = source.coordinates();
   const double power = coordinates.metric == Metric::cosine ? 1 : 2;
-  Run run(options);
   Random random(options.seed);
   MeansClustering best;
   double best_cost = kInfinity;

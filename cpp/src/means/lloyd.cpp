@@ -42,6 +42,7 @@ class Lloyd {
         sums_.refresh(moved, columns_, *run_);
         sums_.write_means(moved, task_->n_fixed());
       }
+      if (task_->quota) carry_prices(moved);
       fit_.centroids = std::move(moved);
       serve(is_last);
     }
@@ -84,6 +85,24 @@ class Lloyd {
     columns_ = fit_.allotment.columns;
     fit_.price_unit = costs->worth;
     return fit_.allotment.exists();
+  }
+
+  /// A centroid that moves to the mean saves its points the square of that move. A price that
+  /// binds takes the saving back, and so stays nearly right even after a long move.
+  void carry_prices(const Centroids& moved) {
+    const flow::Quota& quota = *task_->quota;
+    double weight = 0;
+    double mass = 0;
+    for (Index i = 0; i < quota.n(); ++i) {
+      weight += quota.weight(i);
+      mass += quota.bulk(i);
+    }
+    const double unit = 1 / task_->coordinates->largest;
+    for (Index j = 0; j < quota.k; ++j) {
+      double& price = fit_.prices.values[j];
+      const double raw = kernels().squared(fit_.centroids.row(j), moved.row(j), moved.width);
+      if (price != 0) price += raw * unit * unit * (weight / mass);
+    }
   }
 
   [[nodiscard]] std::vector<double> distances(const Centroids& centroids) const {

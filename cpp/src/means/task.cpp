@@ -39,7 +39,7 @@ void check(const CoordinateSource& source, const KMeansOptions& options) {
 
 }  // namespace
 
-Task::Task(const CoordinateSource& distances, const KMeansOptions& given)
+Task::Task(const CoordinateSource& distances, const KMeansOptions& given, Run& run)
     : source(&distances),
       coordinates(&distances.coordinates()),
       options(&given),
@@ -56,7 +56,7 @@ Task::Task(const CoordinateSource& distances, const KMeansOptions& given)
     for (double& weight : weights) weight /= unit;
   }
   outliers = service.outliers / unit;
-  if (given.is_limited()) quota.emplace(service, points, given.k);
+  if (given.is_limited()) quota.emplace(distances, service, points, given.k, run);
 }
 
 Task Task::part(Indices rows) const {

@@ -11,7 +11,7 @@ namespace bwca::means {
 
 /// A checked k-means problem.
 struct Task {
-  Task(const CoordinateSource& distances, const KMeansOptions& given);
+  Task(const CoordinateSource& distances, const KMeansOptions& given, Run& run);
 
   [[nodiscard]] Index n() const { return length(points); }
   [[nodiscard]] Index n_fixed() const { return length(options->fixed); }

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "assign/quota.hpp"
+
+namespace bwca::flow {
+
+struct Part {
+  Index point;
+  Index column;
+  Mass mass;
+};
+
+struct Flow {
+  std::vector<Index> columns;  ///< each point's in turn; of a split one, those with most of it
+  std::vector<Part> parts;     ///< of the split points, point by point and the largest first
+
+  /// Records all the parts of one point, which it sorts. Split points must come in order.
+  void place(std::vector<Part>& own, Index replicas);
+};
+
+/// Where the mass of each point lies, while it is being moved.
+class Holdings {
+ public:
+  /// Starts from whole points, with each one's `columns` in turn.
+  Holdings(const Supply& supply, std::vector<Index> columns);
+
+  [[nodiscard]] Mass held(Index point, Index column) const;
+
+  /// How much of a point could go from one column to another.
+  [[nodiscard]] Mass movable(Index point, Index from, Index to) const {
+    return std::min(held(point, from), supply_->masses[point] - held(point, to));
+  }
+
+  /// Returns the point's parts after the move, which are valid until the next.
+  Span<Part> move(Index point, Index from, Index to, Mass amount);
+
+  /// The points with mass in a column, rising. They are valid until the next move.
+  Indices members(Index column);
+
+  /// Leaves nothing behind.
+  Flow release();
+
+ private:
+  static constexpr Index kSplit = -1;  // in place of a point's first column
+
+  void list_parts(Index point);
+
+  const Supply* supply_;
+  std::vector<Index> columns_;
+  std::map<Index, std::vector<Part>> split_;
+  std::vector<std::vector<Index>> members_;  // made on first use; may hold points that have left
+  std::vector<Part> parts_;
+};
+
+}  // namespace bwca::flow

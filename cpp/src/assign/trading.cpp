@@ -1,0 +1,224 @@
+#include "assign/trading.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <utility>
+
+#include "assign/holdings.hpp"
+
+namespace bwca::flow {
+namespace {
+
+struct Range {
+  Mass low;
+  Mass high;
+};
+
+/// A point that could cross between two columns, and what that would add to the first one's load.
+struct Offer {
+  Index point;
+  Mass change;
+  double cost;
+
+  [[nodiscard]] double rate() const { return cost / std::abs(change); }
+};
+
+struct Subset {
+  Mass change = 0;
+  double cost = 0;
+  std::uint64_t members = 0;
+};
+
+/// The `count` cheapest subsets of every second offer from `first` on.
+std::vector<Subset> cheapest_subsets(Span<Offer> offers, Index first, Index count) {
+  std::vector<Subset> subsets(1);
+  for (Index at = first; at < offers.size(); at += 2) {
+    const Index known = length(subsets);
+    for (Index i = 0; i < known; ++i) {
+      const Subset less = subsets[i];
+      subsets.push_back({less.change + offers[at].change, less.cost + offers[at].cost,
+                         less.members | std::uint64_t{1} << static_cast<unsigned>(at)});
+    }
+    std::inplace_merge(subsets.begin(), subsets.begin() + known, subsets.end(),
+                       [](const Subset& a, const Subset& b) { return a.cost < b.cost; });
+    subsets.resize(std::min(length(subsets), count));
+  }
+  return subsets;
+}
+
+/// A cheap subset of up to 64 offers whose change is in range, found by meeting in the middle.
+std::optional<std::uint64_t> subset_within(Span<Offer> offers, Range range) {
+  Subset best{0, kInfinity, 0};
+  for (Index count = 64; count <= 4096; count *= 8) {
+    std::vector<Subset> seconds = cheapest_subsets(offers, 1, count);
+    std::stable_sort(seconds.begin(), seconds.end(),
+                     [](const Subset& a, const Subset& b) { return a.change < b.change; });
+    for (const Subset& first : cheapest_subsets(offers, 0, count)) {
+      auto second = std::partition_point(seconds.begin(), seconds.end(), [&](const Subset& other) {
+        return first.change + other.change < range.low;
+      });
+      for (; second != seconds.end() && first.change + second->change <= range.high; ++second) {
+        if (first.cost + second->cost < best.cost)
+          best = {0, first.cost + second->cost, first.members | second->members};
+      }
+    }
+    if (best.cost < kInfinity) return best.members;
+  }
+  return std::nullopt;
+}
+
+/// Cheap offers whose changes add up to something in range. The best buys cover most of the way.
+std::optional<std::vector<Offer>> choose(std::vector<Offer> offers, Range range) {
+  constexpr Index kEachWay = 24;
+  std::stable_sort(offers.begin(), offers.end(),
+                   [](const Offer& a, const Offer& b) { return a.rate() < b.rate(); });
+  std::vector<Offer> chosen;
+  std::vector<Offer> close;
+  Index n_in = 0;
+  Index n_out = 0;
+  for (const Offer& offer : offers) {
+    const bool is_in = offer.change > 0;
+    if (is_in ? 2 * offer.change < range.low : 2 * offer.change > range.high) {
+      chosen.push_back(offer);
+      range = {range.low - offer.change, range.high - offer.change};
+    } else if (++(is_in ? n_in : n_out) <= kEachWay) {
+      close.push_back(offer);
+    }
+  }
+  const std::optional<std::uint64_t> members = subset_within(close, range);
+  if (!members) return std::nullopt;
+  for (std::size_t at = 0; at < close.size(); ++at) {
+    if ((*members >> at & 1U) != 0) chosen.push_back(close[at]);
+  }
+  return chosen;
+}
+
+class Trader {
+ public:
+  Trader(const Costs& costs, const Quota& quota, Indices start, Span<double> prices, Run& run)
+      : costs_(&costs),
+        quota_(&quota),
+        prices_(prices),
+        run_(&run),
+        holdings_(quota, concat(start, {})),
+        loads_(quota.loads(start)),
+        parents_(costs.n_columns, -1) {}
+
+  std::optional<std::vector<Index>> run() {
+    for (std::vector<Index> left = grow_tree(); !left.empty(); left.pop_back()) {
+      run_->poll();
+      const Index column = left.back();
+      const Range range = range_for(left);
+      if (range.low <= 0 && range.high >= 0) continue;
+      if (parents_[column] < 0 || !trade(column, parents_[column], range)) return std::nullopt;
+    }
+    return holdings_.release().columns;
+  }
+
+ private:
+  /// Prim's tree, by the distances below. Parents come before their children, and
+  /// the columns for outliers last.
+  std::vector<Index> grow_tree() {
+    const Index k = costs_->n_columns;
+    std::vector<Index> order = iota(k);
+    std::vector<double> nearest(k, kInfinity);
+    for (auto next = order.begin(); next < order.begin() + quota_->k; ++next) {
+      run_->poll();
+      std::iter_swap(next, std::min_element(next, order.begin() + quota_->k, [&](Index a, Index b) {
+                       return nearest[a] < nearest[b];
+                     }));
+      const std::vector<double> away = distances_from(*next);
+      for (auto other = next + 1; other != order.end(); ++other) {
+        if (away[*other] >= nearest[*other]) continue;
+        nearest[*other] = away[*other];
+        parents_[*other] = *next;
+      }
+    }
+    return order;
+  }
+
+  /// About how far apart in cost the moves from one column to each other lie.
+  std::vector<double> distances_from(Index column) {
+    const Index k = costs_->n_columns;
+    std::vector<double> row(k);
+    std::vector<double> sums(k);
+    std::vector<double> counts(k);
+    for (const Index point : holdings_.members(column)) {
+      costs_->rows({&point, 1}, row.data(), k, nullptr);
+      for (Index other = 0; other < k; ++other) {
+        if (row[other] == kInfinity || holdings_.held(point, other) > 0) continue;
+        sums[other] += extra(point, column, row[column], other, row[other]);
+        ++counts[other];
+      }
+    }
+    for (Index other = 0; other < k; ++other)
+      sums[other] = counts[other] > 0 ? sums[other] / (counts[other] * counts[other]) : kInfinity;
+    return sums;
+  }
+
+  /// What a unit of a point's mass pays more after a move, with the prices.
+  [[nodiscard]] double extra(Index point, Index from, double before, Index to, double after) const {
+    return quota_->rates[point] * (after - before) + (prices_[to] - prices_[from]);
+  }
+
+  /// How the load of the last of these columns may change, so that the others can still meet their
+  /// limits, and if possible keep some leeway.
+  [[nodiscard]] Range range_for(Indices left) const {
+    constexpr Mass kPlenty = Mass{1} << 61;
+    Mass above = 0;
+    Mass below = 0;
+    for (const Index column : left) {
+      above += loads_[column] - quota_->lowest[column];
+      below = std::min(below + quota_->highest[column] - loads_[column], kPlenty);
+    }
+    const Index column = left[left.size() - 1];
+    const Range own{quota_->lowest[column] - loads_[column],
+                    quota_->highest[column] - loads_[column]};
+    const auto keeping = [&](Mass from_above, Mass from_below) {
+      return Range{std::max(own.low, own.high - below + from_below),
+                   std::min(own.high, own.low + above - from_above)};
+    };
+    const Range careful = keeping(above / (2 * left.size()), below / (2 * left.size()));
+    return careful.low < careful.high ? careful : keeping(0, 0);
+  }
+
+  bool trade(Index column, Index parent, Range range) {
+    std::vector<Offer> offers;
+    for (const auto& [from, to] : {std::pair(column, parent), std::pair(parent, column)}) {
+      for (const Index point : holdings_.members(from)) {
+        const Mass mass = holdings_.movable(point, from, to);
+        const double slack = extra(point, from, costs_->at(point, from), to, costs_->at(point, to));
+        if (mass > 0 && slack < kInfinity)
+          offers.push_back({point, to == column ? mass : -mass, mass * slack});
+      }
+    }
+    const auto chosen = choose(std::move(offers), range);
+    if (!chosen) return false;
+    for (const Offer& offer : *chosen) {
+      const bool is_in = offer.change > 0;
+      holdings_.move(offer.point, is_in ? parent : column, is_in ? column : parent,
+                     std::abs(offer.change));
+      loads_[column] += offer.change;
+      loads_[parent] -= offer.change;
+    }
+    return true;
+  }
+
+  const Costs* costs_;
+  const Quota* quota_;
+  Span<double> prices_;
+  Run* run_;
+  Holdings holdings_;
+  std::vector<Mass> loads_;
+  std::vector<Index> parents_;  // per column, or -1
+};
+
+}  // namespace
+
+std::optional<std::vector<Index>> trade_along_tree(const Costs& costs, const Quota& quota,
+                                                   Indices start, Span<double> prices, Run& run) {
+  return Trader(costs, quota, start, prices, run).run();
+}
+
+}  // namespace bwca::flow

@@ -1,0 +1,114 @@
+#include "assign/twins.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace bwca::flow {
+namespace {
+
+/// Hands out a group's parts. They are laid end to end and cut into a strip for each replica, and
+/// a point takes the same stretch of every strip. No part is longer than a strip, so no point
+/// meets a column twice at one spot.
+class Dealer {
+ public:
+  Dealer(const Part* parts, Mass total, Index replicas) {
+    Strip at{parts, 0};
+    for (Index copy = 0; copy < replicas; ++copy) {
+      strips_.push_back(at);
+      at.take(total, [](Index /*column*/, Mass /*amount*/) {});
+    }
+  }
+
+  void deal(Index point, Mass mass, std::vector<Part>& own) {
+    own.clear();
+    for (Strip& strip : strips_) {
+      strip.take(mass, [&](Index column, Mass amount) {
+        // A part that ends one strip begins the next.
+        if (own.empty() || own.back().column != column) own.push_back({point, column, 0});
+        own.back().mass += amount;
+      });
+    }
+  }
+
+ private:
+  struct Strip {
+    const Part* part;
+    Mass used;
+
+    template <class Use>
+    void take(Mass wanted, const Use& use) {
+      while (wanted > 0) {
+        const Mass amount = std::min(wanted, part->mass - used);
+        use(part->column, amount);
+        wanted -= amount;
+        used += amount;
+        if (used == part->mass) *this = {part + 1, 0};
+      }
+    }
+  };
+
+  std::vector<Strip> strips_;
+};
+
+}  // namespace
+
+std::optional<Twins> Twins::of(const Quota& quota) {
+  if (quota.places.empty()) return std::nullopt;
+  // Rates that should be equal differ by the rounding of the masses.
+  const auto are_alike = [&](Index a, Index b) {
+    return std::abs(quota.rates[a] - quota.rates[b]) <= 1e-11 * quota.rates[a] &&
+           quota.may_leave(a) == quota.may_leave(b);
+  };
+  std::vector<Index> group_at(1 + *std::max_element(quota.places.begin(), quota.places.end()), -1);
+  std::vector<Index> groups(quota.n());
+  std::vector<Index> firsts;
+  for (Index point = 0; point < quota.n(); ++point) {
+    Index& group = group_at[quota.places[point]];
+    const bool can_merge = quota.masses[point] > 0 && quota.weights[point] > 0;
+    const bool joins = can_merge && group >= 0 && are_alike(firsts[group], point);
+    groups[point] = joins ? group : length(firsts);
+    if (can_merge && group < 0) group = groups[point];
+    if (!joins) firsts.push_back(point);
+  }
+  if (length(firsts) > 0.95 * quota.n()) return std::nullopt;
+  return Twins(quota, std::move(groups), std::move(firsts));
+}
+
+Twins::Twins(const Quota& quota, std::vector<Index> groups, std::vector<Index> first_points)
+    : firsts(std::move(first_points)),
+      merged(quota.part(firsts)),
+      quota_(&quota),
+      groups_(std::move(groups)) {
+  merged.lowest = quota.lowest;
+  merged.highest = quota.highest;
+  merged.masses.assign(firsts.size(), 0);
+  for (Index point = 0; point < quota.n(); ++point)
+    merged.masses[groups_[point]] += quota.masses[point];
+}
+
+Flow Twins::deal(const Flow& flow) const {
+  const Index replicas = merged.replicas;
+  std::vector<Dealer> dealers;
+  std::vector<Index> dealer_of(firsts.size(), -1);
+  for (Index at = 0; at < length(flow.parts); ++at) {
+    const Index group = flow.parts[at].point;
+    if (dealer_of[group] >= 0) continue;
+    dealer_of[group] = length(dealers);
+    dealers.emplace_back(&flow.parts[at], merged.masses[group], replicas);
+  }
+  Flow dealt{std::vector<Index>(quota_->n() * replicas), {}};
+  std::vector<Part> own;
+  for (Index point = 0; point < quota_->n(); ++point) {
+    const Index group = groups_[point];
+    if (dealer_of[group] < 0) {
+      std::copy_n(&flow.columns[group * replicas], replicas, &dealt.columns[point * replicas]);
+    } else {
+      dealers[dealer_of[group]].deal(point, quota_->masses[point], own);
+      dealt.place(own, replicas);
+    }
+  }
+  return dealt;
+}
+
+}  // namespace bwca::flow
