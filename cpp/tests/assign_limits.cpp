@@ -12,11 +12,14 @@ TEST_CASE("the assignment costs what LEMON's flow does") {
   Random random(1);
   for (Index trial = 0; trial < 150; ++trial) {
     const Index n = trial % 25 == 0 ? 3000 : 20 + random.below(200);
-    const Index k = 2 + random.below(11);
+    const Index k = 2 + random.below(trial % 7 == 3 ? std::min<Index>(n / 2, 120) : 11);
     const Index dims = random.below(2) == 0 ? 2 : 20;
     std::vector<double> values = clumps(random, n, dims, std::exp2(100 * random.below(3) - 100));
     if (trial % 2 == 0) {
       for (double& value : values) value *= 1 + 0.1 * random.uniform();
+    }
+    if (trial % 3 == 0) {  // a heavy tail, so that prices must move far
+      for (Index at = 0; at < n * dims; ++at) values[at] *= std::exp2(at / dims % 9);
     }
     const PointSource<double> source({values.data(), n, dims});
     const std::vector<Index> centers = random.sample(iota(n), k);

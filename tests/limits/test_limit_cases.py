@@ -122,6 +122,38 @@ def test_balance_holds_with_outliers_of_unequal_demand(balance):
     assert np.abs(model.loads_ / 120 - 1).max() <= balance + 1e-12
 
 
+@pytest.mark.parametrize("options", [{}, {"n_replicas": 2}, {"n_outliers": 20}])
+def test_the_most_even_loads_of_unequal_demands_still_follow_the_distances(options):
+    rng = np.random.default_rng(0)
+    X, demand = rng.random((4000, 2)), rng.lognormal(size=4000)
+    even, loose = (
+        bwca.KMeans(12, balance=balance, random_state=0, **options).fit(X, demand=demand)
+        for balance in (0, 0.01)
+    )
+    assert np.ptp(even.loads_) < 0.1
+    assert even.cost_ < 1.1 * loose.cost_
+
+
+@pytest.mark.parametrize("replicas", [1, 3])
+def test_points_at_one_place_with_unequal_weights_cost_what_distinct_ones_do(replicas):
+    rng = np.random.default_rng(0)
+    X, weights = rng.random((7, 2))[rng.integers(7, size=600)], rng.integers(0, 4, 600) / 10
+    options = {"fixed_centers": rng.random((5, 2)), "balance": 0.02, "n_replicas": replicas}
+    together, apart = (
+        bwca.KMeans(5, **options).fit(points, sample_weight=weights)
+        for points in (X, X + 1e-9 * rng.random(X.shape))
+    )
+    assert together.cost_ == pytest.approx(apart.cost_, rel=2e-3)
+    assert np.abs(together.loads_ / together.loads_.mean() - 1).max() <= 0.02 + 1e-9
+    assert (np.diff(np.sort(together.assignments_)) > 0).all()
+
+
+def test_equal_groups_on_a_line_with_a_heavy_tail_are_its_quantiles():
+    X = np.sort(np.random.default_rng(0).lognormal(size=(20_000, 1)), axis=0)
+    labels = bwca.KMeans(50, balance=0, random_state=0).fit(X).labels_
+    assert np.ptp(labels.reshape(50, -1), axis=1).max() == 0
+
+
 def test_iris_in_equal_groups():
     for seed in range(5):
         model = bwca.KMeans(3, size_min=50, size_max=50, random_state=seed).fit(load_iris().data)

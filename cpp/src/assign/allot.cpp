@@ -45,13 +45,15 @@ class WholePoints {
     constexpr double kMostOptions = 2e6;
     consider(flow.columns);
     if (flow.parts.empty()) return true;
-    const auto take = [this](const std::optional<std::vector<Index>>& found) {
-      if (found) consider(*found);
-      return found.has_value();
+    const auto take = [this](const Repair& found) {
+      consider(found.columns);
+      work += found.work;
+      return !found.columns.empty();
     };
+    const double most_work = work + effort_.repack_work + 500.0 * quota_->n();
     const auto repack_among = [&](double n_options) {
-      return take(
-          repack(*menu_, *quota_, flow.columns, prices.values, n_options, effort_.swings, *run_));
+      return take(repack(*menu_, *quota_, flow.columns, prices.values, n_options, effort_.swings,
+                         most_work - work, *run_));
     };
     double n_options = fewest_options(flow.columns);
     if (repack_among(n_options)) return true;
@@ -59,7 +61,7 @@ class WholePoints {
         take(trade_along_tree(*menu_, *quota_, flow.columns, prices.values, *run_));
     while (n_options <= std::min(1.0 * menu_->n_points * menu_->n_columns, kMostOptions)) {
       if (repack_among(n_options *= 6)) return true;
-      if (is_traded || effort_.branch_work == 0) break;
+      if (is_traded || effort_.branch_work == 0 || work >= most_work) break;
     }
     return is_traded;
   }
@@ -85,6 +87,7 @@ class WholePoints {
 
   std::vector<Index> best;
   double best_cost = kInfinity;
+  double work = 0;
 
  private:
   /// Rounding a heavy point takes many light ones to make up for.
@@ -187,7 +190,7 @@ Allotment make_whole(Menu& menu, const Quota& quota, Flow relaxed, const Prices&
   if (whole.best.empty()) whole.consider(quota.packing);
   const bool is_proven = whole.best_cost <= (1 + 1e-9) * cost_of(menu, quota, relaxed, run) ||
                          branch(menu, quota, prices, effort.branch_work, whole.best, run);
-  return {{std::move(whole.best), {}}, is_proven};
+  return {{std::move(whole.best), {}}, is_proven, whole.work};
 }
 
 Allotment allot(Menu& menu, const Quota& quota, Prices& prices, const Effort& effort, Indices known,

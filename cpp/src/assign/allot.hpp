@@ -11,15 +11,17 @@ namespace bwca::flow {
 /// How hard to look for whole points where the flow splits some.
 struct Effort {
   Index swings;
+  double repack_work;
   double branch_work;
 };
-inline constexpr Effort kQuick{2, 0};
-inline constexpr Effort kThorough{40, 3e8};
+inline constexpr Effort kQuick{2, 5e7, 0};
+inline constexpr Effort kThorough{40, kInfinity, 3e8};
 
 /// Without `columns`, no way to meet the limits was found. Parts are left only if the quota is
 /// divisible.
 struct Allotment : Flow {
   bool is_proven = false;  ///< to be the cheapest, or else that there is none
+  double work = 0;         ///< rough nanoseconds that went into making the points whole
 
   [[nodiscard]] bool exists() const { return !columns.empty(); }
 };

@@ -1,8 +1,10 @@
 #include "assign/costs.hpp"
 
 #include <cmath>
+#include <string>
 #include <vector>
 
+#include "bwca/core/memory.hpp"
 #include "bwca/core/random.hpp"
 #include "distance/panels.hpp"
 
@@ -47,28 +49,36 @@ class TableCosts final : public Costs {
  public:
   TableCosts(const DistanceSource& source, Indices points, Indices centers, const CostRule& rule,
              Run& run)
-      : Costs(points.size(), centers.size()), table_(distance_table(source, points, centers, run)) {
-    row_work = 0.7 * n_columns;
-    run.parallel_chunks(length(table_), 1 << 14, 2.0 * length(table_),
-                        [rule, table = table_.data()](Index first, Index count) {
-                          for (Index at = first; at < first + count; ++at)
-                            table[at] = rule(table[at]);
-                        });
-  }
-
-  void rows(Indices points, double* out, Index stride, double* /*errors*/) const override {
-    for (Index j = 0; j < n_columns; ++j) {
-      const double* column = &table_[j * n_points];
-      for (Index i = 0; i < points.size(); ++i) out[i * stride + j] = column[points[i]];
+      : Costs(points.size(), centers.size()) {
+    constexpr Index kColumnsAtOnce = 32;
+    row_work = 0.4 * n_columns;
+    require_memory(8.0 * n_points * n_columns,
+                   "the distances of " + std::to_string(n_points) + " points from their centers",
+                   "use fewer clusters");
+    table_ = Buffer<double>(n_points * n_columns);
+    for (Index left = 0; left < n_columns; left += kColumnsAtOnce) {
+      const Indices some = centers.slice(left, kColumnsAtOnce);
+      const std::vector<double> found = distance_table(source, points, some, run);
+      run.parallel_chunks(n_points, 512, 2.0 * length(found), [&, rule](Index first, Index count) {
+        for (Index i = first; i < first + count; ++i) {
+          double* row = &table_[i * n_columns + left];
+          for (Index j = 0; j < some.size(); ++j) row[j] = rule(found[j * n_points + i]);
+        }
+      });
     }
   }
 
+  void rows(Indices points, double* out, Index stride, double* /*errors*/) const override {
+    for (Index i = 0; i < points.size(); ++i)
+      std::copy_n(&table_[points[i] * n_columns], n_columns, out + i * stride);
+  }
+
   [[nodiscard]] double at(Index point, Index column) const override {
-    return table_[column * n_points + point];
+    return table_[point * n_columns + column];
   }
 
  private:
-  std::vector<double> table_;
+  Buffer<double> table_;
 };
 
 class SquaredCosts final : public Costs {

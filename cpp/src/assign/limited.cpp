@@ -87,8 +87,7 @@ Allotment allot_to(const DistanceSource& source, Indices points, Indices centers
   if (power == kInfinity) {
     const CostRule rule{1, typical_distance(source, points, centers), max_distance, kInfinity,
                         1e290};
-    const Effort each_probe{kThorough.swings / 4, kThorough.branch_work / 8};
-    return allot_by_radius(*costs_of(source, points, centers, rule, run), quota, each_probe, known,
+    return allot_by_radius(*costs_of(source, points, centers, rule, run), quota, kThorough, known,
                            kInfinity, run);
   }
   const auto costs = costs_of(source, points, centers, power, max_distance, run);

@@ -75,14 +75,15 @@ void MoveGraph::push(Edge& edge, Index point, double key) {
   edge.moves.push_back(move_of(point, edge.head, key));
   std::push_heap(edge.moves.begin(), edge.moves.end(), kFollows);
   edge.key = std::min(edge.key, key);
-  work_ += 90;
+  work_ += 60;
 }
 
-void MoveGraph::refresh(Index tail, Edge& edge) const {
+void MoveGraph::refresh(Index tail, Edge& edge) {
   std::vector<Move>& moves = edge.moves;
   while (!moves.empty() && holdings_->movable(moves.front().point, tail, edge.head) == 0) {
     std::pop_heap(moves.begin(), moves.end(), kFollows);
     moves.pop_back();
+    work_ += 40;
   }
   edge.key = moves.empty() ? edge.floor : std::min(edge.floor, moves.front().key);
 }
@@ -114,8 +115,15 @@ void MoveGraph::apply(Index point, Index from, Index to, Mass amount) {
 void MoveGraph::offer_from(Index tail, Index point, double* row) {
   const double own = std::exchange(row[tail], kInfinity);
   const auto offer = [&](Edge& along, double key) {
-    if (key < along.floor && holdings_->held(point, along.head) < supply_->masses[point])
+    if (key >= along.floor) return;
+    // Most edges are far from being used, and a floor that is a little lower serves them as well.
+    const double toll = potentials_[along.head] - potentials_[tail];
+    if (along.n_used == 0 && !is_bottleneck_ && key + toll > 0.5 * (along.floor + toll)) {
+      along.floor = key;
+      along.key = std::min(along.key, key);
+    } else if (holdings_->held(point, along.head) < supply_->masses[point]) {
       push(along, point, key);
+    }
   };
   for (Edge& known : edges_[tail])
     offer(known, key_of(own, std::exchange(row[known.head], kInfinity)));

@@ -52,7 +52,7 @@ class MoveGraph {
   void widen(Index tail);
 
   /// Raises the edge's key as far as its listed moves show.
-  void refresh(Index tail, Edge& edge) const;
+  void refresh(Index tail, Edge& edge);
 
   /// The best move along an edge if its key is at most `most`, or else null.
   const Move* best_move(Index tail, Index head, double most);

@@ -51,11 +51,15 @@ double radius_of(const Costs& costs, const Quota& quota, const Flow& flow) {
 
 Allotment allot_by_radius(const Costs& costs, const Quota& quota, const Effort& effort,
                           Indices known, double enough, Run& run) {
+  const Effort each_probe{2 + effort.swings / 4, kQuick.repack_work, effort.branch_work / 8};
   Prices prices;
+  double work = 0;
   const auto within = [&](double radius) {
     Menu menu(costs, quota, radius);
     Prices next = prices;
-    Allotment found = allot(menu, quota, next, effort, known, run);
+    Allotment found =
+        allot(menu, quota, next, radius == kInfinity ? effort : each_probe, known, run);
+    work += found.work;
     if (found.exists()) prices = std::move(next);
     return found;
   };
@@ -71,7 +75,10 @@ Allotment allot_by_radius(const Costs& costs, const Quota& quota, const Effort& 
   };
   bool is_proven = true;
   for (Index low = 0, high = rank_of(best); low < high;) {
-    if (radii[low] >= enough) return {std::move(best), false};
+    is_proven = is_proven && radii[low] < enough;
+    if (radii[low] >= enough) break;
+    // Once a radius has failed without proof, the last few are not worth a dear failure each.
+    if (!is_proven && radius_of(costs, quota, best) <= 1.002 * radii[low]) break;
     // The least radius is the likeliest.
     const Index middle = low == 0 ? 0 : (low + high) / 2;
     Allotment found = within(radii[middle]);
@@ -84,6 +91,7 @@ Allotment allot_by_radius(const Costs& costs, const Quota& quota, const Effort& 
     }
   }
   best.is_proven = is_proven;
+  best.work = work;
   return best;
 }
 

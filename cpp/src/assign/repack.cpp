@@ -35,29 +35,17 @@ class Packer {
       penalties_.push_back(std::abs(price) + std::max(slack / 4, 1e-250));
   }
 
-  /// Makes improving moves until there is none.
-  void descend(Run& run) {
-    constexpr Index kMostSweeps = 30;
-    for (Index sweep = 0, before = -1; before != clock_ && sweep < kMostSweeps; ++sweep) {
-      before = clock_;
-      for (Index item = 0; item < length(held_); ++item) {
-        if (item % 1024 == 1023) run.poll();
-        if (is_stale(item)) improve(item);
-      }
+  /// Raises penalties and descends in turn, and says whether that met the limits.
+  bool meet_limits(double most_work, Run& run) {
+    constexpr Index kMostTightenings = 60;
+    for (Index round = 0; round <= kMostTightenings && work_ < most_work; ++round) {
+      descend(run);
+      if (!tighten()) return true;
     }
+    return false;
   }
 
-  /// Raises the penalties of the columns that break a limit, and says whether there were any.
-  bool tighten() {
-    bool any = false;
-    for (Index column = 0; column < length(loads_); ++column) {
-      if (supply_->violation(column, loads_[column]) == 0) continue;
-      penalties_[column] = std::min(1.6 * penalties_[column], 1e250);
-      changed_[column] = ++clock_;
-      any = true;
-    }
-    return any;
-  }
+  [[nodiscard]] double work() const { return work_; }
 
   void loosen(Random& random) {
     for (double& penalty : penalties_) penalty *= 0.15 + 0.6 * random.uniform();
@@ -85,6 +73,31 @@ class Packer {
     Index partner = -1;  // an item that leaves the column which this one enters
     Index partner_option = -1;
   };
+
+  /// Makes improving moves until there is none.
+  void descend(Run& run) {
+    constexpr Index kMostSweeps = 30;
+    for (Index sweep = 0, before = -1; before != clock_ && sweep < kMostSweeps; ++sweep) {
+      before = clock_;
+      work_ += 3.0 * options_.size();
+      for (Index item = 0; item < length(held_); ++item) {
+        if (item % 1024 == 1023) run.poll();
+        if (is_stale(item)) improve(item);
+      }
+    }
+  }
+
+  /// Raises the penalties of the columns that break a limit, and says whether there were any.
+  bool tighten() {
+    bool any = false;
+    for (Index column = 0; column < length(loads_); ++column) {
+      if (supply_->violation(column, loads_[column]) == 0) continue;
+      penalties_[column] = std::min(1.6 * penalties_[column], 1e250);
+      changed_[column] = ++clock_;
+      any = true;
+    }
+    return any;
+  }
 
   /// Takes the wanted columns where they are options, and otherwise the cheapest.
   void hold(Index owner, Indices wanted) {
@@ -146,13 +159,15 @@ class Packer {
     if (best.partner >= 0) move(best.partner, best.partner_option);
   }
 
-  void find_partner(Index item, Index option, double extra, double leaving, Step& best) const {
+  void find_partner(Index item, Index option, double extra, double leaving, Step& best) {
     const Index from = options_[held_[item]].column;
     const Index to = options_[option].column;
     const Mass mass = mass_of(option);
     const std::vector<Index>& members = members_[to];
     const Index offset = length(members) > most_partners_ ? clock_ * 31 + item : 0;
-    for (Index tried = 0; tried < std::min(length(members), most_partners_); ++tried) {
+    const Index n_tried = std::min(length(members), most_partners_);
+    work_ += 4.0 * n_tried * options_.size() / length(masses_);
+    for (Index tried = 0; tried < n_tried; ++tried) {
       const Index partner = members[offset > 0 ? (offset + tried) % length(members) : tried];
       const Mass other = mass_of(held_[partner]);
       const double both = extra + fine(to, mass - other);
@@ -191,6 +206,7 @@ class Packer {
   std::vector<Mass> loads_;
   std::vector<double> penalties_;
   Index most_partners_ = 0;
+  double work_ = 0;
   Index clock_ = 1;
   std::vector<Index> changed_;  // per column
   std::vector<Index> looked_;   // per item
@@ -198,29 +214,23 @@ class Packer {
 
 }  // namespace
 
-std::optional<std::vector<Index>> repack(const Costs& costs, const Supply& supply, Indices start,
-                                         Span<double> prices, double n_options, Index swings,
-                                         Run& run) {
-  constexpr Index kMostTightenings = 60;
+Repair repack(const Costs& costs, const Supply& supply, Indices start, Span<double> prices,
+              double n_options, Index swings, double most_work, Run& run) {
   const double window = survey(costs, supply, prices, n_options).window;
   const Shortlist list = shortlist(costs, supply, prices, window, run);
-  if (!list.stranded.empty()) return std::nullopt;
+  Repair best{{}, costs.n_points * (20 + costs.row_work)};
+  if (!list.stranded.empty()) return best;
   Packer packer(list, supply, start, prices);
   Random random(0);
-  std::optional<std::vector<Index>> best;
   double best_cost = kInfinity;
-  for (Index swing = 0; swing < swings; ++swing) {
-    packer.descend(run);
-    for (Index round = 0; packer.tighten(); ++round) {
-      if (round == kMostTightenings) return best;
-      packer.descend(run);
-    }
+  for (Index swing = 0; swing < swings && packer.meet_limits(most_work, run); ++swing) {
     if (packer.cost() < best_cost) {
       best_cost = packer.cost();
-      best = packer.columns();
+      best.columns = packer.columns();
     }
     packer.loosen(random);
   }
+  best.work += packer.work();
   return best;
 }
 

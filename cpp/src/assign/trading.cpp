@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <optional>
 #include <utility>
 
 #include "assign/holdings.hpp"
@@ -105,56 +106,45 @@ class Trader {
         loads_(quota.loads(start)),
         parents_(costs.n_columns, -1) {}
 
-  std::optional<std::vector<Index>> run() {
+  Repair run() {
+    constexpr double kWorkPerTrade = 1e5;
+    Repair found{{}, costs_->n_points * (100 + 4 * costs_->row_work)};
     for (std::vector<Index> left = grow_tree(); !left.empty(); left.pop_back()) {
       run_->poll();
       const Index column = left.back();
       const Range range = range_for(left);
       if (range.low <= 0 && range.high >= 0) continue;
-      if (parents_[column] < 0 || !trade(column, parents_[column], range)) return std::nullopt;
+      found.work += kWorkPerTrade;
+      if (parents_[column] < 0 || !trade(column, parents_[column], range)) return found;
     }
-    return holdings_.release().columns;
+    found.columns = holdings_.release().columns;
+    return found;
   }
 
  private:
-  /// Prim's tree, by the distances below. Parents come before their children, and
+  /// Prim's tree, by the cheapest move between two columns. Parents come before their children, and
   /// the columns for outliers last.
   std::vector<Index> grow_tree() {
     const Index k = costs_->n_columns;
     std::vector<Index> order = iota(k);
     std::vector<double> nearest(k, kInfinity);
+    std::vector<double> row(k);
     for (auto next = order.begin(); next < order.begin() + quota_->k; ++next) {
       run_->poll();
       std::iter_swap(next, std::min_element(next, order.begin() + quota_->k, [&](Index a, Index b) {
                        return nearest[a] < nearest[b];
                      }));
-      const std::vector<double> away = distances_from(*next);
-      for (auto other = next + 1; other != order.end(); ++other) {
-        if (away[*other] >= nearest[*other]) continue;
-        nearest[*other] = away[*other];
-        parents_[*other] = *next;
+      for (const Index point : holdings_.members(*next)) {
+        costs_->rows({&point, 1}, row.data(), k, nullptr);
+        for (auto other = next + 1; other != order.end(); ++other) {
+          const double slack = extra(point, *next, row[*next], *other, row[*other]);
+          if (slack >= nearest[*other] || holdings_.held(point, *other) > 0) continue;
+          nearest[*other] = slack;
+          parents_[*other] = *next;
+        }
       }
     }
     return order;
-  }
-
-  /// About how far apart in cost the moves from one column to each other lie.
-  std::vector<double> distances_from(Index column) {
-    const Index k = costs_->n_columns;
-    std::vector<double> row(k);
-    std::vector<double> sums(k);
-    std::vector<double> counts(k);
-    for (const Index point : holdings_.members(column)) {
-      costs_->rows({&point, 1}, row.data(), k, nullptr);
-      for (Index other = 0; other < k; ++other) {
-        if (row[other] == kInfinity || holdings_.held(point, other) > 0) continue;
-        sums[other] += extra(point, column, row[column], other, row[other]);
-        ++counts[other];
-      }
-    }
-    for (Index other = 0; other < k; ++other)
-      sums[other] = counts[other] > 0 ? sums[other] / (counts[other] * counts[other]) : kInfinity;
-    return sums;
   }
 
   /// What a unit of a point's mass pays more after a move, with the prices.
@@ -216,8 +206,8 @@ class Trader {
 
 }  // namespace
 
-std::optional<std::vector<Index>> trade_along_tree(const Costs& costs, const Quota& quota,
-                                                   Indices start, Span<double> prices, Run& run) {
+Repair trade_along_tree(const Costs& costs, const Quota& quota, Indices start, Span<double> prices,
+                        Run& run) {
   return Trader(costs, quota, start, prices, run).run();
 }
 

@@ -24,7 +24,7 @@ void learn_from_sample(const Costs& costs, const Quota& quota, Prices& prices, R
   if (transport(SomeRows(costs, rows), quota.part(rows), found, run))
     prices.values = std::move(found.values);
   prices.work += found.work;
-  prices.n_options = 4 * std::sqrt(1.0 * costs.n_points * costs.n_columns);
+  prices.expect_sampling_error(costs.n_points);
 }
 
 /// A column with a price starts full, and too many of those would overflow a sum of masses.
@@ -41,9 +41,10 @@ std::optional<Flow> transport(const Costs& costs, const Quota& quota, Prices& pr
   const double fewest = costs.n_points / 128.0 + 3 * costs.n_columns;
   const double most = 4 * fewest + costs.n_points * (0.2 + costs.row_work / 200);
   prices.values.resize(costs.n_columns);
-  bool may_sample = costs.n_points >= 40 * costs.n_columns;
-  bool is_far_off = may_sample && prices.n_options == 0;
-  for (;; is_far_off = true) {
+  const Index each = costs.n_points / costs.n_columns;
+  const bool may_sample = each >= 8;
+  // A thin sample is so rough that it helps only where the prices prove to be far off.
+  for (bool is_far_off = each >= 40 && prices.n_options == 0;; is_far_off = true) {
     if (is_far_off) learn_from_sample(costs, quota, prices, run);
     drop_unsafe_prices(quota, prices.values);
     if (prices.n_options == 0) prices.n_options = 4 * fewest;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -14,6 +15,9 @@ struct Prices {
   double n_options = 0;        ///< how many were worth listing
   double work = 0;             ///< rough nanoseconds of all the solves so far
   double typical = 0;          ///< the cost of a unit of mass
+
+  /// Notes that the values are those of a sample of so many points.
+  void expect_sampling_error(Index n) { n_options = 4 * std::sqrt(1.0 * n * length(values)); }
 };
 
 /// The cheapest flow in which points may be split, or nothing if there is none. It starts from the

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "assign/ranking.hpp"
+
 namespace bwca::limited {
 namespace {
 
@@ -13,11 +15,8 @@ struct Empire {
 
 std::vector<Empire> found_empires(const Relaxation& table, Span<double> openings,
                                   Span<double> reach) {
-  std::vector<Index> order = iota(reach.size());
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return reach[a] < reach[b]; });
   std::vector<Empire> empires;
-  for (const Index point : order) {
+  for (const Index point : least_positions(reach, reach.size())) {
     const auto is_near = [&](const Empire& empire) {
       return table.distance(point, empire.monarch) <= reach[point];
     };

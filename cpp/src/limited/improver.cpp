@@ -20,7 +20,7 @@ std::uint64_t name_of(Indices centers, const flow::Quota& quota) {
 }  // namespace
 
 Improver::Improver(const Instance& instance, const flow::CostRule& rule, Random& random, Run& run,
-                   std::function<void(const Plan&)> on_plan)
+                   std::function<double(const Plan&)> on_plan)
     : instance_(&instance),
       rule_(rule),
       random_(&random),
@@ -52,15 +52,15 @@ void Improver::consider(const Plan& plan) {
   if (plan.cost > acceptable()) return;
   current_ = plan;
   if (plan.cost < best_.cost) best_ = plan;
-  on_plan_(plan);
+  work_ += on_plan_(plan);
 }
 
 /// Split points are far cheaper to place than whole ones, so the centers settle on those first.
 void Improver::descend(std::vector<Index> centers, flow::Prices prices) {
   constexpr Index kMostRounds = 60;
   constexpr double kMostWork = 3e9;
-  const double start = work();
   constexpr double kWorthwhile = 1e-4;
+  const double start = work();
   const flow::Quota& quota = instance_->quota;
   Plan plan{std::move(centers), {}, std::move(prices)};
   if (current_.centers.empty()) current_ = plan;
@@ -88,9 +88,9 @@ void Improver::descend(std::vector<Index> centers, flow::Prices prices) {
       is_whole = true;
       last = kInfinity;
     }
-    plan.allotment =
-        make_whole(menu, quota, *flow, plan.prices, {3, 0}, plan.allotment.columns, *run_);
-    if (!plan.allotment.is_proven) work_ += 1e4 * quota.k + 200.0 * quota.n();
+    plan.allotment = make_whole(menu, quota, *flow, plan.prices, {3, flow::kQuick.repack_work, 0},
+                                plan.allotment.columns, *run_);
+    work_ += plan.allotment.work;
     if (!plan.allotment.exists()) return;
     plan.cost = cost_of(menu, quota, plan.allotment, *run_);
     const Plan settled = plan;

@@ -11,9 +11,9 @@ namespace bwca::limited {
 /// Iterated local search for the least sum under a rule that prices even forbidden pairs.
 class Improver {
  public:
-  /// `on_plan` sees each local optimum that is near the best.
+  /// `on_plan` sees each local optimum that is near the best, and returns the work that it spent.
   Improver(const Instance& instance, const flow::CostRule& rule, Random& random, Run& run,
-           std::function<void(const Plan&)> on_plan);
+           std::function<double(const Plan&)> on_plan);
 
   /// Descends from these centers, once they are matched to the clusters' limits.
   void try_centers(Indices centers);
@@ -35,7 +35,7 @@ class Improver {
   flow::CostRule rule_;
   Random* random_;
   Run* run_;
-  std::function<void(const Plan&)> on_plan_;
+  std::function<double(const Plan&)> on_plan_;
   Recentering recentering_;
   std::unordered_set<std::uint64_t> seen_;
   Plan best_;

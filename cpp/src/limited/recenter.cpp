@@ -3,21 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "assign/ranking.hpp"
+
 namespace bwca::limited {
-namespace {
-
-/// The sites of the `count` least values, in order. The earlier site wins a tie.
-std::vector<Index> lowest(Indices sites, const std::vector<double>& values, Index count) {
-  std::vector<Index> order = iota(sites.size());
-  count = std::min(count, sites.size());
-  std::partial_sort(order.begin(), order.begin() + count, order.end(), [&](Index a, Index b) {
-    return values[a] < values[b] || (values[a] == values[b] && a < b);
-  });
-  order.resize(count);
-  return pick(sites, order);
-}
-
-}  // namespace
 
 Recentering::Recentering(const Instance& instance, const flow::CostRule& rule, Run& run)
     : instance_(&instance), rule_(rule), run_(&run), marks_(instance.n()) {
@@ -43,7 +31,7 @@ std::vector<Index> Recentering::best_of(Indices sites, Indices members, Index co
       total += weights[i] * rule(table[j * members.size() + i]);
     totals[j] = total;
   }
-  return lowest(sites, totals, count);
+  return pick(sites, least_positions(totals, count));
 }
 
 /// The present center, sites at growing distances from it, and those that do best on ever more of
@@ -61,10 +49,10 @@ std::vector<Index> Recentering::promising(Index center, std::vector<Index> membe
     const std::vector<double> away =
         distance_table(*instance_->source, points, {&center, 1}, *run_);
     const Index core = points[std::min_element(away.begin(), away.end()) - away.begin()];
-    const std::vector<Index> nearest = lowest(
-        pool, distance_table(*instance_->source, {&core, 1}, pool, *run_), 8 + length(pool) / 16);
+    const std::vector<Index> nearest = least_positions(
+        distance_table(*instance_->source, {&core, 1}, pool, *run_), 8 + length(pool) / 16);
     for (Index rank = 0; rank < length(nearest); rank += 1 + rank / 3)
-      sites.push_back(nearest[rank]);
+      sites.push_back(pool[nearest[rank]]);
   }
   for (Index probes = 12; length(pool) > 32 && probes < size; probes *= 5)
     pool = best_of(pool, Indices(members).slice(0, probes), std::max<Index>(12, length(pool) / 6));

@@ -109,7 +109,7 @@ double Relaxation::value_at(const Knapsack& knapsack, double toll) const {
 
 /// Takes the best items, the last one in part, and returns the toll at which that is optimal. It is
 /// minus infinity if the lower limit is out of reach.
-double Relaxation::fill(const Knapsack& knapsack, std::vector<Item>& taken) const {
+double Relaxation::fill(const Knapsack& knapsack, std::vector<Item>& taken) {
   const auto gather = [&](bool gains) {
     double load = 0;
     for (Index i = 0; i < n_; ++i) {
@@ -119,6 +119,7 @@ double Relaxation::fill(const Knapsack& knapsack, std::vector<Item>& taken) cons
       taken.push_back({reduced / knapsack.masses[i], i, 1});
       load += knapsack.masses[i];
     }
+    work_ += 3.0 * n_;
     return load;
   };
   taken.clear();
@@ -132,6 +133,7 @@ double Relaxation::fill(const Knapsack& knapsack, std::vector<Item>& taken) cons
     if (load + gather(false) < knapsack.lowest * (1 - 1e-9)) return -kInfinity;
     if (first == length(taken)) return 0;
   }
+  work_ += 15.0 * (length(taken) - first);
   for (Index last = length(taken); last - first > 1;) {
     const Index middle = (first + last) / 2;
     std::nth_element(taken.begin() + first, taken.begin() + middle, taken.begin() + last,
@@ -157,6 +159,7 @@ void Relaxation::choose_sites() {
                           for (Index site = first; site < first + count; ++site)
                             values_[site] = value_at(knapsack_of(site), tolls_[site]);
                         });
+  work_ += 0.3 * length(costs_);
   using Entry = std::pair<double, Index>;
   std::vector<Entry> entries;
   entries.reserve(n_sites_);
@@ -224,7 +227,7 @@ void Relaxation::try_prices(Span<double> prices) {
   best_prices_ = prices_;
 }
 
-void Relaxation::ascend(double target, Index steps) {
+void Relaxation::ascend(double target, Index steps, double most_work) {
   const auto dot = [this](const std::vector<double>& a, const std::vector<double>& b) {
     double sum = 0;
     for (Index i = 0; i < n_; ++i) sum += scales_[i] * a[i] * b[i];
@@ -232,8 +235,10 @@ void Relaxation::ascend(double target, Index steps) {
   };
   const double enough = is_scale_free_ ? 0 : target * (1 - 1e-7);
   std::vector<double> prices(n_);
+  work_ = 0;
   for (Index step = 0; step < steps && bound_ <= enough && pace_ > 1e-5; ++step) {
-    run_->report("Proving a bound", static_cast<double>(step) / steps);
+    if (work_ >= most_work) return;
+    run_->report("Proving a bound", std::max(1.0 * step / steps, work_ / most_work));
     const double length = dot(direction_, direction_);
     if (!(length > 1e-18) || best_prices_.empty()) return;
     const double stride = pace_ * (target - bound_) / length;

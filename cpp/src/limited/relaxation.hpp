@@ -23,15 +23,14 @@ class Relaxation {
   /// Prices nothing, and forbids the pairs beyond a radius. A bound above 0 then refutes it.
   void aim_at_radius(double radius, double max_distance);
 
-  /// The volume algorithm, for so many steps or until the bound reaches `target`.
-  void ascend(double target, Index steps);
+  /// The volume algorithm, for so many steps or so much work, or until the bound reaches `target`.
+  void ascend(double target, Index steps, double most_work = kInfinity);
 
   /// Tries these prices, whose tolls and values then stand until the next call.
   void try_prices(Span<double> prices);
   void return_to_best() { try_prices(std::vector<double>(best_prices_)); }
 
   [[nodiscard]] double bound() const { return bound_; }
-  [[nodiscard]] double step_work() const { return 0.3 * length(costs_) + 10.0 * n_ * quota_->k; }
 
   /// At the last prices: the sites that open, fixed ones first, and the others from best to worst.
   [[nodiscard]] const std::vector<Index>& ranking() const { return ranking_; }
@@ -64,7 +63,7 @@ class Relaxation {
 
   [[nodiscard]] Knapsack knapsack_of(Index site) const;
   [[nodiscard]] double value_at(const Knapsack& knapsack, double toll) const;
-  double fill(const Knapsack& knapsack, std::vector<Item>& taken) const;
+  double fill(const Knapsack& knapsack, std::vector<Item>& taken);
   void choose_sites();
   double leave_out();
   void restart();
@@ -100,6 +99,7 @@ class Relaxation {
   double bound_ = -kInfinity;
   double pace_ = 0;
   Index failures_ = 0;
+  double work_ = 0;  // rough nanoseconds
 };
 
 }  // namespace bwca::limited

@@ -14,7 +14,6 @@ namespace {
 // Work is in rough nanoseconds on one core. It is counted and never timed, so results repeat.
 constexpr double kKickWork = 1.5e9;
 constexpr double kBoundWork = 3e9;
-constexpr double kGapWorthKicks = 5e-4;
 
 /// Small instances have little to find, and their callers expect an answer at once.
 double share_for(const Instance& instance) {
@@ -56,16 +55,13 @@ void Solver::start(Indices centers, double free_bound) {
   adopt(std::vector<Index>(plan.centers), {}, flow::kQuick);
 }
 
-void Solver::adopt(Indices centers, Indices known, const flow::Effort& effort) {
+double Solver::adopt(Indices centers, Indices known, const flow::Effort& effort) {
   const flow::Quota& quota = instance.quota;
   const auto costs = costs_of(*instance.source, instance.points, centers, rule, *run_);
   flow::Menu menu(*costs, quota);
   Plan found{concat(centers, {}), {}, {}};
-  // A radius takes several tries, which share the effort.
-  found.allotment =
-      is_radius() ? allot_by_radius(*costs, quota, {2 + effort.swings / 4, effort.branch_work / 8},
-                                    known, plan.cost, *run_)
-                  : allot(menu, quota, found.prices, effort, known, *run_);
+  found.allotment = is_radius() ? allot_by_radius(*costs, quota, effort, known, plan.cost, *run_)
+                                : allot(menu, quota, found.prices, effort, known, *run_);
   if (found.allotment.exists()) {
     found.cost = is_radius() ? radius_of(*costs, quota, found.allotment)
                              : cost_of(menu, quota, found.allotment, *run_);
@@ -77,7 +73,9 @@ void Solver::adopt(Indices centers, Indices known, const flow::Effort& effort) {
     if (has_no_choice || fails_anywhere)
       bound = std::max(bound, found.cost * (is_radius() ? 1 : 1 - 1e-8));
   }
+  const double work = found.allotment.work;
   if (found.cost < plan.cost) plan = std::move(found);
+  return work;
 }
 
 /// Forbidden pairs get a price, so that a search can pass through plans that use them.
@@ -99,7 +97,7 @@ void Solver::descend_from_sample(Improver& improver, const Instance& whole,
   const Index size = std::max<Index>(1500, 25 * whole.quota.k);
   if (whole.n() < 3 * size || whole.n_new() == 0) return;
   const Instance part = whole.sample(size, plan.centers, random_, *run_);
-  Improver search(part, soft, random_, *run_, [](const Plan&) {});
+  Improver search(part, soft, random_, *run_, [](const Plan&) { return 0.0; });
   search.try_centers(part.from_callers(whole.to_callers(plan.centers)));
   search.kick(work, [] { return false; });
   if (search.best().allotment.exists())
@@ -111,13 +109,12 @@ void Solver::improve_sum(double effort) {
   constexpr Index kMostSteps = 60;
   const flow::CostRule soft = soft_rule(power, rule.unit);
   const auto on_plan = [&](const Plan& found) {
-    if (found.cost >= plan.cost) return;
+    if (found.cost >= plan.cost) return 0.0;
     const auto costs = costs_of(*instance.source, instance.points, found.centers, rule, *run_);
     const double cost =
         cost_of(flow::Menu(*costs, instance.quota), instance.quota, found.allotment, *run_);
-    if (cost >= plan.cost) return;
-    plan = found;
-    plan.cost = cost;
+    if (cost < plan.cost) plan = {found.centers, found.allotment, found.prices, cost};
+    return 0.0;
   };
   Improver improver(instance, soft, random_, *run_, on_plan);
   improver.try_centers(std::vector<Index>(plan.centers));
@@ -126,8 +123,7 @@ void Solver::improve_sum(double effort) {
   for (Index round = 0; round < kRounds && !is_done(); ++round) {
     if (Relaxation::fits(instance) && plan.cost < kInfinity) {
       Relaxation& relaxed = relaxation();
-      const double steps = effort * kBoundWork / kRounds / relaxed.step_work();
-      relaxed.ascend(plan.cost, static_cast<Index>(std::clamp<double>(steps, 15, kMostSteps)));
+      relaxed.ascend(plan.cost, kMostSteps, effort * kBoundWork / kRounds);
       bound = std::max(bound, std::min(relaxed.bound(), plan.cost));
       if (is_done()) return;
       improver.try_centers(
@@ -135,7 +131,7 @@ void Solver::improve_sum(double effort) {
     }
     // The relaxation finds good centers sooner than kicks do, and may leave nothing to find.
     if (round < kRounds / 2) continue;
-    improver.kick(2 * work / kRounds, [this] { return bound >= (1 - kGapWorthKicks) * plan.cost; });
+    improver.kick(2 * work / kRounds, [this] { return is_close(); });
   }
 }
 
@@ -153,7 +149,7 @@ void Solver::improve_radius(double effort) {
       const double radius = radius_of(*costs, instance.quota, found.allotment);
       const bool is_promising = radius < plan.cost * (1 + 1 / exponent) || found.cost < least;
       least = std::min(least, found.cost);
-      if (is_promising) adopt(found.centers, found.allotment.columns, flow::kQuick);
+      return is_promising ? adopt(found.centers, found.allotment.columns, flow::kQuick) : 0;
     };
     const double unit = rule.unit * (plan.cost < kInfinity ? plan.cost : 1);
     const flow::CostRule soft = soft_rule(exponent, unit);
@@ -161,19 +157,18 @@ void Solver::improve_radius(double effort) {
     improver.try_centers(std::vector<Index>(plan.centers));
     if (exponent < 10) descend_from_sample(improver, flat, soft, 2 * work);
     if (exponent == 16) refute_radii(effort / 2);
-    improver.kick(exponent < 10 ? work / 3 : work,
-                  [this] { return bound >= (1 - kGapWorthKicks) * plan.cost; });
+    improver.kick(exponent < 10 ? work / 3 : work, [this] { return is_close(); });
   }
   refute_radii(effort / 2);
 }
 
 void Solver::refute_radii(double effort) {
   constexpr Index kProbes = 6;
+  constexpr Index kMostSteps = 250;
   if (!Relaxation::fits(instance) || plan.cost == kInfinity || is_done()) return;
   Relaxation& relaxed = relaxation();
   const std::vector<double> radii =
       relaxed.distances_between(bound * rule.unit, plan.cost * rule.unit);
-  const double steps = std::clamp(effort * kBoundWork / kProbes / relaxed.step_work(), 15.0, 250.0);
   Index low = 0;
   Index high = length(radii);
   const auto note_bound = [&] { bound = low < length(radii) ? radii[low] / rule.unit : plan.cost; };
@@ -181,7 +176,7 @@ void Solver::refute_radii(double effort) {
   for (Index probe = 0; probe < kProbes && low < high; ++probe) {
     const Index middle = (low + high) / 2;
     relaxed.aim_at_radius(radii[middle], rule.max_distance);
-    relaxed.ascend(0.01 * instance.n(), static_cast<Index>(steps));
+    relaxed.ascend(0.01 * instance.n(), kMostSteps, effort * kBoundWork / kProbes);
     if (relaxed.bound() > 0) {
       low = middle + 1;
       note_bound();

@@ -23,8 +23,9 @@ class Solver {
   /// One `effort` is the usual amount of work.
   void improve(double effort);
 
-  /// Serves the points from these centers, and keeps the plan if it is better.
-  void adopt(Indices centers, Indices known, const flow::Effort& effort);
+  /// Serves the points from these centers, and keeps the plan if it is better. Returns the
+  /// work that went into making the points whole.
+  double adopt(Indices centers, Indices known, const flow::Effort& effort);
 
   /// Raises the bound on the radius as far as the relaxation can refute radii.
   void refute_radii(double effort);
@@ -47,6 +48,8 @@ class Solver {
   double bound = 0;  ///< infinite if there is no plan
 
  private:
+  /// Whether the gap is too small to be worth more kicks.
+  [[nodiscard]] bool is_close() const { return bound >= plan.cost * (1 - 5e-4); }
   [[nodiscard]] flow::CostRule soft_rule(double exponent, double unit) const;
   void descend_from_sample(Improver& improver, const Instance& whole, const flow::CostRule& soft,
                            double work);

@@ -1,7 +1,6 @@
 #include "bwca/means/k_means.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -70,7 +69,7 @@ Fit fit_once(const Task& task, Random& random, Run& run) {
     costs[start] = cost_of(flow::Menu(*squares, *part.quota), *part.quota, fit.allotment, run);
   });
   Fit& best = *fits[std::min_element(costs.begin(), costs.end()) - costs.begin()];
-  best.prices.n_options = 4 * std::sqrt(1.0 * task.n() * options.k);
+  best.prices.expect_sampling_error(task.n());
   return lloyd(task, std::move(best.centroids), std::move(best.prices), run);
 }
 
@@ -90,17 +89,16 @@ Assignment present(const Task& task, Fit& fit, Run& run) {
         raw_distances(*task.coordinates, task.points, nearest.labels, 1, fit.centroids, run);
     task.coordinates->finish(nearest.distances.data(), task.n());
   }
-  return serve(std::move(nearest), fit.centroids.k, task.service,
-               task.coordinates->metric == Metric::cosine ? 1 : 2);
+  return serve(std::move(nearest), fit.centroids.k, task.service, task.power());
 }
 
 /// A cost that ranks fits even where the true one would vanish.
-double scaled_cost(const Task& task, Assignment served, double power) {
+double scaled_cost(const Task& task, Assignment served) {
   const double unit = task.coordinates->scale / task.coordinates->largest;
   for (auto* distances : {&served.distances, &served.replica_distances}) {
     for (double& distance : *distances) distance *= unit;
   }
-  return price(served, task.service.weights, power);
+  return price(served, task.service.weights, task.power());
 }
 
 /// Some point of each cluster serves it at no more than twice the cost of its mean. So half a bound
@@ -127,7 +125,6 @@ MeansClustering k_means(const CoordinateSource& source, const KMeansOptions& opt
   Run run(options);
   const means::Task task(source, options, run);
   const Coordinates& coordinates = source.coordinates();
-  const double power = coordinates.metric == Metric::cosine ? 1 : 2;
   Random random(options.seed);
   MeansClustering best;
   double best_cost = kInfinity;
@@ -137,7 +134,7 @@ MeansClustering k_means(const CoordinateSource& source, const KMeansOptions& opt
     if (start > 0 && !fit.allotment.exists()) continue;
     flow::require(fit.allotment);
     Assignment served = means::present(task, fit, run);
-    const double cost = n_starts > 1 ? means::scaled_cost(task, served, power) : 0;
+    const double cost = n_starts > 1 ? means::scaled_cost(task, served) : 0;
     if (cost >= best_cost) continue;
     best_cost = cost;
     static_cast<Assignment&>(best) = std::move(served);
@@ -151,7 +148,7 @@ MeansClustering k_means(const CoordinateSource& source, const KMeansOptions& opt
                               &best.centers[j * coordinates.dims]);
     }
   }
-  best.cost = price(best, task.service.weights, power);
+  best.cost = price(best, task.service.weights, task.power());
   if (options.bound) best.lower_bound = std::min(best.cost, means::prove_bound(task, best, run));
   return best;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "assign/ranking.hpp"
 #include "bwca/core/random.hpp"
 #include "means/kernels.hpp"
 #include "means/sums.hpp"
@@ -133,15 +134,11 @@ class Lloyd {
       if (sums_.is_empty(j)) empty.push_back(j);
     }
     if (empty.empty() || is_saturated_) return;
-    std::vector<double> paid = distances(moved);
-    for (Index row = 0; row < task_->n(); ++row) paid[row] *= task_->weights[row];
-    std::vector<Index> rows = iota(task_->n());
-    const Index count = std::min(length(empty), task_->n());
-    std::partial_sort(rows.begin(), rows.begin() + count, rows.end(), [&](Index a, Index b) {
-      return paid[a] > paid[b] || (paid[a] == paid[b] && a < b);
-    });
-    is_saturated_ = paid[rows[0]] == 0;
-    for (Index i = 0; i < count && paid[rows[i]] > 0; ++i)
+    std::vector<double> changes = distances(moved);  // of the cost, were a centroid to move there
+    for (Index row = 0; row < task_->n(); ++row) changes[row] *= -task_->weights[row];
+    const std::vector<Index> rows = least_positions(changes, length(empty));
+    is_saturated_ = changes[rows[0]] == 0;
+    for (Index i = 0; i < length(rows) && changes[rows[i]] < 0; ++i)
       task_->coordinates->load_rows({&task_->points[rows[i]], 1}, moved.row(empty[i]));
   }
 

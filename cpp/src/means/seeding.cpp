@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "assign/outliers.hpp"
+#include "assign/ranking.hpp"
 #include "distance/panels.hpp"
 #include "means/kernels.hpp"
 #include "means/merging.hpp"
@@ -179,9 +180,7 @@ class GreedySeeding {
 std::vector<Index> seed_randomly(const Task& task, Index count, Random& random) {
   std::vector<double> waits(task.n());
   for (Index i = 0; i < task.n(); ++i) waits[i] = -std::log1p(-random.uniform()) / task.weights[i];
-  std::vector<Index> order = iota(task.n());
-  std::partial_sort(order.begin(), order.begin() + std::min(count, task.n()), order.end(),
-                    [&](Index a, Index b) { return waits[a] < waits[b]; });
+  std::vector<Index> order = least_positions(waits, count);
   order.resize(count, order[0]);
   return pick(task.points, order);
 }

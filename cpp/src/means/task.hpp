@@ -15,6 +15,8 @@ struct Task {
 
   [[nodiscard]] Index n() const { return length(points); }
   [[nodiscard]] Index n_fixed() const { return length(options->fixed); }
+  /// Of the metric, in the cost.
+  [[nodiscard]] double power() const { return coordinates->metric == Metric::cosine ? 1 : 2; }
 
   /// Some of the points of a task with limits, to be fitted roughly.
   [[nodiscard]] Task part(Indices rows) const;
