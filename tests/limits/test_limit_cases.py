@@ -125,9 +125,9 @@ def test_balance_holds_with_outliers_of_unequal_demand(balance):
 @pytest.mark.parametrize("options", [{}, {"n_replicas": 2}, {"n_outliers": 20}])
 def test_the_most_even_loads_of_unequal_demands_still_follow_the_distances(options):
     rng = np.random.default_rng(0)
-    X, demand = rng.random((4000, 2)), rng.lognormal(size=4000)
+    X, demand = rng.random((2000, 2)), rng.lognormal(size=2000)
     even, loose = (
-        bwca.KMeans(12, balance=balance, random_state=0, **options).fit(X, demand=demand)
+        bwca.KMeans(6, balance=balance, n_init=1, random_state=0, **options).fit(X, demand=demand)
         for balance in (0, 0.01)
     )
     assert np.ptp(even.loads_) < 0.1

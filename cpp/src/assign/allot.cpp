@@ -60,7 +60,8 @@ class WholePoints {
     const bool is_traded =
         take(trade_along_tree(*menu_, *quota_, flow.columns, prices.values, *run_));
     while (n_options <= std::min(1.0 * menu_->n_points * menu_->n_columns, kMostOptions)) {
-      if (repack_among(n_options *= 6)) return true;
+      n_options *= 6;
+      if (repack_among(n_options)) return true;
       if (is_traded || effort_.branch_work == 0 || work >= most_work) break;
     }
     return is_traded;

@@ -14,6 +14,7 @@ namespace {
 // Work is in rough nanoseconds on one core. It is counted and never timed, so results repeat.
 constexpr double kKickWork = 1.5e9;
 constexpr double kBoundWork = 3e9;
+constexpr double kRefutingWork = 6e9;
 
 /// Small instances have little to find, and their callers expect an answer at once.
 double share_for(const Instance& instance) {
@@ -176,7 +177,7 @@ void Solver::refute_radii(double effort) {
   for (Index probe = 0; probe < kProbes && low < high; ++probe) {
     const Index middle = (low + high) / 2;
     relaxed.aim_at_radius(radii[middle], rule.max_distance);
-    relaxed.ascend(0.01 * instance.n(), kMostSteps, effort * kBoundWork / kProbes);
+    relaxed.ascend(0.01 * instance.n(), kMostSteps, effort * kRefutingWork / kProbes);
     if (relaxed.bound() > 0) {
       low = middle + 1;
       note_bound();
