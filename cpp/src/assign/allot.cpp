@@ -70,20 +70,23 @@ class WholePoints {
   /// Alternates between choosing the outliers at given prices and pricing the other points.
   void choose_outliers_first(Prices prices) {
     constexpr Index kRounds = 4;
-    const std::vector<Menu::Role> free_roles = menu_->roles;
     std::vector<Menu::Role> last;
     bool by_mass = false;
+    bool has_any = false;
     for (Index round = 0; round < kRounds; ++round) {
-      const std::vector<Menu::Role> roles = choose_roles(prices.values, by_mass);
+      std::vector<Menu::Role> roles = choose_roles(prices.values, by_mass);
       if (roles == last && by_mass) break;
-      last = menu_->roles = roles;
-      Prices next = prices;
-      std::fill(next.values.begin() + quota_->k, next.values.end(), 0);
-      const std::optional<Flow> flow = transport(*menu_, *quota_, next, *run_);
-      by_mass = !(flow && repair(*flow, next));
-      if (flow) prices = std::move(next);
-      menu_->roles = free_roles;
+      last = std::move(roles);
+      by_mass = !serve_in_roles(last, prices);
+      has_any = has_any || !by_mass;
     }
+    if (has_any || quota_->packing.empty()) return;
+    // Tight limits need outliers of just the right mass, as those of a known packing are.
+    for (Index point = 0; point < quota_->n(); ++point) {
+      const bool is_served = quota_->packing[point * quota_->replicas] < quota_->k;
+      last[point] = is_served ? Menu::Role::served : Menu::Role::left_out;
+    }
+    serve_in_roles(last, prices);
   }
 
   std::vector<Index> best;
@@ -91,6 +94,18 @@ class WholePoints {
   double work = 0;
 
  private:
+  /// Says whether whole points were found. The prices become those of the flow, if there is one.
+  bool serve_in_roles(const std::vector<Menu::Role>& roles, Prices& prices) {
+    std::vector<Menu::Role> free_roles = std::exchange(menu_->roles, roles);
+    Prices next = prices;
+    std::fill(next.values.begin() + quota_->k, next.values.end(), 0);
+    const std::optional<Flow> flow = transport(*menu_, *quota_, next, *run_);
+    const bool is_found = flow && repair(*flow, next);
+    if (flow) prices = std::move(next);
+    menu_->roles = std::move(free_roles);
+    return is_found;
+  }
+
   /// Rounding a heavy point takes many light ones to make up for.
   [[nodiscard]] double fewest_options(Indices columns) const {
     const std::vector<Mass> loads = quota_->loads(columns);

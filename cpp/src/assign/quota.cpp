@@ -219,8 +219,12 @@ void Quota::pack_evenly(Mass left_out) {
     std::iota(&packing[i * replicas], &packing[i * replicas] + replicas, k);
   lowest.resize(k + replicas);
   const std::vector<Mass> found = loads(packing);
-  lowest.assign(k, *std::min_element(found.begin(), found.begin() + k));
-  highest.assign(k, *std::max_element(found.begin(), found.begin() + k));
+  const auto [least, most] = std::minmax_element(found.begin(), found.begin() + k);
+  // Limits closer than this could be met only by ignoring the distances.
+  const Mass narrowest = total_of(masses) / n() / 200;
+  const Mass leeway = std::max<Mass>(0, narrowest - (*most - *least)) / 2;
+  lowest.assign(k, std::max<Mass>(0, *least - leeway));
+  highest.assign(k, *most + leeway);
 }
 
 void Quota::check_totals(Indices points, Mass spare) const {
