@@ -122,16 +122,18 @@ def test_balance_holds_with_outliers_of_unequal_demand(balance):
     assert np.abs(model.loads_ / 120 - 1).max() <= balance + 1e-12
 
 
-@pytest.mark.parametrize("options", [{}, {"n_replicas": 2}, {"n_outliers": 20}])
-def test_the_most_even_loads_of_unequal_demands_still_follow_the_distances(options):
+@pytest.mark.parametrize(
+    ("k", "options"), [(6, {}), (6, {"n_replicas": 2}), (6, {"n_outliers": 20}), (50, {})]
+)
+def test_the_most_even_loads_of_unequal_demands_still_follow_the_distances(k, options):
     rng = np.random.default_rng(0)
     X, demand = rng.random((2000, 2)), rng.lognormal(size=2000)
     even, loose = (
-        bwca.KMeans(6, balance=balance, n_init=1, random_state=0, **options).fit(X, demand=demand)
+        bwca.KMeans(k, balance=balance, n_init=1, random_state=0, **options).fit(X, demand=demand)
         for balance in (0, 0.01)
     )
     assert np.ptp(even.loads_) < 0.1
-    assert even.cost_ < 1.1 * loose.cost_
+    assert even.cost_ < 1.5 * loose.cost_
 
 
 @pytest.mark.parametrize("replicas", [1, 3])

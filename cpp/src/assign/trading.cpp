@@ -31,15 +31,18 @@ struct Subset {
   std::uint64_t members = 0;
 };
 
-/// The `count` cheapest subsets of every second offer from `first` on.
-std::vector<Subset> cheapest_subsets(Span<Offer> offers, Index first, Index count) {
+std::uint64_t bit(Index at) { return std::uint64_t{1} << static_cast<unsigned>(at); }
+
+/// The `count` cheapest subsets of the offers whose bits are set.
+std::vector<Subset> cheapest_subsets(Span<Offer> offers, std::uint64_t among, Index count) {
   std::vector<Subset> subsets(1);
-  for (Index at = first; at < offers.size(); at += 2) {
+  for (Index at = 0; at < offers.size(); ++at) {
+    if ((among & bit(at)) == 0) continue;
     const Index known = length(subsets);
     for (Index i = 0; i < known; ++i) {
       const Subset less = subsets[i];
-      subsets.push_back({less.change + offers[at].change, less.cost + offers[at].cost,
-                         less.members | std::uint64_t{1} << static_cast<unsigned>(at)});
+      subsets.push_back(
+          {less.change + offers[at].change, less.cost + offers[at].cost, less.members | bit(at)});
     }
     std::inplace_merge(subsets.begin(), subsets.begin() + known, subsets.end(),
                        [](const Subset& a, const Subset& b) { return a.cost < b.cost; });
@@ -48,14 +51,15 @@ std::vector<Subset> cheapest_subsets(Span<Offer> offers, Index first, Index coun
   return subsets;
 }
 
-/// A cheap subset of up to 64 offers whose change is in range, found by meeting in the middle.
-std::optional<std::uint64_t> subset_within(Span<Offer> offers, Range range) {
+/// A cheap subset of up to 64 offers whose change is in range, found by meeting in the middle
+/// between one `half` of them and the rest.
+std::optional<std::uint64_t> subset_within(Span<Offer> offers, std::uint64_t half, Range range) {
   Subset best{0, kInfinity, 0};
   for (Index count = 64; count <= 4096; count *= 8) {
-    std::vector<Subset> seconds = cheapest_subsets(offers, 1, count);
+    std::vector<Subset> seconds = cheapest_subsets(offers, half, count);
     std::stable_sort(seconds.begin(), seconds.end(),
                      [](const Subset& a, const Subset& b) { return a.change < b.change; });
-    for (const Subset& first : cheapest_subsets(offers, 0, count)) {
+    for (const Subset& first : cheapest_subsets(offers, ~half, count)) {
       auto second = std::partition_point(seconds.begin(), seconds.end(), [&](const Subset& other) {
         return first.change + other.change < range.low;
       });
@@ -87,10 +91,14 @@ std::optional<std::vector<Offer>> choose(std::vector<Offer> offers, Range range)
       close.push_back(offer);
     }
   }
-  const std::optional<std::uint64_t> members = subset_within(close, range);
+  // Halves by direction can cancel even where all the cheap offers go one way.
+  std::uint64_t inward = 0;
+  for (Index at = 0; at < length(close); ++at) inward |= close[at].change > 0 ? bit(at) : 0;
+  std::optional<std::uint64_t> members = subset_within(close, 0x5555'5555'5555'5555U, range);
+  if (!members) members = subset_within(close, inward, range);
   if (!members) return std::nullopt;
-  for (std::size_t at = 0; at < close.size(); ++at) {
-    if ((*members >> at & 1U) != 0) chosen.push_back(close[at]);
+  for (Index at = 0; at < length(close); ++at) {
+    if ((*members & bit(at)) != 0) chosen.push_back(close[at]);
   }
   return chosen;
 }
@@ -169,7 +177,12 @@ class Trader {
       return Range{std::max(own.low, own.high - below + from_below),
                    std::min(own.high, own.low + above - from_above)};
     };
-    const Range careful = keeping(above / (2 * left.size()), below / (2 * left.size()));
+    // Under narrow limits a trade lands anywhere in its range, and so may use only its own share.
+    const bool is_narrow = own.high - own.low < loads_[column] / (1 + quota_->n() / quota_->k);
+    const auto kept = [&](Mass leeway) {
+      return is_narrow ? leeway - leeway / (2 * left.size()) * 3 : leeway / (2 * left.size());
+    };
+    const Range careful = keeping(kept(above), kept(below));
     return careful.low < careful.high ? careful : keeping(0, 0);
   }
 
