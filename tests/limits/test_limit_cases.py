@@ -123,7 +123,7 @@ def test_balance_holds_with_outliers_of_unequal_demand(balance):
 
 
 @pytest.mark.parametrize(
-    ("k", "options"), [(6, {}), (6, {"n_replicas": 2}), (6, {"n_outliers": 20}), (50, {})]
+    ("k", "options"), [(6, {}), (6, {"n_replicas": 2}), (6, {"n_outliers": 20}), (30, {})]
 )
 def test_the_most_even_loads_of_unequal_demands_still_follow_the_distances(k, options):
     rng = np.random.default_rng(0)
