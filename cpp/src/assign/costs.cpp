@@ -1,8 +1,10 @@
 #include "assign/costs.hpp"
 
 #include <cmath>
+#include <string>
 #include <vector>
 
+#include "bwca/core/memory.hpp"
 #include "bwca/core/random.hpp"
 #include "distance/panels.hpp"
 
@@ -20,10 +22,10 @@ class SourceCosts final : public Costs {
     row_work = (2 + source.pair_work()) * n_columns;
   }
 
-  void rows(Index first, Index count, double* out, Index stride,
-            double* /*errors*/) const override {
+  void rows(Indices points, double* out, Index stride, double* /*errors*/) const override {
+    const Index count = points.size();
     const Buffer<double> tile(count * n_columns);
-    source_->block(points_.slice(first, count), centers_, tile.data());
+    source_->block(pick(points_, points), centers_, tile.data());
     const CostRule rule = rule_;
     for (Index j = 0; j < n_columns; ++j) {
       for (Index i = 0; i < count; ++i) out[i * stride + j] = rule(tile[j * count + i]);
@@ -47,29 +49,36 @@ class TableCosts final : public Costs {
  public:
   TableCosts(const DistanceSource& source, Indices points, Indices centers, const CostRule& rule,
              Run& run)
-      : Costs(points.size(), centers.size()), table_(distance_table(source, points, centers, run)) {
-    row_work = 0.7 * n_columns;
-    run.parallel_chunks(length(table_), 1 << 14, 2.0 * length(table_),
-                        [rule, table = table_.data()](Index first, Index count) {
-                          for (Index at = first; at < first + count; ++at)
-                            table[at] = rule(table[at]);
-                        });
-  }
-
-  void rows(Index first, Index count, double* out, Index stride,
-            double* /*errors*/) const override {
-    for (Index j = 0; j < n_columns; ++j) {
-      const double* column = &table_[j * n_points + first];
-      for (Index i = 0; i < count; ++i) out[i * stride + j] = column[i];
+      : Costs(points.size(), centers.size()) {
+    constexpr Index kColumnsAtOnce = 32;
+    row_work = 0.4 * n_columns;
+    require_memory(8.0 * n_points * n_columns,
+                   "the distances of " + std::to_string(n_points) + " points from their centers",
+                   "use fewer clusters");
+    table_ = Buffer<double>(n_points * n_columns);
+    for (Index left = 0; left < n_columns; left += kColumnsAtOnce) {
+      const Indices some = centers.slice(left, kColumnsAtOnce);
+      const std::vector<double> found = distance_table(source, points, some, run);
+      run.parallel_chunks(n_points, 512, 2.0 * length(found), [&, rule](Index first, Index count) {
+        for (Index i = first; i < first + count; ++i) {
+          double* row = &table_[i * n_columns + left];
+          for (Index j = 0; j < some.size(); ++j) row[j] = rule(found[j * n_points + i]);
+        }
+      });
     }
   }
 
+  void rows(Indices points, double* out, Index stride, double* /*errors*/) const override {
+    for (Index i = 0; i < points.size(); ++i)
+      std::copy_n(&table_[points[i] * n_columns], n_columns, out + i * stride);
+  }
+
   [[nodiscard]] double at(Index point, Index column) const override {
-    return table_[column * n_points + point];
+    return table_[point * n_columns + column];
   }
 
  private:
-  std::vector<double> table_;
+  Buffer<double> table_;
 };
 
 class SquaredCosts final : public Costs {
@@ -85,9 +94,10 @@ class SquaredCosts final : public Costs {
     worth *= coordinates.metric == Metric::cosine ? 0.5 : worth;
   }
 
-  void rows(Index first, Index count, double* out, Index stride, double* errors) const override {
+  void rows(Indices points, double* out, Index stride, double* errors) const override {
+    if (errors == nullptr) return measure(points, 0, n_columns, out, stride);
+    const Index count = points.size();
     const Index width = panels_.width;
-    const Buffer<double> exact(kFilterRows * width);
     const Buffer<float> packed(kFilterRows * (width + 1));
     const Buffer<float> bounds(kFilterRows * panels_.padded);
     float* terms = &packed[kFilterRows * width];
@@ -96,13 +106,12 @@ class SquaredCosts final : public Costs {
     const double least_error = panels_.absolute_error(0);
     const double error_rate = panels_.absolute_error(1) - least_error;
     for (Index done = 0; done < count; done += kFilterRows) {
-      const Indices some = points_.slice(first + done, std::min(kFilterRows, count - done));
-      coordinates_->load_rows(some, exact.data());
+      const Indices some = points.slice(done, kFilterRows);
+      const double* exact = load(some);
       for (Index i = 0; i < some.size(); ++i) {
         terms[i] = panels_.pack(&exact[i * width], &packed[i * width]);
-      }
-      for (Index i = 0; i < some.size(); ++i)
         errors[done + i] = least_error + error_rate * terms[i];
+      }
       vector.filter(packed.data(), terms, width, panels_.packed.data(), panels_.terms.data(),
                     panels_.padded, bounds.data());
       for (Index i = 0; i < some.size(); ++i) {
@@ -115,17 +124,35 @@ class SquaredCosts final : public Costs {
   }
 
   [[nodiscard]] double at(Index point, Index column) const override {
-    const Index width = panels_.width;
-    thread_local std::vector<double> row;
-    row.resize(width);
-    coordinates_->load_rows(points_.slice(point, 1), row.data());
-    double raw = 0;
-    bwca::kernels().tile(Norm::squares, row.data(), 1, &panels_.exact[column * width], 1, width,
-                         &raw, 1);
-    return raw * panels_.scale * panels_.scale;
+    double cost = 0;
+    measure({&point, 1}, column, 1, &cost, 1);
+    return cost;
   }
 
  private:
+  /// Up to kFilterRows points, which are valid until this thread loads others.
+  [[nodiscard]] const double* load(Indices points) const {
+    thread_local std::vector<double> rows;
+    rows.resize(kFilterRows * panels_.width);
+    Index sites[kFilterRows];
+    for (Index i = 0; i < points.size(); ++i) sites[i] = points_[points[i]];
+    coordinates_->load_rows({sites, points.size()}, rows.data());
+    return rows.data();
+  }
+
+  /// The exact costs in `count` columns from `first` on.
+  void measure(Indices points, Index first, Index count, double* out, Index stride) const {
+    const double unit = panels_.scale * panels_.scale;
+    for (Index done = 0; done < points.size(); done += kFilterRows) {
+      const Indices some = points.slice(done, kFilterRows);
+      bwca::kernels().tile(Norm::squares, &panels_.exact[first * panels_.width], count, load(some),
+                           some.size(), panels_.width, out, stride);
+      for (Index i = 0; i < some.size(); ++i, out += stride) {
+        for (Index j = 0; j < count; ++j) out[j] *= unit;
+      }
+    }
+  }
+
   const Coordinates* coordinates_;
   Indices points_;
   Panels panels_;
@@ -162,7 +189,7 @@ std::unique_ptr<Costs> costs_of(const DistanceSource& source, Indices points, In
                                 const CostRule& rule, Run& run) {
   constexpr Index kLargestTable = Index{1} << 24;
   std::unique_ptr<Costs> costs;
-  if (points.size() * centers.size() <= kLargestTable || source.pair_work() > 20) {
+  if (points.size() * centers.size() <= kLargestTable || source.has_dear_pairs()) {
     costs = std::make_unique<TableCosts>(source, points, centers, rule, run);
   } else {
     costs = std::make_unique<SourceCosts>(source, points, centers, rule);

@@ -87,8 +87,7 @@ Allotment allot_to(const DistanceSource& source, Indices points, Indices centers
   if (power == kInfinity) {
     const CostRule rule{1, typical_distance(source, points, centers), max_distance, kInfinity,
                         1e290};
-    const Effort each_probe{kThorough.swings / 4, kThorough.branch_work / 8};
-    return allot_by_radius(*costs_of(source, points, centers, rule, run), quota, each_probe, known,
+    return allot_by_radius(*costs_of(source, points, centers, rule, run), quota, kThorough, known,
                            kInfinity, run);
   }
   const auto costs = costs_of(source, points, centers, power, max_distance, run);
@@ -161,7 +160,7 @@ Assignment present(const DistanceSource& source, Indices points, Indices centers
 Assignment assign_within_limits(const DistanceSource& source, Indices centers,
                                 const Service& service, double power, Run& run) {
   const std::vector<Index> points = points_that_count(service);
-  const Quota quota(service, points, centers.size());
+  const Quota quota(source, service, points, centers.size(), run);
   const Allotment found =
       allot_to(source, points, centers, quota, power, service.max_distance, {}, run);
   if (!found.exists() && !(source.all_finite() && service.max_distance == kInfinity)) {

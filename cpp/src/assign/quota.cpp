@@ -8,13 +8,10 @@
 
 #include "assign/even_packing.hpp"
 #include "bwca/core/errors.hpp"
+#include "distance/coincidence.hpp"
 
 namespace bwca::flow {
 namespace {
-
-Mass total_of(const std::vector<Mass>& masses) {
-  return std::accumulate(masses.begin(), masses.end(), Mass{0});
-}
 
 /// One limit for each cluster.
 std::vector<double> spread(const std::vector<double>& limits, Index k, double otherwise,
@@ -42,7 +39,8 @@ std::vector<Mass> Supply::loads(Indices columns) const {
   return found;
 }
 
-Quota::Quota(const Service& service, Indices points, Index n_clusters)
+Quota::Quota(const DistanceSource& source, const Service& service, Indices points, Index n_clusters,
+             Run& run)
     : k(n_clusters),
       weights(pick(service.weights, points)),
       outliers(service.outliers),
@@ -70,13 +68,21 @@ Quota::Quota(const Service& service, Indices points, Index n_clusters)
     lowest.resize(k + replicas, 0);
     highest.resize(k + replicas, spare);
   }
-  if (sizes.packing.empty()) return;
+  if (!sizes.packing.empty()) {
+    if (length(sizes.packing) != length(service.weights) * replicas)
+      throw std::invalid_argument("the packing must list n_replicas clusters for each point");
+    take_packing(sizes.packing, points);
+  }
+  if (!source.points_are_sites()) return;
+  const std::vector<Index> firsts = first_coincident(source, run);
+  if (!firsts.empty()) places = pick(firsts, points);
+}
+
+void Quota::take_packing(Indices clusters, Indices points) {
   packing.clear();
-  if (length(sizes.packing) != length(service.weights) * replicas)
-    throw std::invalid_argument("the packing must list n_replicas clusters for each point");
   for (const Index point : points) {
     for (Index copy = 0; copy < replicas; ++copy) {
-      const Index cluster = sizes.packing[point * replicas + copy];
+      const Index cluster = clusters[point * replicas + copy];
       packing.push_back(cluster < 0 ? k + copy : cluster);
     }
   }
@@ -85,7 +91,7 @@ Quota::Quota(const Service& service, Indices points, Index n_clusters)
 
 /// Says whether the demands are integers, which then need no allowance for rounding.
 bool Quota::weigh(Span<double> demands) {
-  const double total = std::accumulate(demands.begin(), demands.end(), 0.0) * replicas;
+  const double total = sum_of(demands) * replicas;
   const bool are_integers =
       total < 0x1p53 && std::all_of(
                             demands.begin(), demands.end(),
@@ -125,7 +131,7 @@ void Quota::set_rates() {
     rates[i] = std::max(share, 1e-200) * (largest / bulk(i));
   }
   const auto [least, most] = std::minmax_element(rates.begin(), rates.end());
-  weight_is_mass = *most <= *least * (1 + 1e-9) && std::count(masses.begin(), masses.end(), 0) == 0;
+  weight_is_mass = *most <= *least * (1 + 1e-9) && !contains(masses, 0);
 }
 
 /// No choice of outliers has more mass.
@@ -146,7 +152,7 @@ Mass Quota::spare_mass() const {
 }
 
 void Quota::set_limits(const SizeOptions& sizes, bool are_integers) {
-  const auto total = static_cast<double>(total_of(masses));
+  const auto total = static_cast<double>(sum_of(masses));
   const auto leeway = [&](double limit) {
     return are_integers ? std::min(1e-12 * limit, 0.01)
                         : 1e-10 * limit + n() * 0x1p-59 * total * replicas * unit;
@@ -164,18 +170,18 @@ void Quota::set_limits(const SizeOptions& sizes, bool are_integers) {
     }
     if (low > high) throw LimitError("whole points give no load between " + range);
     lowest.push_back(static_cast<Mass>(low));
-    highest.push_back(high < total ? static_cast<Mass>(high) : total_of(masses));
+    highest.push_back(high < total ? static_cast<Mass>(high) : sum_of(masses));
   }
 }
 
 void Quota::set_balance(double balance, Mass spare) {
   if (!(balance >= 0 && balance < kInfinity))
     throw std::invalid_argument("balance must be a finite number of at least 0");
-  const Mass total = total_of(masses);
+  const Mass total = sum_of(masses);
   const auto [least_mass, most_mass] = std::minmax_element(masses.begin(), masses.end());
   const bool are_equal = *least_mass == *most_mass;
   // Outliers are taken to carry the average mass for their weight.
-  const double all_weight = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double all_weight = sum_of(weights);
   const Mass left_out =
       spare > 0 ? static_cast<Mass>(std::min<double>(spare, total * (outliers / all_weight))) : 0;
   if (balance == 0 && !are_equal && !divisible) return pack_evenly(left_out);
@@ -209,12 +215,16 @@ void Quota::pack_evenly(Mass left_out) {
     std::iota(&packing[i * replicas], &packing[i * replicas] + replicas, k);
   lowest.resize(k + replicas);
   const std::vector<Mass> found = loads(packing);
-  lowest.assign(k, *std::min_element(found.begin(), found.begin() + k));
-  highest.assign(k, *std::max_element(found.begin(), found.begin() + k));
+  const auto [least, most] = std::minmax_element(found.begin(), found.begin() + k);
+  // Limits closer than this could be met only by ignoring the distances.
+  const Mass narrowest = sum_of(masses) / n() / 200;
+  const Mass leeway = std::max<Mass>(0, narrowest - (*most - *least)) / 2;
+  lowest.assign(k, std::max<Mass>(0, *least - leeway));
+  highest.assign(k, *most + leeway);
 }
 
 void Quota::check_totals(Indices points, Mass spare) const {
-  const Mass total = total_of(masses);
+  const Mass total = sum_of(masses);
   const auto sum_up_to = [](const std::vector<Mass>& limits, Mass enough) {
     Mass sum = 0;
     for (const Mass limit : limits) sum = sum > enough ? sum : sum + limit;
@@ -257,8 +267,9 @@ Quota Quota::part(Indices rows) const {
   some.masses = pick(masses, rows);
   some.rates = pick(rates, rows);
   some.weights = pick(weights, rows);
-  const auto total = static_cast<double>(total_of(masses));
-  const double share = total > 0 ? total_of(some.masses) / total : 0;
+  if (!places.empty()) some.places = pick(places, rows);
+  const auto total = static_cast<double>(sum_of(masses));
+  const double share = total > 0 ? sum_of(some.masses) / total : 0;
   some.outliers = outliers * rows.size() / n();
   for (Index j = 0; j < length(lowest); ++j) {
     some.lowest.push_back(static_cast<Mass>(lowest[j] * share * (1 - 1e-12)));

@@ -13,10 +13,11 @@ std::vector<double> possible_radii(const Costs& costs, const Quota& quota, doubl
   const Menu menu(costs, quota, upper);
   Supply flat = quota;
   for (Index i = 0; i < quota.n(); ++i) flat.rates[i] = quota.weights[i] > 0 ? 1 : 1e-300;
-  const Shortlist list =
-      shortlist(menu, flat, starting_prices(menu, flat, quota.k, run), kInfinity, run);
-  Exchange exchange(list, flat, radius_of(costs, quota, {list.columns, {}}));
-  exchange.balance(run);
+  Flow nearest{shortlist(menu, flat, starting_prices(menu, flat, quota.k, run), -1, run).columns,
+               {}};
+  const double least = radius_of(costs, quota, nearest);
+  Exchange exchange(menu, flat, std::move(nearest.columns), least, run);
+  exchange.balance();
   std::vector<double> radii{exchange.threshold()};
   const auto note = [&](double radius) {
     if (radius > exchange.threshold() && radius <= upper) radii.push_back(radius);
@@ -27,8 +28,7 @@ std::vector<double> possible_radii(const Costs& costs, const Quota& quota, doubl
   if (quota.divisible || (are_equal && !quota.has_outliers())) return radii;
   std::vector<double> row(costs.n_columns);
   for (Index point = 0; point < quota.n(); ++point) {
-    double error = 0;
-    costs.rows(point, 1, row.data(), costs.n_columns, &error);
+    costs.rows({&point, 1}, row.data(), costs.n_columns, nullptr);
     std::for_each(row.begin(), row.end(), note);
   }
   std::sort(radii.begin(), radii.end());
@@ -51,11 +51,15 @@ double radius_of(const Costs& costs, const Quota& quota, const Flow& flow) {
 
 Allotment allot_by_radius(const Costs& costs, const Quota& quota, const Effort& effort,
                           Indices known, double enough, Run& run) {
+  const Effort each_probe{2 + effort.swings / 4, kQuick.repack_work, effort.branch_work / 8};
   Prices prices;
+  double work = 0;
   const auto within = [&](double radius) {
     Menu menu(costs, quota, radius);
     Prices next = prices;
-    Allotment found = allot(menu, quota, next, effort, known, run);
+    Allotment found =
+        allot(menu, quota, next, radius == kInfinity ? effort : each_probe, known, run);
+    work += found.work;
     if (found.exists()) prices = std::move(next);
     return found;
   };
@@ -71,7 +75,10 @@ Allotment allot_by_radius(const Costs& costs, const Quota& quota, const Effort& 
   };
   bool is_proven = true;
   for (Index low = 0, high = rank_of(best); low < high;) {
-    if (radii[low] >= enough) return {std::move(best), false};
+    is_proven = is_proven && radii[low] < enough;
+    if (radii[low] >= enough) break;
+    // Once a radius has failed without proof, the last few are not worth a dear failure each.
+    if (!is_proven && radius_of(costs, quota, best) <= 1.002 * radii[low]) break;
     // The least radius is the likeliest.
     const Index middle = low == 0 ? 0 : (low + high) / 2;
     Allotment found = within(radii[middle]);
@@ -84,6 +91,7 @@ Allotment allot_by_radius(const Costs& costs, const Quota& quota, const Effort& 
     }
   }
   best.is_proven = is_proven;
+  best.work = work;
   return best;
 }
 

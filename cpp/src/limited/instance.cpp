@@ -1,7 +1,6 @@
 #include "limited/instance.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "distance/tabulated.hpp"
 
@@ -31,7 +30,7 @@ Instance::Instance(const Problem& problem, Indices served, Run& run)
       points(served.begin(), served.end()),
       fixed(problem.fixed),
       candidates(problem.n_new > 0 ? problem.candidates : std::vector<Index>()),
-      quota(problem.service, points, length(fixed) + problem.n_new) {
+      quota(*source, problem.service, points, length(fixed) + problem.n_new, run) {
   for (Index i = 0; problem.points_are_candidates && i < n(); ++i)
     own_sites.push_back(position_in(candidates, points[i]) < 0 ? -1 : points[i]);
   tabulate_if_small(run);
@@ -39,7 +38,7 @@ Instance::Instance(const Problem& problem, Indices served, Run& run)
 
 void Instance::tabulate_if_small(Run& run) {
   const std::vector<Index> sites = all_sites();
-  if (1.0 * n() * length(sites) > (source->pair_work() > 20 ? 1.6e7 : 4e6)) return;
+  if (1.0 * n() * length(sites) > (source->has_dear_pairs() ? 1.6e7 : 4e6)) return;
   table_ = std::make_shared<Tabulated>(*source, points, sites, run);
   source = table_.get();
 }
@@ -56,14 +55,6 @@ Instance Instance::sample(Index size, Indices centers, Random& random, Run& run)
   if (part.candidates[0] < 0) part.candidates.erase(part.candidates.begin());
   part.tabulate_if_small(run);
   return part;
-}
-
-std::vector<Index> Instance::to_callers(Indices sites) const {
-  return callers_sites_.empty() ? concat(sites, {}) : pick(callers_sites_, sites);
-}
-
-std::vector<Index> Instance::from_callers(Indices sites) const {
-  return callers_sites_.empty() ? concat(sites, {}) : positions_among(callers_sites_, sites);
 }
 
 }  // namespace bwca::limited

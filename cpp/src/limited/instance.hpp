@@ -24,10 +24,6 @@ struct Instance {
   /// About `size` of the points, and candidates among which are those of `centers`.
   [[nodiscard]] Instance sample(Index size, Indices centers, Random& random, Run& run) const;
 
-  /// Sites of this instance as the caller's source numbers them, and back.
-  [[nodiscard]] std::vector<Index> to_callers(Indices sites) const;
-  [[nodiscard]] std::vector<Index> from_callers(Indices sites) const;
-
   const DistanceSource* source;
   std::vector<Index> points;
   std::vector<Index> fixed;
@@ -41,7 +37,6 @@ struct Instance {
   void tabulate_if_small(Run& run);
 
   std::shared_ptr<const DistanceSource> table_;
-  std::vector<Index> callers_sites_;  // per site of the table
 };
 
 /// Centers for each cluster, and the points that they serve.

@@ -177,7 +177,7 @@ CenterClustering LpRounding::round(const std::vector<double>& openings,
   if (!columns) throw LimitError("the rounded sites cannot reach every point; use method=\"auto\"");
 
   Clustering found;
-  found.centers = solver.instance.to_callers(sites);
+  found.centers = sites;
   flow::Quota opened = solver.instance.quota;
   opened.k = length(sites);
   static_cast<Assignment&>(found) =

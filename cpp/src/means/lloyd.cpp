@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "bwca/core/random.hpp"
+#include "core/ranking.hpp"
 #include "means/kernels.hpp"
 #include "means/sums.hpp"
 #include "means/tracker.hpp"
@@ -42,6 +43,7 @@ class Lloyd {
         sums_.refresh(moved, columns_, *run_);
         sums_.write_means(moved, task_->n_fixed());
       }
+      if (task_->quota) carry_prices(moved);
       fit_.centroids = std::move(moved);
       serve(is_last);
     }
@@ -86,6 +88,24 @@ class Lloyd {
     return fit_.allotment.exists();
   }
 
+  /// A centroid that moves to the mean saves its points the square of that move. A price that
+  /// binds takes the saving back, and so stays nearly right even after a long move.
+  void carry_prices(const Centroids& moved) {
+    const flow::Quota& quota = *task_->quota;
+    double weight = 0;
+    double mass = 0;
+    for (Index i = 0; i < quota.n(); ++i) {
+      weight += quota.weight(i);
+      mass += quota.bulk(i);
+    }
+    const double unit = 1 / task_->coordinates->largest;
+    for (Index j = 0; j < quota.k; ++j) {
+      double& price = fit_.prices.values[j];
+      const double raw = kernels().squared(fit_.centroids.row(j), moved.row(j), moved.width);
+      if (price != 0) price += raw * unit * unit * (weight / mass);
+    }
+  }
+
   [[nodiscard]] std::vector<double> distances(const Centroids& centroids) const {
     return raw_distances(*task_->coordinates, task_->points, columns_, replicas(), centroids,
                          *run_);
@@ -114,15 +134,11 @@ class Lloyd {
       if (sums_.is_empty(j)) empty.push_back(j);
     }
     if (empty.empty() || is_saturated_) return;
-    std::vector<double> paid = distances(moved);
-    for (Index row = 0; row < task_->n(); ++row) paid[row] *= task_->weights[row];
-    std::vector<Index> rows = iota(task_->n());
-    const Index count = std::min(length(empty), task_->n());
-    std::partial_sort(rows.begin(), rows.begin() + count, rows.end(), [&](Index a, Index b) {
-      return paid[a] > paid[b] || (paid[a] == paid[b] && a < b);
-    });
-    is_saturated_ = paid[rows[0]] == 0;
-    for (Index i = 0; i < count && paid[rows[i]] > 0; ++i)
+    std::vector<double> changes = distances(moved);  // of the cost, were a centroid to move there
+    for (Index row = 0; row < task_->n(); ++row) changes[row] *= -task_->weights[row];
+    const std::vector<Index> rows = lowest_first(changes, length(empty));
+    is_saturated_ = changes[rows[0]] == 0;
+    for (Index i = 0; i < length(rows) && changes[rows[i]] < 0; ++i)
       task_->coordinates->load_rows({&task_->points[rows[i]], 1}, moved.row(empty[i]));
   }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "assign/outliers.hpp"
+#include "core/ranking.hpp"
 #include "distance/panels.hpp"
 #include "means/kernels.hpp"
 #include "means/merging.hpp"
@@ -39,9 +40,8 @@ Sample draw_sample(const Task& task, Index size, Random& random, Run& run) {
   const double farthest = *std::max_element(paid.begin(), paid.end());
   for (Index i = 0; i < task.n(); ++i)
     paid[i] = farthest > 0 ? task.weights[i] * raised(paid[i] / farthest, 2) : task.weights[i];
-  const double per_paid = size / 3.0 / (std::accumulate(paid.begin(), paid.end(), 0.0) + 1e-290);
-  const double per_weight =
-      size / 1.5 / std::accumulate(task.weights.begin(), task.weights.end(), 0.0);
+  const double per_paid = size / 3.0 / (sum_of(paid) + 1e-290);
+  const double per_weight = size / 1.5 / sum_of(task.weights);
   Sample sample;
   for (Index i = 0; i < task.n(); ++i) {
     const double chance = std::min(1.0, per_paid * paid[i] + per_weight * task.weights[i]);
@@ -179,9 +179,7 @@ class GreedySeeding {
 std::vector<Index> seed_randomly(const Task& task, Index count, Random& random) {
   std::vector<double> waits(task.n());
   for (Index i = 0; i < task.n(); ++i) waits[i] = -std::log1p(-random.uniform()) / task.weights[i];
-  std::vector<Index> order = iota(task.n());
-  std::partial_sort(order.begin(), order.begin() + std::min(count, task.n()), order.end(),
-                    [&](Index a, Index b) { return waits[a] < waits[b]; });
+  std::vector<Index> order = lowest_first(waits, count);
   order.resize(count, order[0]);
   return pick(task.points, order);
 }

@@ -11,10 +11,12 @@ namespace bwca::means {
 
 /// A checked k-means problem.
 struct Task {
-  Task(const CoordinateSource& distances, const KMeansOptions& given);
+  Task(const CoordinateSource& distances, const KMeansOptions& given, Run& run);
 
   [[nodiscard]] Index n() const { return length(points); }
   [[nodiscard]] Index n_fixed() const { return length(options->fixed); }
+  /// Of the metric, in the cost.
+  [[nodiscard]] double power() const { return coordinates->metric == Metric::cosine ? 1 : 2; }
 
   /// Some of the points of a task with limits, to be fitted roughly.
   [[nodiscard]] Task part(Indices rows) const;

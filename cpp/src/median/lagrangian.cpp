@@ -214,10 +214,7 @@ std::vector<Index> round_shares(const CappedCosts& costs, const Subproblem& prob
   std::vector<Cost> ranks(m);
   for (Index at = 0; at < m; ++at)
     ranks[at] = -static_cast<Cost>(1e9 * dual.shares[at] * (1 + random.uniform()));
-  std::vector<Index> order = lowest_of(ranks, 6 * problem.k);
-  std::sort(order.begin(), order.end(), [&](Index a, Index b) {
-    return ranks[a] < ranks[b] || (ranks[a] == ranks[b] && a < b);
-  });
+  const std::vector<Index> order = lowest_first(ranks, 6 * problem.k);
   std::vector<Cost> prices = dual.prices;
   std::vector<Index> open;
   std::vector<char> is_open(m);

@@ -6,6 +6,7 @@
 #include "bwca/core/random.hpp"
 #include "center/greedy.hpp"
 #include "core/buffer.hpp"
+#include "core/ranking.hpp"
 #include "resilient/partition.hpp"
 #include "resilient/tree_cut.hpp"
 
@@ -40,12 +41,7 @@ bool move_center(const Problem& problem, Cluster& cluster, double power, Run& ru
   const std::vector<double> distances = distances_in(problem, cluster, run);
   cluster.radius = *std::max_element(distances.begin(), distances.end());
   if (cluster.radius == 0 || cluster.radius == kInfinity) return false;
-  std::vector<Index> order = iota(length(distances));
-  const auto last = order.begin() + std::min(kTrials - 1, length(order));
-  std::partial_sort(order.begin(), last, order.end(), [&](Index a, Index b) {
-    return std::pair(distances[a], a) < std::pair(distances[b], b);
-  });
-  order.erase(last, order.end());
+  const std::vector<Index> order = lowest_first(distances, kTrials - 1);
   const std::vector<Index> sites = concat({&cluster.center, 1}, pick(cluster.members, order));
   const std::vector<double> weights =
       relative_weights(pick(problem.service.weights, cluster.members));

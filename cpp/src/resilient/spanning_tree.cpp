@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ranking.hpp"
 #include "distance/kernels.hpp"
-#include "resilient/ordering.hpp"
 
 namespace bwca::resilient {
 namespace {
@@ -14,7 +14,7 @@ Tree number_children_first(Indices order, Indices parents) {
   std::vector<Index> sizes(n, 1);
   for (Index i = n - 1; i > 0; --i) sizes[parents[order[i]]] += sizes[order[i]];
   // Larger subtrees first puts parents before children, and siblings in the order wanted.
-  const std::vector<Index> by_size = largest_first(sizes);
+  const std::vector<Index> by_size = highest_first(sizes);
 
   Tree tree{std::vector<Index>(n), std::vector<Index>(n, -1), std::vector<Index>(n)};
   std::vector<Index> nodes(n);

@@ -2,8 +2,8 @@
 #include <queue>
 #include <utility>
 
+#include "core/ranking.hpp"
 #include "resilient/asymmetric.hpp"
-#include "resilient/ordering.hpp"
 
 namespace bwca::resilient {
 namespace {
@@ -26,7 +26,7 @@ bool has_proximity(const ThresholdGraph& graph, const Bits& capturing, Index cen
     return true;
   };
   // Most vertices fail, and on their farthest neighbours.
-  const std::vector<Index> order = largest_first(own);
+  const std::vector<Index> order = highest_first(own);
   for (Index first = 0, count = 1; first < length(order); first += count, count *= 8) {
     if (!keeps(Indices(order).slice(first, count))) return false;
   }
