@@ -11,6 +11,9 @@ from sklearn.feature_extraction.image import extract_patches_2d
 
 import bwca
 
+# The graphs on which exact solvers are raced.
+EXACT_RACE = {f"pmed{number}" for number in (1, *range(4, 41, 4))}
+
 
 class MissingDataError(Exception):
     """Skips the suite."""
@@ -36,6 +39,19 @@ def references(folder, **wanted):
             for row in csv.DictReader(lines)
             if wanted.items() <= row.items()
         ]
+
+
+def orlib(problem):
+    """Each published value with its graph."""
+    for row in references("orlib-pmed", problem=problem):
+        yield row, bwca.io.read(data_file(f"orlib-pmed/{row['instance']}.txt")).data
+
+
+def san_francisco():
+    path = data_file("san-francisco/distances.csv")
+    return bwca.io.read(
+        path, point="DestinationName", site="name", cost="distance", weight="demand"
+    )
 
 
 def places():

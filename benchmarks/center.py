@@ -6,10 +6,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 
 import bwca
-from benchmarks._data import data_file, references
+from benchmarks._data import EXACT_RACE, data_file, orlib, references, san_francisco
 from benchmarks._harness import duration, measure, percent, race, suite, total, verdict
 
-_EXACT_RACE = {f"pmed{number}" for number in (1, *range(4, 41, 4))}
 _TSPLIB = ("u1060", "u1817", "pcb3038")
 _MINUTE_ROWS = {"u1060": (40, 120), "u1817": (50, 130), "pcb3038": (30, 100, 400)}
 _TSPLIB_ROUNDING = 0.01
@@ -51,15 +50,10 @@ class _Tally:
         return self._row | {"met": verdict(met)}
 
 
-def _orlib():
-    for row in references("orlib-pmed", problem="p-center"):
-        yield row, bwca.io.read(data_file(f"orlib-pmed/{row['instance']}.txt")).data
-
-
 @suite
 def published():
     """Every published optimum of OR-Library and San Francisco, by `exact` and by `auto`."""
-    cases = list(_orlib())
+    cases = list(orlib("p-center"))
     for method in ("exact", "auto"):
         runs = [_fit(graph, row["k"], metric="graph", method=method) for row, graph in cases]
         tally = _Tally(f"40 OR-Library graphs, {method}", runs, [row for row, _ in cases])
@@ -67,8 +61,7 @@ def published():
         yield tally.row(tally.all_proven if method == "exact" else is_good)
 
     [known] = references("san-francisco", problem="p-center")
-    path = data_file("san-francisco/distances.csv")
-    city = bwca.io.read(path, point="DestinationName", site="name", cost="distance")
+    city = san_francisco()
     run = _fit(city.data, known["k"], metric="precomputed", method="exact")
     tally = _Tally("San Francisco, exact", [run], [known])
     yield tally.row(tally.all_proven)
@@ -129,8 +122,8 @@ def exact():
     Both start from the graph, and the peer finds its shortest paths with SciPy.
     """
     ours, peer = [], []
-    for row, graph in _orlib():
-        if row["instance"] in _EXACT_RACE:
+    for row, graph in orlib("p-center"):
+        if row["instance"] in EXACT_RACE:
             ours.append(_fit(graph, row["k"], metric="graph", method="exact"))
             peer.append(_peer(graph, row["k"]))
             yield race(row["instance"], ours[-1], "bisection", peer[-1])

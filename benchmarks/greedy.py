@@ -7,6 +7,7 @@ import bwca
 from benchmarks import _data
 from benchmarks._data import blobs, image_patches
 from benchmarks._harness import measure, race, suite
+from bwca._embedding import embedded
 
 
 def _bucket_sampling(X, k):
@@ -41,8 +42,7 @@ def _race(name, X, k, peer_name, pick, **aim):
 
 
 def _on_the_globe():
-    lat, lon = np.radians(_data.places()).T
-    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return embedded(_data.places(), "haversine")
 
 
 @suite

@@ -10,10 +10,18 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
 import bwca
-from benchmarks._data import blobs, data_file, image_patches, references
+from benchmarks._data import (
+    EXACT_RACE,
+    blobs,
+    data_file,
+    image_patches,
+    orlib,
+    references,
+    san_francisco,
+)
 from benchmarks._harness import (
-    Measured,
     duration,
+    mean,
     measure,
     percent,
     race,
@@ -23,7 +31,6 @@ from benchmarks._harness import (
 )
 
 _SEEDS = range(10)
-_EXACT_RACE = {f"pmed{number}" for number in (1, *range(4, 41, 4))}
 
 
 def _fit(X, k, seed=0, seconds=0, weights=None, **parameters):
@@ -31,19 +38,13 @@ def _fit(X, k, seed=0, seconds=0, weights=None, **parameters):
     return measure(lambda: model.fit(X, sample_weight=weights), lambda done: done.cost_, seconds)
 
 
-def _mean(runs):
-    """Local optima differ from seed to seed, so one run says little."""
-    whole = total(runs)
-    return Measured(whole.seconds / len(runs), whole.cost / len(runs), whole.peak_bytes)
-
-
 def _fasterpam(D, k, seed, seconds=1e-9):
     return measure(lambda: kmedoids.fasterpam(D.T, k, random_state=seed), lambda r: r.loss, seconds)
 
 
 def _matrix_race(name, D, k, seconds=1e-9, **aim):
-    ours = _mean([_fit(D, k, s, seconds, metric="precomputed", method="swap") for s in _SEEDS])
-    peer = _mean([_fasterpam(D, k, seed, seconds) for seed in _SEEDS])
+    ours = mean([_fit(D, k, s, seconds, metric="precomputed", method="swap") for s in _SEEDS])
+    peer = mean([_fasterpam(D, k, seed, seconds) for seed in _SEEDS])
     return race(f"{name}, {len(D):,}², {D.dtype}, k = {k}", ours, "fasterpam", peer, **aim)
 
 
@@ -84,11 +85,6 @@ def swap_points():
     yield _onebatch_race("image patches", image_patches(60_000, 128), 100)
 
 
-def _orlib():
-    for row in references("orlib-pmed", problem="p-median"):
-        yield row, bwca.io.read(data_file(f"orlib-pmed/{row['instance']}.txt")).data
-
-
 def _summary(name, runs, values):
     excess = [run.cost / value - 1 for run, value in zip(runs, values, strict=True)]
     bounds = [run.result.lower_bound_ for run in runs]
@@ -110,7 +106,7 @@ def _summary(name, runs, values):
 @suite
 def published():
     """Every published optimum of OR-Library and San Francisco, by `exact` and by `auto`."""
-    cases = list(_orlib())
+    cases = list(orlib("p-median"))
     values = [row["value"] for row, _ in cases]
     runs = [_fit(graph, row["k"], metric="graph", method="exact") for row, graph in cases]
     row, excess, gaps = _summary("40 OR-Library graphs, exact", runs, values)
@@ -121,10 +117,7 @@ def published():
     yield row | {"met": verdict(excess.mean() <= 5e-4 and max(run.seconds for run in runs) < 1)}
 
     [known] = references("san-francisco", problem="p-median (weights POP2000)")
-    path = data_file("san-francisco/distances.csv")
-    city = bwca.io.read(
-        path, point="DestinationName", site="name", cost="distance", weight="demand"
-    )
+    city = san_francisco()
     run = _fit(city.data, known["k"], weights=city.weights, metric="precomputed", method="exact")
     row, excess, gaps = _summary("San Francisco, exact", [run], [known["value"]])
     yield row | {"met": verdict(excess.max() <= 1e-12 and gaps.max() <= 1e-6)}
@@ -139,8 +132,8 @@ def _pbp(graph, k):
 def exact():
     """Proven optima of pmed1, 4, 8, ..., 40, beside pbp-pmedian."""
     ours, peer = [], []
-    for row, graph in _orlib():
-        if row["instance"] in _EXACT_RACE:
+    for row, graph in orlib("p-median"):
+        if row["instance"] in EXACT_RACE:
             ours.append(_fit(graph, row["k"], metric="graph", method="exact"))
             peer.append(_pbp(graph, row["k"]))
             yield race(row["instance"], ours[-1], "pbp-pmedian", peer[-1])

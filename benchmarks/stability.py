@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 import bwca
-from benchmarks._data import data_file
+from benchmarks._data import data_file, san_francisco
 from benchmarks._harness import duration, figures, measure, suite, verdict
 
 _CLOSE = 1.01
@@ -23,8 +23,7 @@ def _roads(name):
 
 
 def _san_francisco():
-    columns = {"point": "DestinationName", "site": "name", "cost": "distance", "weight": "demand"}
-    table = bwca.io.read(data_file("san-francisco/distances.csv"), **columns)
+    table = san_francisco()
     return "San Francisco", table.data, "precomputed", 4, table.weights
 
 

@@ -83,3 +83,7 @@ def random_case(rng, kind):
     n_outliers = rng.choice([0, 0, 1, 2.5, weights[rng.random(n) < 0.3].sum()])
     are_points = kind in ("points", "lattice")
     return Case(data, table, weights, candidates, fixed, n_outliers, options, are_points)
+
+
+def random_k(rng, case):
+    return max(1, len(case.fixed) + rng.integers(0, min(4, len(case.free)) + 1))

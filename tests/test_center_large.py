@@ -28,7 +28,7 @@ def test_a_planted_count_among_many_sites():
 
 def test_planted_outliers_among_many_sites():
     strays = np.c_[np.arange(5) * 9.0, np.full(5, 30.0)]
-    model = bwca.KCenter(3, n_outliers=5, time_limit=2, random_state=0)
+    model = bwca.KCenter(3, n_outliers=5, random_state=0)
     model.fit(np.r_[strays, rings(3, 6000)])
     assert np.flatnonzero(model.labels_ < 0).tolist() == [0, 1, 2, 3, 4]
     assert model.lower_bound_ <= 1 <= model.cost_ < 1.2

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bwca
-from awkward_inputs import KINDS, TRIALS, random_case
+from awkward_inputs import KINDS, TRIALS, random_case, random_k
 
 
 def least_radius(case, k):
@@ -50,7 +50,7 @@ def test_the_least_radius(kind, methods):
     rng = np.random.default_rng(KINDS.index(kind))
     for _ in range(TRIALS):
         case = random_case(rng, kind)
-        k = max(1, len(case.fixed) + rng.integers(0, min(4, len(case.free)) + 1))
+        k = random_k(rng, case)
         best = least_radius(case, k)
         if (
             best == np.inf

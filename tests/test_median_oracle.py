@@ -7,16 +7,12 @@ import numpy as np
 import pytest
 
 import bwca
-from awkward_inputs import KINDS, TRIALS, random_case
+from awkward_inputs import KINDS, TRIALS, random_case, random_k
 
 pytestmark = pytest.mark.filterwarnings("ignore:there are fewer distinct locations")
 
 # Only these tables have the very bits of the library's own distances.
 EXACT_TABLES = ("graph", "matrix", "tied matrix")
-
-
-def random_k(rng, case):
-    return max(1, len(case.fixed) + rng.integers(0, min(4, len(case.free)) + 1))
 
 
 def random_threshold(rng, case, kind):
@@ -80,7 +76,7 @@ def test_the_least_cost(kind):
                 model.distances_[(model.labels_ >= 0) & (case.weights > 0)].max(initial=0) <= limit
             )
             assert model.lower_bound_ <= best * (1 + slack)
-            assert model.cost_ >= best * (1 - slack)
+            assert best * (1 - slack) <= model.cost_ <= best * 1.05 + 1e-300
             assert model.optimal_ or method == "auto"
 
 
@@ -97,7 +93,7 @@ def test_the_least_weight_beyond_a_radius(kind):
             model = case.fit(bwca.MaxCover, k, radius=radius, method=method)
             assert model.cost_ == pytest.approx(case.weights[~model.covered_].sum(), rel=1e-12)
             assert model.lower_bound_ <= best * (1 + 1e-12)
-            assert model.cost_ >= best * (1 - 1e-12)
+            assert best * (1 - 1e-12) <= model.cost_ <= best * 1.05
             assert model.optimal_ or method == "auto"
 
 

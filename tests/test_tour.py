@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 import bwca
 from bwca.tsp import make_stable_tour, solve, stability
 from oracles import data_file
-from test_promises import assert_interruptible, forks, in_child, linux_only, peak_growth
+from processes import assert_interruptible, forks, in_child, linux_only, peak_growth
 
 KINDS = ("plane", "duplicates", "ties", "one way", "one-way ties", "barred", "filler", "wide")
 

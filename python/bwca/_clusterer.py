@@ -71,8 +71,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         )
 
     def _remember(self, **arguments: ArrayLike | None) -> None:
-        """What `stability` and `persistence` need beside X. Arrays are not copied."""
-        self._fit_arguments = {k: v if v is None else np.asarray(v) for k, v in arguments.items()}
+        """What `stability` and `persistence` need beside X. The caller may reuse its arrays."""
+        self._fit_arguments = {k: v if v is None else np.array(v) for k, v in arguments.items()}
 
     def _present_solution(self, result: _core.Solution) -> None:
         self.assignments_ = clusters_of(result)

@@ -65,17 +65,19 @@ def evaluate(
     run = quiet_run(n_jobs)
     posed = pose(X, metric, direction, run, centers)
     weights = _checks.weights(sample_weight, posed.source.n_points)
-    found = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run, weights))
-    labels, distances = found.labels, found.distances
-    if not weights.any():
+    service = _core.ServiceOptions(run, None if sample_weight is None else weights)
+    found = _core.assign(posed.source, posed.fixed, service)
+    labels, distances, counts = found.labels, found.distances, weights > 0
+    if not counts.any():
         raise ValueError("all weights are zero")
-    served = np.flatnonzero((labels >= 0) & (weights > 0))
-    unserved = np.flatnonzero((labels < 0) & (weights > 0))
-    if len(served) == 0 or (len(unserved) > 0 and not skip):
+    is_served = counts & (labels >= 0)
+    unserved = np.flatnonzero(counts & ~is_served)
+    if not is_served.any() or (len(unserved) > 0 and not skip):
         raise UnreachableError("no center reaches these points", unserved)
 
+    served = slice(None) if is_served.all() else is_served  # a slice makes no copies
     lengths, shares = distances[served], weights[served]
-    worst = int(served[np.argmax(lengths)])
+    worst = int(np.argmax(is_served & (distances == lengths.max())))
     with np.errstate(over="ignore"):
         total = float(np.sum(lengths * shares))
     if total == np.inf:

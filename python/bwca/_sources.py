@@ -213,3 +213,9 @@ def pose(
         _checks.indices("centers", [] if fixed is None else fixed, source.n_sites),
         None if candidates is None else _checks.indices("candidates", candidates, source.n_sites),
     )
+
+
+def all_distances(source: _core.Source, run: _core.RunOptions) -> NDArray[np.float64]:
+    """With a row for each site."""
+    points = np.arange(source.n_points)
+    return _core.distance_table(source, points, points, run)

@@ -152,7 +152,7 @@ def test_an_orlib_file_gives_its_own_k(shell):
         (f"{TOWNS}", "with -k or --add"),
         (f"{TOWNS} -k two", "--clusters"),
         (f"{TOWNS} -k 0", "-k must be"),
-        (f"{TOWNS} -k 7", "7"),
+        (f"{TOWNS} -k 7", "-k 7 is more than the"),
         (f"{TOWNS} -k 1 --add 1", "not both"),
         (f"{TOWNS} -k 1 --bogus", "--bogus"),
         (f"{TOWNS} -k 1 --objective center --power 2", "--power does not go with"),

@@ -89,5 +89,6 @@ def test_tuning_on_one_table_holds_out_other_rows(shell):
     drawn = bwca.datasets.sample_instances(X, y, 6, n_points=30, n_held_out=4, random_state=0)
     tuning = bwca.tune_linkage(*drawn, held_out=4)
     assert (found["alpha"], found["held_out"]["mean"]) == (tuning.alpha, tuning.held_out.mean)
+    # The command drew these very instances, since it gave their result.
     trained, held_out = (np.concatenate(part)[:, 0] for part in (drawn[0][:6], drawn[0][6:]))
     assert not set(trained) & set(held_out)

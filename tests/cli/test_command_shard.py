@@ -110,3 +110,11 @@ def test_a_failed_run_leaves_nothing(shell, monkeypatch):
     monkeypatch.setattr(_shard_files.ShardFiles, "finish", interrupt)
     assert shell.run("shard data.csv -k 2 --out out")[0] == 130
     assert set(Path().iterdir()) == before
+
+
+def test_rows_of_empty_cells_are_noted_in_any_batch(shell):
+    rows = [",,\n", *LINES[:300], ",,\n", "\n", *LINES[300:], ",,\n"]
+    shell.save(data="id,x,y\n" + "".join(rows))
+    notes = shell.json("shard data.csv -k 2 --out out")["notes"]
+    assert "Skipped the empty cells of lines 2, 303 and 605." in notes
+    assert sum(len(shard) - 1 for shard in rows_in("out")) == len(LINES)

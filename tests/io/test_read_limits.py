@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import bwca
-from test_promises import forks, in_child, linux_only, status_bytes
+from processes import forks, in_child, linux_only, status_bytes
 
 
 def long_text(path):

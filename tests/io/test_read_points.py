@@ -1,5 +1,4 @@
 import gzip
-import warnings
 
 import duckdb
 import numpy as np
@@ -264,7 +263,7 @@ def test_the_fast_routes_agree_with_the_plain_one(tmp_path_factory, rows):
     path.write_text("a,b,c\n" + "".join(",".join(row) + "\n" for row in rows))
 
     def outcome(large, wide):
-        with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+        with pytest.MonkeyPatch.context() as patch:
             patch.setattr(_delimited, "_LARGE_TEXT", large)
             patch.setattr(_delimited, "_WIDE_TABLE", wide)
             try:

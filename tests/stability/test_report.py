@@ -7,9 +7,9 @@ import pytest
 
 import bwca
 from oracles import data_file, line, pairwise
+from processes import assert_interruptible, forks
 from resilience_oracles import as_graph, grouped_distances
 from stability_oracles import assert_witness
-from test_promises import assert_interruptible, forks
 
 ESTIMATORS = [bwca.KCenter, bwca.KMedian]
 PAIRS = line(0, 1, 2, 10, 11, 12)

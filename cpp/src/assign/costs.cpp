@@ -33,9 +33,7 @@ class SourceCosts final : public Costs {
   }
 
   [[nodiscard]] double at(Index point, Index column) const override {
-    double distance = 0;
-    source_->block(points_.slice(point, 1), centers_.slice(column, 1), &distance);
-    return rule_(distance);
+    return rule_(source_->distance(points_[point], centers_[column]));
   }
 
  private:

@@ -268,6 +268,8 @@ Quota Quota::part(Indices rows) const {
   some.rates = pick(rates, rows);
   some.weights = pick(weights, rows);
   if (!places.empty()) some.places = pick(places, rows);
+  // Places index an array in every flow, which for a small sample should be short too.
+  if (8 * rows.size() < n()) some.places = positions_among(rising(some.places), some.places);
   const auto total = static_cast<double>(sum_of(masses));
   const double share = total > 0 ? sum_of(some.masses) / total : 0;
   some.outliers = outliers * rows.size() / n();

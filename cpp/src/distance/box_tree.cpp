@@ -1,5 +1,6 @@
 #include "distance/box_tree.hpp"
 
+#include <map>
 #include <numeric>
 
 namespace bwca {
@@ -135,6 +136,23 @@ class BoxTree::Builder {
     return starts;
   }
 
+  /// Nodes are numbered on one thread, but the sorting that they will need can be shared.
+  void sort_crowded_cells(Indices starts) {
+    std::vector<Range> crowded;
+    double work = 0;
+    for (Index cell = 0; cell + 1 < starts.size(); ++cell) {
+      const Index count = starts[cell + 1] - starts[cell];
+      if (count <= leaf_size_) continue;
+      crowded.push_back({starts[cell], count});
+      work += 5.0 * dims_ * count;
+    }
+    std::vector<std::vector<Index>> sorted(crowded.size());
+    run_->parallel_for(length(crowded), work,
+                       [&](Index i) { sorted[i] = sort_into_cells(crowded[i]); });
+    for (Index i = 0; i < length(crowded); ++i)
+      sorted_ahead_[crowded[i].first] = std::move(sorted[i]);
+  }
+
   void split(Index first, Index count) {
     if (count <= leaf_size_) {
       tree_->nodes_.push_back({tree_->n_slots_, round_up(count, kLanes), 0});
@@ -142,11 +160,14 @@ class BoxTree::Builder {
       tree_->n_slots_ += tree_->nodes_.back().n_slots;
       return;
     }
-    const std::vector<Index> starts = sort_into_cells({first, count});
+    auto ahead = sorted_ahead_.extract(first);
+    const std::vector<Index> starts =
+        ahead ? std::move(ahead.mapped()) : sort_into_cells({first, count});
     const bool inseparable = starts[1] - first == count;
     if (inseparable) {
       halve(first, count);
     } else {
+      sort_crowded_cells(starts);
       split_cells(starts.data(), length(starts) - 1);
     }
   }
@@ -218,7 +239,8 @@ class BoxTree::Builder {
   Index leaf_size_;
   Index dims_ = coordinates_->dims;
   std::vector<Position> order_ = filled<Position>(points_.size());
-  std::vector<Range> ranges_;  // of order_, per node
+  std::vector<Range> ranges_;                         // of order_, per node
+  std::map<Index, std::vector<Index>> sorted_ahead_;  // by the first entry of a crowded cell
 };
 
 BoxTree::BoxTree(const Coordinates& coordinates, Indices points, Run& run, Index leaf_size)

@@ -1,6 +1,7 @@
 #include "bwca/distance/points.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "distance/box_tree.hpp"
 #include "distance/filtered_queries.hpp"
@@ -14,26 +15,30 @@ namespace {
 void block_across_points(const Coordinates& coordinates, Indices points, Indices sites,
                          double* out) {
   constexpr Index kChunk = 256;
+  constexpr Index kQueries = 64;
   const Index dims = coordinates.dims;
   // The distance is symmetric, so the longer list may take the lanes.
   const bool swapped = points.size() < kLanes && sites.size() > points.size();
   const Indices many = swapped ? sites : points;
   const Indices few = swapped ? points : sites;
-  const Buffer<double> queries(few.size() * dims);
-  coordinates.load(few, queries.data(), dims, 1);
-  const Buffer<double> axes(kChunk * (dims + 1));
-  double* raw = &axes[kChunk * dims];
+  // On the stack, since searches ask for one pair at a time by the million.
+  std::array<double, kFewDimensions * kQueries> queries;
+  alignas(64) std::array<double, kFewDimensions * kChunk> axes;
+  alignas(64) std::array<double, kChunk> raw;
   for (Index first = 0; first < many.size(); first += kChunk) {
     const Indices some = many.slice(first, kChunk);
     const Index padded = round_up(some.size(), kLanes);
     if (padded > some.size()) std::fill_n(axes.data(), padded * dims, 0);
     coordinates.load(some, axes.data(), 1, padded);
     for (Index j = 0; j < few.size(); ++j) {
-      kernels().column(coordinates.norm, axes.data(), padded, dims, &queries[j * dims], raw);
+      if (j % kQueries == 0 && (first == 0 || few.size() > kQueries))
+        coordinates.load(few.slice(j, kQueries), queries.data(), dims, 1);
+      kernels().column(coordinates.norm, axes.data(), padded, dims, &queries[j % kQueries * dims],
+                       raw.data());
       if (swapped) {
         for (Index i = 0; i < some.size(); ++i) out[(first + i) * few.size() + j] = raw[i];
       } else {
-        std::copy_n(raw, some.size(), out + j * many.size() + first);
+        std::copy_n(raw.data(), some.size(), out + j * many.size() + first);
       }
     }
   }

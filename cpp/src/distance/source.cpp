@@ -85,10 +85,12 @@ std::vector<double> distance_table(const DistanceSource& source, Indices points,
                  "a table of " + std::to_string(n) + " by " + std::to_string(sites.size()),
                  "use fewer points, or a method that needs no table");
   std::vector<double> table = filled<double>(n * sites.size());
-  const double work = work_of(source, points, sites);
-  // Cut the shorter side, since a graph pays one search for each of its members.
-  const Index chunk = batch_for(std::min(n, sites.size()),
-                                source.pair_work() * std::max(n, sites.size()), kTileSites);
+  // Cut the shorter side, since a graph pays one walk for each of its members.
+  const Index shorter = std::min(n, sites.size());
+  const double each =
+      source.pair_work() * (source.walks() ? source.n_sites() : std::max(n, sites.size()));
+  const double work = each * shorter;
+  const Index chunk = batch_for(shorter, each, kTileSites);
   if (sites.size() <= n) {
     run.parallel_chunks(sites.size(), chunk, work, [&](Index first, Index count) {
       source.block(points, sites.slice(first, count), &table[first * n]);

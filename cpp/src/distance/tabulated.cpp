@@ -3,19 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "bwca/core/memory.hpp"
-
 namespace bwca {
-namespace {
-
-/// A graph is walked once for each member of the shorter list, whatever the length of the other.
-bool takes_few_walks(const DistanceSource& source, Index n_walks, const Run& run) {
-  const double steps = 1.0 * n_walks * source.n_sites();
-  return source.walks() && 16 * n_walks <= source.n_sites() && steps <= 4e7 &&
-         steps * source.pair_work() < 5e8 * run.seconds_left();
-}
-
-}  // namespace
 
 /// Keeps the lists that the table's own search reads.
 class Tabulated::Search final : public RangeSearch {
@@ -38,9 +26,12 @@ std::unique_ptr<Tabulated> Tabulated::if_worthwhile(const DistanceSource& source
                                                     Indices sites, Run& run) {
   const double pairs = 1.0 * points.size() * sites.size();
   if (!source.has_dear_pairs() || pairs < 1e3) return nullptr;
-  if (pairs > 1.5e6 && !(takes_few_walks(source, std::min(points.size(), sites.size()), run) &&
-                         32 * pairs < available_memory()))
-    return nullptr;
+  // A graph is walked once for each member of the shorter list, whatever the length of the other.
+  const Index n_walks = std::min(points.size(), sites.size());
+  const double steps = source.walks() ? 1.0 * n_walks * source.n_sites() : pairs;
+  const bool has_few_walks = source.walks() && 16 * n_walks <= source.n_sites() && steps <= 4e7;
+  const bool has_time = steps * source.pair_work() < 5e8 * run.seconds_left();
+  if (!has_time || (pairs > 1.5e6 && !has_few_walks)) return nullptr;
   return std::make_unique<Tabulated>(source, points, sites, run);
 }
 

@@ -15,6 +15,7 @@ namespace {
 constexpr Index kEdgesPerNode = 12;  // in the ascent
 constexpr Index kMostRounds = 12;
 constexpr double kLeastProgress = 0.02;  // of the gap, in a round
+constexpr Index kSharedRounds = 3;       // of a large instance, in which the search goes on too
 constexpr Index kKicksPerNode = 30;
 constexpr double kSearchWork = 1.5e9;  // nanoseconds, up to 5,000 nodes
 
@@ -128,6 +129,13 @@ void Solver::bound_and_shorten(LocalSearch& search) {
   search.improve(candidates, length(stops), kSearchWork / 8, enough(), run);
   for (Index i = 0; i < n; ++i) ascent.add(search.nodes()[i], search.nodes()[(i + 1) % n]);
 
+  double share_left = 1;
+  const auto shorten = [&](double share) {
+    search.improve(candidates, static_cast<Index>(share * kKicksPerNode * n),
+                   share * kSearchWork * std::max(1.0, n / 5e3), enough(), run);
+    share_left -= share;
+  };
+
   // Each round reads all pairs, and adds the edges whose absence misled the last ascent.
   const auto rounds = std::clamp<Index>(1'000'000'000 / n / n, 3, kMostRounds);
   for (Index round = 0; round < rounds && search.weight() > enough(); ++round) {
@@ -136,7 +144,12 @@ void Solver::bound_and_shorten(LocalSearch& search) {
       for (const Neighbour& neighbour : candidates.of[node]) ascent.add(node, neighbour.node);
     }
     std::vector<Weight> penalties = tree->penalties();
-    const double height = ascent.climb(penalties, search.weight(), run);
+    const Weight target = search.weight();
+    double height = 0;
+    run.parallel_for(n >= 4000 && round < kSharedRounds ? 2 : 1, kSearchWork, [&](Index job) {
+      if (job == 0) height = ascent.climb(penalties, target, run);
+      if (job == 1) shorten(0.2);
+    });
     latest = OneTree(*graph, std::move(penalties), run);
     const Weight before = tree->bound();
     keep(latest);
@@ -144,8 +157,7 @@ void Solver::bound_and_shorten(LocalSearch& search) {
     if (height - before < kLeastProgress * (search.weight() - before)) break;
   }
   if (latest.bound() < tree->bound()) candidates = tree->candidates(kEdgesPerNode, run);
-  search.improve(candidates, kKicksPerNode * n, kSearchWork * std::max(1.0, n / 5e3), enough(),
-                 run);
+  shorten(share_left);
 }
 
 }  // namespace bwca::tours

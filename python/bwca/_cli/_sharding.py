@@ -155,7 +155,7 @@ def _write(
         "metric": dispatcher.metric,
         "rule": dispatcher.rule,
         "columns": batches.first.columns,
-        "notes": batches.first.notes,
+        "notes": batches.notes,
         "files": [path.name for path in files.paths],
         "loads": loads.tolist(),
         "router": _ROUTER,

@@ -54,7 +54,7 @@ class NeighborRule(Rule):
         counts = np.rint(found.share_demands).astype(np.int64)
         return replace(
             index,
-            centers=found.centers.reshape(setting.n_shards, -1),
+            centers=found.centers.reshape(setting.n_shards, -1).copy(),
             shards=clusters_of(found),
             deals=tally(found.share_points, found.share_clusters, counts),
         )

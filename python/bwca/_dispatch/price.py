@@ -41,12 +41,12 @@ class PriceRule(Rule):
 
         sample = training.draw(training.sample_size)
         found = fit(sample, None)
-        centers = found.centers.reshape(k, -1)
+        centers = found.centers.reshape(k, -1).copy()  # a view would keep every label alive
         if len(sample) < len(points):  # Prices are cheap enough to fit to every point.
             found = fit(points, centers)
         if 0 < found.distances.max() < 1e-140:
             raise ValueError("the distances are too small for prices; scale the points up")
-        prices = found.prices
+        prices = found.prices.copy()
         tolerance = 1e-11 * (found.cost / len(points) + np.ptp(prices))
         if setting.metric == "cosine":  # Directions are themselves rounded.
             tolerance += 1e-14 * (np.sqrt(found.cost / len(points)) + 1e-14)

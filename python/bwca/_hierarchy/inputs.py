@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bwca import _checks, _core, _memory
-from bwca._sources import METRICS, POINT_METRICS, as_points, as_table, is_sparse, pose
+from bwca._sources import (
+    METRICS,
+    POINT_METRICS,
+    all_distances,
+    as_points,
+    as_table,
+    is_sparse,
+    pose,
+)
 
 Metric = str | Callable[[Any, Any], float]
 
@@ -50,11 +58,6 @@ def source_of(
         points = as_points(X)
         return _core.point_source(points, metric, np.empty((0, points.shape[1])), run)
     return _condensed_source(_scipy_distances(as_table(X), metric), run)
-
-
-def all_distances(source: _core.Source, run: _core.RunOptions) -> NDArray[np.float64]:
-    points = np.arange(source.n_points)
-    return _core.distance_table(source, points, points, run)
 
 
 def _condensed_source(distances: NDArray[Any], run: _core.RunOptions) -> _core.Source:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _core
-from bwca._hierarchy.inputs import Metric, all_distances, method_named, real, source_of
+from bwca._hierarchy.inputs import Metric, method_named, real, source_of
 from bwca._run import running
+from bwca._sources import all_distances
 
 
 def linkage(

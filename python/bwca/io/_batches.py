@@ -11,7 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from bwca.io._dataset import Dataset
-from bwca.io._delimited import leave_out_totals, parse_table, warn_of_grouping
+from bwca.io._delimited import (
+    blank_note,
+    blank_rows,
+    leave_out_totals,
+    parse_table,
+    warn_of_grouping,
+)
 from bwca.io._file import File, plain_text
 from bwca.io._layout import Layout, find_layout, split_rows
 from bwca.io._points import coordinates, read_points
@@ -43,6 +49,12 @@ class Batches:
         self._columns: list[int] = []
         self.first: Dataset | None = None
         self.layout: Layout | None = None
+        self._blank_lines: list[int] = []
+
+    @property
+    def notes(self) -> list[str]:
+        """What the last pass left out or assumed."""
+        return [*(self.first.notes if self.first else ()), *blank_note(self._blank_lines)]
 
     def __iter__(self) -> Iterator[Batch]:
         read = {"npy": self._npy, "parquet": self._parquet, "text": self._text}[self.file.kind]
@@ -72,12 +84,15 @@ class Batches:
         blocks = _blocks_of_lines(self.file)
         block = next(blocks, [])
         self.layout = layout = self.layout or self._find_layout(block)
+        above = block[layout.last_line_above : layout.first_line - 1]
+        self._blank_lines = blank_rows(above, layout.last_line_above + 1, layout, None)
         line, block = layout.first_line, block[layout.first_line - 1 :]
         sums: dict[int, float] = {}
         while block:
             following = next(blocks, [])
             if len(following) == 1:  # A row of totals is known only beside other rows.
                 block, following = block + following, next(blocks, [])
+            table = None
             if any(split_rows(block, layout.delimiter)):
                 table, rows = self._parse(block, replace(layout, first_line=line))
                 if not following:
@@ -86,6 +101,7 @@ class Batches:
                 for column, total in zip(self._columns, points.sum(axis=0), strict=True):
                     sums[column] = sums.get(column, 0) + total
                 yield Batch(points, table, rows[: table.n_rows])
+            self._blank_lines += blank_rows(block, line, layout, table)
             line, block = line + len(block), following
 
     def _find_layout(self, lines: list[str]) -> Layout:

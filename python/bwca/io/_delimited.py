@@ -197,22 +197,32 @@ def _leave_out_blank_margin(table: Table, first_row: list[str]) -> None:
 
 
 def _note_blank_rows(table: Table, layout: Layout) -> None:
-    """An empty line is no row, unless there is one column; a line of empty cells may be one."""
-    assert table.lines is not None
     text, first = table.file.text, layout.last_line_above + 1
     n_lines = text.count("\n") + (not text.endswith("\n"))
-    if n_lines + 1 - first == table.n_rows or layout.delimiter == SPACES:
-        return
-    lines, separator = text.split("\n"), layout.delimiter
-    is_column = len(layout.names) == 1
-    table.blank_lines = [
+    if n_lines + 1 - first != table.n_rows:
+        table.blank_lines = blank_rows(text.split("\n")[first - 1 : n_lines], first, layout, table)
+        table.notes += blank_note(table.blank_lines)
+
+
+def blank_rows(lines: list[str], first: int, layout: Layout, table: Table | None) -> list[int]:
+    """Of lines numbered from `first`, those of empty cells that the table has no row for.
+
+    An empty line is no row, unless there is one column.
+    """
+    if layout.delimiter == SPACES:
+        return []
+    read = [] if table is None or table.lines is None else table.lines
+    end_of_column = read[-1] if len(layout.names) == 1 and len(read) > 0 else 0
+    return [
         line
-        for line in np.setdiff1d(np.arange(first, n_lines + 1), table.lines, True).tolist()
-        if not lines[line - 1].strip(f'{separator}" ')
-        and (separator in lines[line - 1] or (is_column and line < table.lines[-1]))
+        for line in np.setdiff1d(np.arange(first, first + len(lines)), read, True).tolist()
+        if not lines[line - first].strip(f'{layout.delimiter}" \r\n')
+        and (layout.delimiter in lines[line - first] or line < end_of_column)
     ]
-    if table.blank_lines:
-        table.notes.append(f"Skipped the empty cells of {named('line', table.blank_lines)}.")
+
+
+def blank_note(lines: list[int]) -> list[str]:
+    return [f"Skipped the empty cells of {named('line', lines)}."] if lines else []
 
 
 def leave_out_totals(

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from bwca import _core, _memory
 from bwca._errors import UnreachableError
 from bwca._run import RandomState, running
-from bwca._sources import pose
+from bwca._sources import all_distances, pose
 from bwca.tsp._solve import Tour, check_provable, solve
 
 Stops = NDArray[np.int64]
@@ -163,7 +163,4 @@ def _contest(source: _core.Source, tour: Tour | ArrayLike, run: _core.RunOptions
     except UnreachableError as error:
         raise UnreachableError("the tour has an infinite leg after", error.points) from None
     _memory.require(32 * len(stops) ** 2, "the perturbed costs", "use fewer points")
-    points = np.arange(source.n_points)
-    return _Contest(
-        _core.distance_table(source, points, points, run).T, given.stops, given.symmetric
-    )
+    return _Contest(all_distances(source, run).T, given.stops, given.symmetric)
