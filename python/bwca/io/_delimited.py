@@ -211,7 +211,7 @@ def blank_rows(lines: list[str], first: int, layout: Layout, table: Table | None
     """
     if layout.delimiter == SPACES:
         return []
-    read = [] if table is None or table.lines is None else table.lines
+    read = np.empty(0, np.int64) if table is None or table.lines is None else table.lines
     end_of_column = read[-1] if len(layout.names) == 1 and len(read) > 0 else 0
     return [
         line
