@@ -141,7 +141,7 @@ def options():
 
 @suite
 def threads():
-    """One thread's time over that of two."""
+    """One thread's best time over that of two, in up to four turns."""
     for name, n, dims in [
         ("KCenter greedy", 10**6, 2),
         ("KCenter greedy", 10**6, 32),
@@ -158,7 +158,11 @@ def threads():
         ("tour", 10**4, 2),
     ]:
         X = _points(n, dims)
-        one, two = (measure(CALLS[name].prepare(X, n_jobs=jobs)).seconds for jobs in (1, 2))
+        calls = [CALLS[name].prepare(X, n_jobs=jobs) for jobs in (1, 2)]
+        turns = []
+        while len(turns) < 4 and np.sum(turns) < 15:
+            turns.append([measure(call, seconds=0.5).seconds for call in calls])
+        one, two = np.min(turns, axis=0)
         yield {"call": name, "input": f"{n:,} × {dims}", "gain": f"{one / two:.1f}×"}
 
 

@@ -11,6 +11,7 @@
 namespace bwca::center {
 
 /// Lowers the upper end of a bracket: asks local search for a cover at ever lower levels.
+/// With an outline it looks only near the best plan. Without one it may move centers anywhere.
 class Descent {
  public:
   Descent(const Goal& goal, Index k, const Outline& outline, std::uint64_t seed, Meter& meter);

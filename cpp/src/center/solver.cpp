@@ -56,13 +56,17 @@ double Solver::usual_work() const {
 
 void Solver::narrow(double work) {
   const double begin = worked_;
+  // A step on a graph takes many walks. In shorter rounds, one end would wait for the other's.
+  const DistanceSource& source = *goal_.problem->source;
+  const double least = source.walks() ? 600 * source.pair_work() * source.n_sites() : 0;
   run_->within_time([&] {
     if (!outline_.empty() && !blend_) start_from_outline();
     while (!is_closed() && worked_ < begin + work) {
       const double clock = run_->elapsed() / (run_->elapsed() + run_->seconds_left());
       run_->report("Improving and bounding", std::max(clock, (worked_ - begin) / work));
       // Short rounds at first, so that an easy problem ends early.
-      run_round(std::min(std::clamp(worked_ / 4, 3e4, 4e8), begin + work - worked_ + 1));
+      const double length = std::max(least, std::clamp(worked_ / 4, 3e4, 4e8));
+      run_round(std::min(length, begin + work - worked_ + 1));
     }
   });
 }

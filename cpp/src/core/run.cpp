@@ -50,7 +50,8 @@ class Congestion {
 
  private:
   static constexpr double kShort = 1e7;  // nanoseconds
-  static constexpr double kLongWait = 1e-3;
+  static constexpr double kLongWait =
+      2.5e-3;  // seconds; idle virtual machines have shorter hiccups
   static constexpr double kLongestRetreat = 0.25;
 
   std::atomic<double> until_{0};
