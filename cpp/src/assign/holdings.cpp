@@ -74,8 +74,12 @@ Indices Holdings::members(Index column) {
     }
   }
   std::vector<Index>& points = members_[column];
-  const auto has_left = [&](Index point) { return held(point, column) == 0; };
-  points.erase(std::remove_if(points.begin(), points.end(), has_left), points.end());
+  Index n_kept = 0;
+  for (Index at = 0; at < length(points); ++at) {
+    fetch_ahead(points, at);
+    if (held(points[at], column) > 0) points[n_kept++] = points[at];
+  }
+  points.resize(n_kept);
   const auto arrivals = std::is_sorted_until(points.begin(), points.end());
   std::sort(arrivals, points.end());
   std::inplace_merge(points.begin(), arrivals, points.end());

@@ -29,6 +29,13 @@ class Holdings {
 
   [[nodiscard]] Mass held(Index point, Index column) const;
 
+  /// For loops over a column's members, which lie far apart: fetches a later one's holdings.
+  void fetch_ahead(Indices points, Index at) const {
+    const Index point = points[std::min(at + 24, points.size() - 1)];
+    __builtin_prefetch(&columns_[point * supply_->replicas]);
+    __builtin_prefetch(&supply_->masses[point]);
+  }
+
   /// How much of a point could go from one column to another.
   [[nodiscard]] Mass movable(Index point, Index from, Index to) const {
     return std::min(held(point, from), supply_->masses[point] - held(point, to));

@@ -202,7 +202,10 @@ void MoveGraph::reread(Index tail) {
   for (Index first = 0; first < members.size(); first += batch) {
     const Indices some = members.slice(first, batch);
     const double* rows = read_rows(some);
-    for (Index i = 0; i < some.size(); ++i) select(tail, some[i], rows + i * k_);
+    for (Index i = 0; i < some.size(); ++i) {
+      holdings_->fetch_ahead(members, first + i);
+      select(tail, some[i], rows + i * k_);
+    }
   }
   for (Index head = 0; head < k_; ++head) {
     if (!selections_[head].moves.empty()) edge(tail, head);
