@@ -19,6 +19,13 @@ namespace {
 
 constexpr double kSecondsBetweenReports = 0.05;
 constexpr double kWorkPerThread = 25e3;  // nanoseconds; less does not pay for waking a thread
+constexpr double kShortLoop = 1e7;       // nanoseconds
+
+/// While this thread is in a parallel loop: whether any thread of that loop has failed.
+thread_local const std::atomic<bool>* loop_has_failed = nullptr;
+
+/// Ends an item whose loop has failed elsewhere.
+struct Overtaken : std::exception {};
 
 double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -40,18 +47,16 @@ double thread_seconds() {
 class Congestion {
  public:
   [[nodiscard]] bool rules_out(double work) const {
-    return work < kShort && seconds_now() < until_;
+    return work < kShortLoop && seconds_now() < until_;
   }
 
   void note(double work, double seconds_lost) {
-    if (work < kShort && seconds_lost > kLongWait)
+    if (work < kShortLoop && seconds_lost > kLongWait)
       until_ = seconds_now() + std::min(30 * seconds_lost, kLongestRetreat);
   }
 
  private:
-  static constexpr double kShort = 1e7;  // nanoseconds
-  static constexpr double kLongWait =
-      2.5e-3;  // seconds; idle virtual machines have shorter hiccups
+  static constexpr double kLongWait = 2.5e-3;  // even idle virtual machines have shorter ones
   static constexpr double kLongestRetreat = 0.25;
 
   std::atomic<double> until_{0};
@@ -87,6 +92,7 @@ void Run::report(const char* stage, double fraction) {
 }
 
 void Run::poll() {
+  if (loop_has_failed != nullptr && *loop_has_failed) throw Overtaken();
   const double now = elapsed();
   if (may_abandon_ && now >= time_limit_) throw TimeIsUp();
   if (!on_progress_ || std::this_thread::get_id() != owner_) return;
@@ -128,6 +134,7 @@ void Run::parallel_for(Index count, double work, const std::function<void(Index)
   }
   release_threads_before_fork();
   std::atomic<Index> next{0};
+  std::atomic<Index> n_done{0};
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
   const double start = seconds_now();
@@ -135,16 +142,24 @@ void Run::parallel_for(Index count, double work, const std::function<void(Index)
 #pragma omp parallel num_threads(team) reduction(+ : seconds_worked)
   {
     const double before = thread_seconds();
+    loop_has_failed = &failed;
     try {
-      for (Index item = next++; item < count && !failed; item = next++) {
+      for (Index item = next++; item < count; item = next++, ++n_done) {
         poll();
         body(item);
       }
+      // Only the caller's thread can be asked to cancel, so it polls until long items end.
+      while (work >= 10 * kShortLoop && omp_get_thread_num() == 0 && n_done < count) {
+        poll();
+        if (seconds_now() - start > 0.1) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+    } catch (const Overtaken&) {  // NOLINT(bugprone-empty-catch): another thread has the reason
     } catch (...) {
       // The caller's thread has the last word, so that a time-out cannot hide its cancellation.
 #pragma omp critical(bwca_failure)
       if (!failed.exchange(true) || omp_get_thread_num() == 0) failure = std::current_exception();
     }
+    loop_has_failed = nullptr;
     seconds_worked += thread_seconds() - before;
   }
   congestion.note(work, seconds_now() - start - seconds_worked);
