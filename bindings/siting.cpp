@@ -61,6 +61,7 @@ auto of_shares(T Share::* member) {
 }  // namespace
 
 void bind_siting(py::module_& module) {
+  module.attr("OPTIMAL_GAP") = Solution::kOptimalGap;
   py::class_<SizeOptions>(module, "SizeOptions")
       .def(py::init(&make_sizes), "size_min"_a, "size_max"_a, "balance"_a, "n_replicas"_a,
            "divisible"_a);

@@ -11,6 +11,8 @@ from . import median as median
 from . import stability as stability
 from . import tour as tour
 
+OPTIMAL_GAP: float
+
 class RunOptions:
     def __init__(
         self,

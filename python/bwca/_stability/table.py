@@ -18,7 +18,6 @@ from bwca._stability.given import Floats, Indices, Matrix
 MOST_PAIRS = 200_000_000
 _BYTES_PER_PAIR = 32  # the table, a perturbed copy, and the search's lists
 _INSTEAD = "use fewer candidates or a sample of the points, or bwca.persistence"
-_OPTIMAL_WITHIN = 1e-6
 ROUNDING = 1e-12
 """Costs that differ by this share are a tie, so that rounding cannot make a certificate."""
 
@@ -36,7 +35,7 @@ class Solved:
 
     def proves(self, cost: float) -> bool:
         """Whether a plan of this cost is optimal."""
-        return not self.beats(cost) and cost * (1 - _OPTIMAL_WITHIN) <= self.bound
+        return not self.beats(cost) and cost * (1 - _core.OPTIMAL_GAP) <= self.bound
 
 
 @dataclass(frozen=True)

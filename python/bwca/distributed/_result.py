@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from bwca import _checks
+from bwca import _checks, _core
 from bwca._run import progress, seed_from
 from bwca._sources import POINT_METRICS, check_column_order
 from bwca.distributed._engines import start
 from bwca.distributed._goal import Count, Goal, copy_of, take_census
 from bwca.distributed._network import Network
 from bwca.distributed._refine import Centers
-
-_OPTIMAL_GAP = 1e-6
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ def _attributes(job: Job, found: Found) -> dict[str, Any]:
         "cost_": cost,
         "lower_bound_": bound,
         "gap_": gap,
-        "optimal_": gap is not None and gap <= _OPTIMAL_GAP,
+        "optimal_": gap is not None and gap <= _core.OPTIMAL_GAP,
         "site_sizes_": sizes,
         "site_notes_": [count.notes for count in job.counts],
         "columns_": _columns(job.counts),
