@@ -9,6 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+from threadpoolctl import threadpool_info
 
 from benchmarks._data import MissingDataError
 from benchmarks._harness import SUITES
@@ -38,6 +39,20 @@ def _cell(value):
     return "" if value is None else str(value)
 
 
+def _blas_kernels():
+    """What each BLAS that is loaded runs on, since that can halve a peer's speed."""
+    return [
+        {
+            "BLAS": "/".join(Path(found["filepath"]).parts[-2:]),
+            "version": found["version"],
+            "kernel": found.get("architecture"),
+            "threads": found["num_threads"],
+        }
+        for found in threadpool_info()
+        if found["user_api"] == "blas"
+    ]
+
+
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", help="a module (greedy) or a suite (greedy.small)")
@@ -60,6 +75,8 @@ def main():
                 console.print(_table(list(run())))
             except MissingDataError as error:
                 console.print(f"skipped: {error}\n")
+    if not arguments.list:
+        console.print(_table(_blas_kernels()))
 
 
 if __name__ == "__main__":

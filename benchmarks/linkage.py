@@ -10,6 +10,8 @@ from benchmarks._data import blobs, data_file, image_patches
 from benchmarks._harness import Measured, duration, figures, measure, race, suite, verdict
 
 _N = 15_000
+_BLOCK = 256
+_NARROW = 32  # on wider rows, fastcluster's own distances are far slower than BLAS
 _FAMILIES = (("minmax_mix", 0.3), ("minmax_power", 2.5), ("power_mean", 2.5), ("power_mean", -3))
 
 
@@ -17,21 +19,46 @@ def _total_height(Z):
     return Z[:, 2].sum()
 
 
+def _distances_by_blas(X):
+    """Condensed, from ‖x‖² + ‖y‖² − 2 x·y, a block of rows at a time."""
+    n, norms = len(X), np.einsum("ij,ij->i", X, X)
+    condensed, filled = np.empty(n * (n - 1) // 2), 0
+    for first in range(0, n, _BLOCK):
+        squares = (-2 * X[first : first + _BLOCK]) @ X[first:].T
+        squares += norms[first:]
+        for row, own in enumerate(squares):
+            rest = own[row + 1 :]
+            np.add(rest, norms[first + row], out=condensed[filled : filled + len(rest)])
+            filled += len(rest)
+    return np.sqrt(np.maximum(condensed, 0, out=condensed), out=condensed)
+
+
 def _race(name, data, method, **aim):
-    peers = [measure(lambda: fastcluster.linkage(data, method), _total_height)]
-    if method in ("ward", "single") and data.ndim == 2:
-        peers.append(measure(lambda: fastcluster.linkage_vector(data, method), _total_height))
+    """Beside fastcluster, by its fastest route."""
+    routes = {}
+    if data.ndim == 2:
+        routes["BLAS, then fastcluster"] = lambda: fastcluster.linkage(
+            _distances_by_blas(data), method, preserve_input=False
+        )
+    if data.ndim == 1 or data.shape[1] <= _NARROW:
+        routes["fastcluster"] = lambda: fastcluster.linkage(data, method)
+        if method in ("ward", "single") and data.ndim == 2:
+            routes["fastcluster on vectors"] = lambda: fastcluster.linkage_vector(data, method)
+    peers = {route: measure(call, _total_height) for route, call in routes.items()}
     ours = measure(lambda: bwca.linkage(data, method), _total_height)
-    peer = min(peers, key=lambda run: run.seconds)
-    return race(f"{method}, {name}", ours, "fastcluster", peer, **aim)
+    fastest = min(peers, key=lambda route: peers[route].seconds)
+    return race(f"{method}, {name}", ours, fastest, peers[fastest], **aim)
+
+
+def _untied_patches(n, dims):
+    """Without ties the two trees are the same, and so their heights compare."""
+    return image_patches(n, dims) + 1e-4 * np.random.default_rng(0).standard_normal((n, dims))
 
 
 def _inputs():
     yield "blobs", blobs(_N, 32, 50, dtype=np.float64)
     yield "one Gaussian", blobs(_N, 32, 1, dtype=np.float64)
-    patches = image_patches(_N, 32)
-    # Without ties the two trees are the same, and so their heights compare.
-    yield "image patches", patches + 1e-4 * np.random.default_rng(0).standard_normal(patches.shape)
+    yield "image patches", _untied_patches(_N, 32)
 
 
 @suite
@@ -42,6 +69,15 @@ def classic():
         for method in ("complete", "ward"):
             yield _race(name, X, method, target=3)
         yield _race(name, X, "single")
+
+
+@suite
+def wide():
+    """10,000 image patches of 128 and of 784 dimensions."""
+    for dims in (128, 784):
+        X = _untied_patches(10_000, dims)
+        for method in ("average", "ward"):
+            yield _race(f"10,000 × {dims}", X, method, target=2)
 
 
 @suite

@@ -10,7 +10,6 @@ import bwca
 from benchmarks._data import blobs, image_patches
 from benchmarks._harness import duration, figures, mean, measure, race, suite, verdict
 
-_ROUNDS = 25
 _SEEDS = range(3)
 
 
@@ -18,32 +17,32 @@ def _cost_of(X):
     return lambda centers: np.square(bwca.evaluate(X, centers).distances).sum()
 
 
-def _faiss(X, k):
-    model = faiss.Kmeans(X.shape[1], k, niter=_ROUNDS, max_points_per_centroid=len(X))
+def _faiss(X, k, rounds):
+    model = faiss.Kmeans(X.shape[1], k, niter=rounds, max_points_per_centroid=len(X))
     model.train(X)
     return model.centroids
 
 
-def _superkmeans(X, k):
+def _superkmeans(X, k, rounds):
     everything = {"sampling_fraction": 1.0, "max_points_per_cluster": len(X)}
-    model = superkmeans.SuperKMeans(k, X.shape[1], hierarchical=False, iters=_ROUNDS, **everything)
+    model = superkmeans.SuperKMeans(k, X.shape[1], hierarchical=False, iters=rounds, **everything)
     return model.train(X)
 
 
-def _scikit_learn(X, k):
+def _scikit_learn(X, k, rounds):
     return (
-        cluster.KMeans(k, init="random", n_init=1, max_iter=_ROUNDS, random_state=0)
+        cluster.KMeans(k, init="random", n_init=1, max_iter=rounds, random_state=0)
         .fit(X)
         .cluster_centers_
     )
 
 
-def _race_plain(name, X, k):
+def _race_plain(name, X, k, rounds=25):
     peers = {"scikit-learn": _scikit_learn, "faiss": _faiss, "SuperKMeans": _superkmeans}
     runs = {
-        peer: measure(lambda fit=fit: fit(X, k), _cost_of(X), 0.3) for peer, fit in peers.items()
+        peer: measure(lambda fit=fit: fit(X, k, rounds), _cost_of(X), 0.3) for peer, fit in peers.items()
     }
-    model = bwca.KMeans(k, max_iter=_ROUNDS, random_state=0)
+    model = bwca.KMeans(k, max_iter=rounds, random_state=0)
     ours = measure(lambda: model.fit(X).cluster_centers_, _cost_of(X))
     fastest = min(runs, key=lambda peer: runs[peer].seconds)
     row = race(
@@ -58,6 +57,12 @@ def many_dimensions():
     yield _race_plain("image patches", image_patches(60_000, 784), 256)
     yield _race_plain("blobs", blobs(200_000, 128, 300), 256)
     yield _race_plain("one Gaussian", blobs(60_000, 256, 1), 256)
+
+
+@suite
+def many_clusters():
+    """The same with k in the thousands, in 10 rounds."""
+    yield _race_plain("image patches", image_patches(60_000, 128), 2048, rounds=10)
 
 
 @suite
