@@ -1,3 +1,4 @@
+#include "bwca/core/check.hpp"
 #include "bwca/core/errors.hpp"
 #include "bwca/core/memory.hpp"
 #include "common.hpp"
@@ -7,7 +8,8 @@ namespace {
 
 py::object error_type(const char* name) { return py::module_::import("bwca._errors").attr(name); }
 
-void raise_as(const char* name, const PointError& error) {
+template <class Base>
+void raise_as(const char* name, const NamingPoints<Base>& error) {
   const py::object type = error_type(name);
   py::set_error(type, type(error.reason(), to_array(error.points())));
 }
@@ -15,14 +17,16 @@ void raise_as(const char* name, const PointError& error) {
 void translate(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(std::move(thrown));
+  } catch (const PackingUndecidedError& error) {
+    raise_as("PackingUndecidedError", error);
   } catch (const UndecidedError& error) {
     raise_as("UndecidedError", error);
   } catch (const UnreachableError& error) {
     raise_as("UnreachableError", error);
   } catch (const PointError& error) {
     raise_as("PointError", error);
-  } catch (const PackingUndecidedError& error) {
-    py::set_error(error_type("PackingUndecidedError"), error.what());
+  } catch (const InternalError& error) {
+    py::set_error(error_type("InternalError"), error.what());
   } catch (const LimitError& error) {
     py::set_error(error_type("LimitError"), error.what());
   }
@@ -50,6 +54,8 @@ void bind_run(py::module_& module) {
   py::register_local_exception_translator(translate);
   py::class_<RunOptions>(module, "RunOptions")
       .def(py::init(&make_run), "seed"_a, "threads"_a, "time_limit"_a, "show"_a);
+  module.attr("ASSERTIONS_ARE_ON") = kAssertionsAreOn;
+  module.def("checked_bound", &checked_bound, "bound"_a, "cost"_a);
   module.def("require_memory", &require_memory, "n_bytes"_a, "job"_a, "alternative"_a);
 }
 

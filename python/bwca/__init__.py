@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from bwca._dispatch.dispatcher import Dispatcher
     from bwca._dispatch.models import DispatchedClassifier, DispatchedRegressor
     from bwca._dispatch.tune import DispatchSetting, DispatchTuning, tune_dispatch
-    from bwca._errors import LimitError, PointError, UnreachableError
+    from bwca._errors import LimitError, PointError, UndecidedError, UnreachableError
     from bwca._evaluate import Evaluation, evaluate
     from bwca._hierarchy.estimator import AlphaLinkage
     from bwca._hierarchy.linkage import linkage
@@ -40,6 +40,7 @@ __all__ = [
     "Pruning",
     "Stability",
     "Tuning",
+    "UndecidedError",
     "UnreachableError",
     "datasets",
     "distributed",
@@ -75,6 +76,7 @@ _HOMES = {
     "Pruning": "_hierarchy.prune",
     "Stability": "_stability",
     "Tuning": "_hierarchy.tuning",
+    "UndecidedError": "_errors",
     "UnreachableError": "_errors",
     "evaluate": "_evaluate",
     "linkage": "_hierarchy.linkage",

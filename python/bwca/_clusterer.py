@@ -87,6 +87,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self.gap_ = result.gap
         self.optimal_ = result.optimal
 
+    @property
+    def status_(self) -> str:
+        """Either "optimal", which is proven, or "feasible"."""
+        return "optimal" if self.optimal_ else "feasible"
+
     def predict(self, X: Any) -> NDArray[np.int64]:
         """Each point's nearest center, whatever the size limits.
 

@@ -1,4 +1,4 @@
-"""Errors that name the points at fault."""
+"""Errors that tell bad input, a proof that there is no plan, and a search that gave up apart."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,32 +6,42 @@ from numpy.typing import ArrayLike
 _SHOWN = 10
 
 
-class PointError(ValueError):
-    """Bad input that particular points cause: `reason` says what, and `points` which rows."""
+class NamingPoints(Exception):  # noqa: N818 - a base, which is never raised itself
+    """`reason` says what went wrong, and `points` at which rows."""
 
-    def __init__(self, reason: str, points: ArrayLike) -> None:
+    def __init__(self, reason: str, points: ArrayLike = ()) -> None:
         super().__init__(reason, points)
         self.reason = reason
         self.points = np.asarray(points, dtype=np.int64)
 
     def __str__(self) -> str:
+        if len(self.points) == 0:
+            return self.reason
         rows = ", ".join(map(str, self.points[:_SHOWN]))
         hidden = len(self.points) - _SHOWN
         more = f" and {hidden} more" if hidden > 0 else ""
         return f"{self.reason}: row{'s' * (len(self.points) != 1)} {rows}{more}"
 
 
+class PointError(NamingPoints, ValueError):
+    """Bad input that particular points cause: `reason` says what, and `points` which rows."""
+
+
 class UnreachableError(PointError):
-    """Points that cannot be served."""
-
-
-class UndecidedError(UnreachableError):
-    """The search neither served every point nor proved that impossible."""
+    """It is proven that some points cannot be served."""
 
 
 class LimitError(ValueError):
-    """No plan meets the size limits."""
+    """It is proven that no plan meets the size limits."""
 
 
-class PackingUndecidedError(LimitError):
-    """The search neither met the size limits nor proved that impossible."""
+class UndecidedError(NamingPoints, RuntimeError):
+    """No plan was found, and none was ruled out. `points` lists any that the search left out."""
+
+
+class PackingUndecidedError(UndecidedError):
+    """The same where the difficulty is to pack unequal demands within the size limits."""
+
+
+class InternalError(AssertionError):
+    """A fault in bwca itself, such as a bound above the cost of a plan."""

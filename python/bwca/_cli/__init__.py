@@ -25,6 +25,7 @@ from bwca._cli._tune import tune
 
 _FAILED = 1
 _BAD_INPUT = 2
+_UNDECIDED = 3
 _INTERRUPTED = 130
 _ENDINGS = ("SIGTERM", "SIGHUP")
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -120,6 +121,8 @@ def _explain(error: Exception) -> tuple[str, int]:
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror or error}", _BAD_INPUT
+    if isinstance(error, bwca.UndecidedError):
+        return str(error), _UNDECIDED
     if isinstance(error, ValueError | TypeError | MemoryError):
         return str(error) or "out of memory", _BAD_INPUT
     return f"internal error: {type(error).__name__}: {error}", _FAILED

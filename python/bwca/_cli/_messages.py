@@ -59,10 +59,14 @@ def _with_flags(message: str) -> str:
 @contextmanager
 def in_flags_terms(*unless: type[Exception]) -> Iterator[None]:
     """Reword errors with flags, unless they are of the given kinds."""
+    from bwca._errors import UndecidedError
+
     try:
         yield
     except unless:
         raise
+    except UndecidedError as error:
+        raise UndecidedError(_with_flags(str(error))) from None
     except (ValueError, TypeError, MemoryError) as error:
         raise ValueError(_with_flags(str(error)) or "out of memory") from None
 
@@ -70,15 +74,17 @@ def in_flags_terms(*unless: type[Exception]) -> Iterator[None]:
 @contextmanager
 def in_users_terms(noun: str, ids: "Ids") -> Iterator[None]:
     """Reword a solver's errors with flags, and with the ids of the points at fault."""
-    from bwca._errors import PointError
+    from bwca._errors import PointError, UndecidedError
     from bwca.io._wording import named
 
     try:
-        with in_flags_terms(PointError):
+        with in_flags_terms(PointError, UndecidedError):
             yield
-    except PointError as error:
-        points = named(noun, ids[error.points], limit=10)
-        raise ValueError(f"{_with_flags(error.reason)}: {points}") from None
+    except (PointError, UndecidedError) as error:
+        message = _with_flags(error.reason)
+        if len(error.points):
+            message += f": {named(noun, ids[error.points], limit=10)}"
+        raise (ValueError if isinstance(error, PointError) else UndecidedError)(message) from None
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from . import median as median
 from . import stability as stability
 from . import tour as tour
 
+ASSERTIONS_ARE_ON: bool
 OPTIMAL_GAP: float
 
 class RunOptions:
@@ -105,6 +106,7 @@ class Routes:
     @property
     def tied_labels(self) -> NDArray[np.int64]: ...
 
+def checked_bound(bound: float, cost: float) -> float: ...
 def require_memory(n_bytes: float, job: str, alternative: str) -> None: ...
 def point_source(
     points: NDArray[np.floating], metric: str, extra_sites: NDArray[np.float64], run: RunOptions

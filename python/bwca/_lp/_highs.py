@@ -76,8 +76,12 @@ def solve_milp(
     integer: ArrayLike,
     start: ArrayLike | None = None,
     time_limit: float | None = None,
+    max_nodes: int | None = None,
 ) -> MilpResult:
-    """Minimise cost @ x, with row_lower <= matrix @ x <= row_upper and 0 <= x <= 1."""
+    """Minimise cost @ x, with row_lower <= matrix @ x <= row_upper and 0 <= x <= 1.
+
+    `max_nodes` limits the search by a count, so that its result repeats.
+    """
     rows = sparse.csr_array(matrix, dtype=np.float64)
     n_rows, n_columns = rows.shape
 
@@ -85,6 +89,8 @@ def solve_milp(
     highs.setOptionValue("mip_rel_gap", 0.0)
     if time_limit is not None:
         highs.setOptionValue("time_limit", max(float(time_limit), 0.0))
+    if max_nodes is not None:
+        highs.setOptionValue("mip_max_nodes", max_nodes)
     highs.passModel(
         n_columns,
         n_rows,
@@ -109,7 +115,7 @@ def solve_milp(
     status, info = highs.getModelStatus(), highs.getInfo()
     if status == _Status.kInfeasible:
         return MilpResult(None, math.inf, proven=True)
-    if status not in (_Status.kOptimal, _Status.kTimeLimit):
+    if status not in (_Status.kOptimal, _Status.kTimeLimit, _Status.kSolutionLimit):
         raise RuntimeError(f"HiGHS stopped with status: {highs.modelStatusToString(status)}")
     proven = status == _Status.kOptimal
     found = info.primal_solution_status == int(highspy.kSolutionStatusFeasible)

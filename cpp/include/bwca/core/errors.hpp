@@ -3,16 +3,22 @@
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bwca/core/types.hpp"
 
 namespace bwca {
 
-/// Bad input that particular points cause.
-class PointError : public std::invalid_argument {
+/// The reason, followed by the first few of the points.
+std::string with_rows(const std::string& reason, const std::vector<Index>& points);
+
+/// An error of the kind `Base` that can name points.
+template <class Base>
+class NamingPoints : public Base {
  public:
-  PointError(std::string reason, std::vector<Index> points);
+  explicit NamingPoints(std::string reason, std::vector<Index> points = {})
+      : Base(with_rows(reason, points)), reason_(std::move(reason)), points_(std::move(points)) {}
 
   [[nodiscard]] const std::string& reason() const { return reason_; }
   [[nodiscard]] const std::vector<Index>& points() const { return points_; }
@@ -22,28 +28,40 @@ class PointError : public std::invalid_argument {
   std::vector<Index> points_;
 };
 
-/// Points that cannot be served.
+/// Bad input that particular points cause.
+class PointError : public NamingPoints<std::invalid_argument> {
+ public:
+  using NamingPoints::NamingPoints;
+};
+
+/// It is proven that some points cannot be served.
 class UnreachableError : public PointError {
  public:
   using PointError::PointError;
 };
 
-/// The search neither served every point nor proved that impossible. An exact solver can decide.
-class UndecidedError : public UnreachableError {
- public:
-  using UnreachableError::UnreachableError;
-};
-
-/// No plan meets the size limits.
+/// It is proven that no plan meets the size limits.
 class LimitError : public std::invalid_argument {
  public:
   using std::invalid_argument::invalid_argument;
 };
 
-/// The search neither met the size limits nor proved that impossible. An exact solver can decide.
-class PackingUndecidedError : public LimitError {
+/// No plan was found, and none was ruled out. The points are those that the best attempt left out.
+class UndecidedError : public NamingPoints<std::runtime_error> {
  public:
-  using LimitError::LimitError;
+  using NamingPoints::NamingPoints;
+};
+
+/// The same where the difficulty is to pack unequal demands within the size limits.
+class PackingUndecidedError : public UndecidedError {
+ public:
+  using UndecidedError::UndecidedError;
+};
+
+/// A fault in bwca itself, such as a bound above the cost of a plan.
+class InternalError : public std::logic_error {
+ public:
+  using std::logic_error::logic_error;
 };
 
 /// The progress callback asked to stop.
