@@ -57,7 +57,7 @@ SourcePointer condensed_source(const py::array& column, const RunOptions& run) {
 
 SourcePointer graph_source(Index n_nodes, const Array<Index>& tails, const Array<Index>& heads,
                            const Array<double>& lengths, bool from_center,
-                           const Array<Index>& no_through) {
+                           const Array<Index>& no_through, double length_rounding) {
   if (tails.size() != lengths.size() || heads.size() != lengths.size())
     throw std::invalid_argument("every link needs a tail, a head and a length");
   std::vector<Link> links = filled<Link>(lengths.size());
@@ -65,7 +65,8 @@ SourcePointer graph_source(Index n_nodes, const Array<Index>& tails, const Array
     links[i] = {tails.data()[i], heads.data()[i], lengths.data()[i]};
   const std::vector<Index> closed = to_vector(no_through);
   const py::gil_scoped_release release;
-  return std::make_unique<GraphSource>(n_nodes, links, direction_of(from_center), closed);
+  return std::make_unique<GraphSource>(n_nodes, links, direction_of(from_center), closed,
+                                       length_rounding);
 }
 
 /// With a row for each site.
@@ -97,7 +98,7 @@ void bind_sources(py::module_& module) {
              py::keep_alive<0, 1>());
   module.def("condensed_source", &condensed_source, "column"_a, "run"_a, py::keep_alive<0, 1>());
   module.def("graph_source", &graph_source, "n_nodes"_a, "tails"_a, "heads"_a, "lengths"_a,
-             "from_center"_a, "no_through"_a);
+             "from_center"_a, "no_through"_a, "length_rounding"_a = 0);
   module.def("distance_table", &table_of, "source"_a, "points"_a, "sites"_a, "run"_a);
 }
 

@@ -34,6 +34,28 @@ def number(name: str, value: object, least: float = 0) -> float:
     return float(value)
 
 
+def share(name: str, value: object) -> float:
+    """A fraction, or a percentage such as "5%"."""
+    if not isinstance(value, str):
+        return number(name, value)
+    try:
+        if value.rstrip().endswith("%"):
+            return number(name, float(value.rstrip()[:-1])) / 100
+    except ValueError:
+        pass
+    raise ValueError(
+        f'{name} must be a fraction such as 0.05, or a percentage such as "5%", not {value!r}'
+    )
+
+
+def rounding_of(values: ArrayLike | None) -> float:
+    """How far off, relatively, fractions are that were held in less than a float64."""
+    array = np.asarray(values)
+    if array.dtype.kind != "f" or array.dtype.itemsize >= 8 or np.all(array == np.floor(array)):
+        return 0.0
+    return float(np.finfo(array.dtype).eps)
+
+
 def amounts(name: str, values: ArrayLike | None, n_points: int) -> NDArray[np.float64] | None:
     """One number per point. The core checks their signs."""
     if values is None:

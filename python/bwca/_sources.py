@@ -188,7 +188,10 @@ def as_links(X: Any) -> Any:
 def _graph_source(X: Any, from_center: bool) -> _core.Source:
     links = as_links(X)
     no_through = np.asarray(getattr(X, "no_through", ()), dtype=np.int64)
-    return _core.graph_source(X.shape[0], links.row, links.col, links.data, from_center, no_through)
+    rounding = _checks.rounding_of(links.data)
+    return _core.graph_source(
+        X.shape[0], links.row, links.col, links.data, from_center, no_through, rounding
+    )
 
 
 def pose(

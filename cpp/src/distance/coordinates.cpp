@@ -272,6 +272,8 @@ std::unique_ptr<const Coordinates> make_coordinates(MatrixView<T> points, Metric
     if (magnitude > 0) made->largest = std::ldexp(made->scale, std::ilogb(magnitude) + 1);
   }
   made->metric = metric;
+  made->magnitude = magnitude;
+  made->input_epsilon = std::numeric_limits<T>::epsilon();
   if (metric == Metric::manhattan) made->norm = Norm::sum;
   if (metric == Metric::chebyshev) made->norm = Norm::largest;
   made->n_points = points.rows;

@@ -154,8 +154,10 @@ class GraphFrontier final : public Frontier {
 
 }  // namespace
 
-GraphSource::GraphSource(Index n_nodes, Span<Link> links, Direction direction, Indices no_through)
-    : network_(std::make_unique<Network>(n_nodes, links, direction, no_through)) {}
+GraphSource::GraphSource(Index n_nodes, Span<Link> links, Direction direction, Indices no_through,
+                         double length_rounding)
+    : network_(std::make_unique<Network>(n_nodes, links, direction, no_through)),
+      length_rounding_(length_rounding) {}
 
 GraphSource::~GraphSource() = default;
 
@@ -164,6 +166,10 @@ Geometry GraphSource::geometry() const { return network_->geometry; }
 
 Tolerance GraphSource::tolerance() const {
   return {network_->n_nodes * std::numeric_limits<double>::epsilon(), 0};
+}
+
+double GraphSource::rounded_up(double limit) const {
+  return tolerance().above(limit * (1 + length_rounding_));
 }
 
 double GraphSource::pair_work() const {

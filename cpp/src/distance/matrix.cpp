@@ -134,6 +134,13 @@ MatrixSource<T>::MatrixSource(MatrixView<T> matrix, Direction direction, const R
 }
 
 template <class T>
+double MatrixSource<T>::rounded_up(double limit) const {
+  // An entry that was meant to equal the limit is the nearest T, unless it is a whole number.
+  if (limit > std::numeric_limits<T>::max() || limit == std::floor(limit)) return limit;
+  return std::max<double>(limit, static_cast<T>(limit));
+}
+
+template <class T>
 Geometry MatrixSource<T>::geometry() const {
   std::call_once(geometry_found_, [this] {
     if (points_are_sites() && is_symmetric_matrix(matrix_)) geometry_ = Geometry::symmetric;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "distance/box_tree.hpp"
 #include "distance/filtered_queries.hpp"
@@ -91,6 +92,21 @@ Tolerance CoordinateSource::tolerance() const {
   if (coordinates_->metric == Metric::haversine) return {3e-8, 2e-11};
   if (coordinates_->metric == Metric::cosine) return {1e-7, 1e7 * relative * relative};
   return {relative, 0};
+}
+
+double CoordinateSource::rounded_up(double limit) const {
+  const Coordinates& own = *coordinates_;
+  const auto dims = static_cast<double>(own.dims);
+  // Each end of a difference is off by at most half a unit in the last place.
+  double error = own.input_epsilon * own.magnitude;
+  if (own.metric == Metric::manhattan) error *= dims;
+  if (own.norm == Norm::squares) error *= std::sqrt(dims);
+  if (own.metric == Metric::sqeuclidean) error *= 2 * std::sqrt(limit);
+  if (own.metric == Metric::haversine) error *= kEarthRadiusKm / 57;  // a degree is less
+  if (own.metric == Metric::cosine) error = 2 * own.input_epsilon * std::sqrt(limit);
+  // Coordinates far from the origin may well be exact, so they excuse only so much.
+  const double most = limit * std::min(1e6 * own.input_epsilon, 1e-5);
+  return tolerance().above(limit) + std::min(most, error);
 }
 
 double CoordinateSource::pair_work() const {

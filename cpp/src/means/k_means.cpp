@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "assign/limited.hpp"
+#include "bwca/core/check.hpp"
 #include "bwca/median/k_median.hpp"
 #include "means/lloyd.hpp"
 #include "means/seeding.hpp"
@@ -148,7 +149,8 @@ MeansClustering k_means(const CoordinateSource& source, const KMeansOptions& opt
     }
   }
   best.cost = price(best, task.service.weights, task.power());
-  if (options.bound) best.lower_bound = std::min(best.cost, means::prove_bound(task, best, run));
+  if (options.bound)
+    best.lower_bound = checked_bound(means::prove_bound(task, best, run), best.cost);
   return best;
 }
 

@@ -120,6 +120,7 @@ def graph_source(
     lengths: NDArray[np.floating],
     from_center: bool,
     no_through: NDArray[np.int64],
+    length_rounding: float = 0,
 ) -> Source: ...
 def distance_table(
     source: Source, points: NDArray[np.int64], sites: NDArray[np.int64], run: RunOptions

@@ -17,16 +17,18 @@ class Network;
 
 /// Shortest paths in a directed graph whose nodes are both points and sites. Of parallel links the
 /// shortest counts. Paths may start or end at the `no_through` nodes, but not pass them.
+/// `length_rounding` is the relative error of lengths that were once held in less than a double.
 class GraphSource final : public DistanceSource {
  public:
   GraphSource(Index n_nodes, Span<Link> links, Direction direction = Direction::to_center,
-              Indices no_through = {});
+              Indices no_through = {}, double length_rounding = 0);
   ~GraphSource() override;
 
   [[nodiscard]] Index n_points() const override;
   [[nodiscard]] Index n_sites() const override { return n_points(); }
   [[nodiscard]] Geometry geometry() const override;
   [[nodiscard]] Tolerance tolerance() const override;
+  [[nodiscard]] double rounded_up(double limit) const override;
   [[nodiscard]] bool points_are_sites() const override { return true; }
   [[nodiscard]] double pair_work() const override;
   [[nodiscard]] bool is_indexed() const override { return true; }
@@ -43,6 +45,7 @@ class GraphSource final : public DistanceSource {
 
  private:
   std::unique_ptr<const Network> network_;
+  double length_rounding_;
 };
 
 }  // namespace bwca

@@ -24,6 +24,7 @@ class MatrixSource final : public DistanceSource {
   [[nodiscard]] bool all_finite() const override { return all_finite_; }
   [[nodiscard]] double pair_work() const override { return 0.5; }
   [[nodiscard]] std::optional<Stored> stored() const override { return matrix_; }
+  [[nodiscard]] double rounded_up(double limit) const override;
 
   /// `symmetric` or `general`. The first call reads the matrix.
   [[nodiscard]] Geometry geometry() const override;

@@ -28,6 +28,7 @@ class CoordinateSource : public DistanceSource {
   [[nodiscard]] Index n_sites() const final;
   [[nodiscard]] Geometry geometry() const final;
   [[nodiscard]] Tolerance tolerance() const final;
+  [[nodiscard]] double rounded_up(double limit) const final;
   [[nodiscard]] bool all_finite() const final { return true; }
   [[nodiscard]] double pair_work() const final;
   [[nodiscard]] bool is_indexed() const final;

@@ -104,6 +104,10 @@ class DistanceSource {
   [[nodiscard]] virtual Geometry geometry() const { return Geometry::general; }
   [[nodiscard]] virtual Tolerance tolerance() const { return {}; }
 
+  /// The largest distance that counts as within `limit`: only rounding, of the input or in
+  /// computing, could have put it beyond. So 0.1 + 0.2 is within 0.3.
+  [[nodiscard]] virtual double rounded_up(double limit) const { return tolerance().above(limit); }
+
   /// Whether site i stands where point i does, for every point. There may be further sites.
   [[nodiscard]] virtual bool points_are_sites() const { return geometry() != Geometry::general; }
 
