@@ -6,6 +6,7 @@ from sklearn.preprocessing import StandardScaler
 
 import bwca
 from benchmarks._data import blobs, data_file, places
+from benchmarks._faiss import faiss
 from benchmarks._harness import measure, race, suite, verdict
 
 _TRAINING = 16_000
@@ -60,7 +61,6 @@ def new_points():
 @suite
 def routing():
     """A million points, beside a flat search of faiss over the same centers."""
-    import faiss
 
     for dims, k, replicas in [(2, 16, 1), (16, 16, 1), (16, 16, 2), (128, 16, 1), (128, 256, 2)]:
         X = blobs(10**6, dims, 300)

@@ -1,6 +1,5 @@
 """k-means, plain and under size limits."""
 
-import faiss
 import numpy as np
 import superkmeans
 from k_means_constrained import KMeansConstrained
@@ -8,6 +7,7 @@ from sklearn import cluster
 
 import bwca
 from benchmarks._data import blobs, image_patches
+from benchmarks._faiss import faiss
 from benchmarks._harness import duration, figures, mean, measure, race, suite, verdict
 
 _SEEDS = range(3)
@@ -40,7 +40,8 @@ def _scikit_learn(X, k, rounds):
 def _race_plain(name, X, k, rounds=25):
     peers = {"scikit-learn": _scikit_learn, "faiss": _faiss, "SuperKMeans": _superkmeans}
     runs = {
-        peer: measure(lambda fit=fit: fit(X, k, rounds), _cost_of(X), 0.3) for peer, fit in peers.items()
+        peer: measure(lambda fit=fit: fit(X, k, rounds), _cost_of(X), 0.3)
+        for peer, fit in peers.items()
     }
     model = bwca.KMeans(k, max_iter=rounds, random_state=0)
     ours = measure(lambda: model.fit(X).cluster_centers_, _cost_of(X))
