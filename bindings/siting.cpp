@@ -11,8 +11,8 @@ std::vector<T> or_empty(const std::optional<Array<T>>& values) {
 
 SizeOptions make_sizes(const std::optional<Array<double>>& size_min,
                        const std::optional<Array<double>>& size_max, std::optional<double> balance,
-                       Index n_replicas, bool divisible) {
-  return {or_empty(size_min), or_empty(size_max), balance, n_replicas, divisible, {}};
+                       Index n_replicas, bool divisible, double rounding) {
+  return {or_empty(size_min), or_empty(size_max), balance, n_replicas, divisible, {}, rounding};
 }
 
 ServiceOptions make_service(const RunOptions& run, const std::optional<Array<double>>& weights,
@@ -34,7 +34,7 @@ SitingOptions make_siting(const ServiceOptions& service, Index k,
 
 Assignment assign_to(const DistanceSource& source, const Array<Index>& centers,
                      const ServiceOptions& service, double power, double max_distance) {
-  const AssignOptions options{service, power, source.tolerance().above(max_distance)};
+  const AssignOptions options{service, power, max_distance};
   const std::vector<Index> sites = to_vector(centers);
   const py::gil_scoped_release release;
   return assign(source, sites, options);
@@ -64,11 +64,12 @@ void bind_siting(py::module_& module) {
   module.attr("OPTIMAL_GAP") = Solution::kOptimalGap;
   py::class_<SizeOptions>(module, "SizeOptions")
       .def(py::init(&make_sizes), "size_min"_a, "size_max"_a, "balance"_a, "n_replicas"_a,
-           "divisible"_a);
+           "divisible"_a, "rounding"_a = 0);
   py::class_<ServiceOptions>(module, "ServiceOptions")
       .def(py::init(&make_service), "run"_a, "weights"_a = py::none(), "demand"_a = py::none(),
            "n_outliers"_a = 0, "sizes"_a = py::none())
       .def_property_readonly("weights", array_of(&ServiceOptions::weights))
+      .def_property_readonly("outlier_budget", &ServiceOptions::outlier_budget)
       .def(
           "set_packing",
           [](ServiceOptions& options, const Array<Index>& clusters) {
@@ -89,6 +90,7 @@ void bind_siting(py::module_& module) {
       .def_property_readonly("share_demands", of_shares(&Share::demand));
   py::class_<Solution, Assignment>(module, "Solution")
       .def_readonly("cost", &Solution::cost)
+      .def_readonly("work", &Solution::work)
       .def_readwrite("lower_bound", &Solution::lower_bound)
       .def_property_readonly("gap", &Solution::gap)
       .def_property_readonly("optimal", &Solution::optimal);

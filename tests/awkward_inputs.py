@@ -81,6 +81,8 @@ def random_case(rng, kind):
     some = np.sort(rng.permutation(others)[: rng.integers(2, m)]).tolist()
     candidates = some if rng.random() < 0.4 else list(range(m))
     n_outliers = rng.choice([0, 0, 1, 2.5, weights[rng.random(n) < 0.3].sum()])
+    if weights.sum() <= n_outliers:  # below the count of points, this is refused as a slip
+        n_outliers = max(n_outliers, n)
     are_points = kind in ("points", "lattice")
     return Case(data, table, weights, candidates, fixed, n_outliers, options, are_points)
 

@@ -76,9 +76,9 @@ def test_the_fewest_centers(kind, methods):
     for _ in range(TRIALS):
         case = random_case(rng, kind)
         radius = rng.choice(np.r_[0, case.table[case.table < np.inf]])
-        # Only these tables have the very bits of the library's own distances.
-        radius *= 1 + 1e-7 * (kind in ("points", "lattice", "decimal graph"))
         counts = range(max(1, len(case.fixed)), len(case.fixed) + len(case.free) + 1)
+        # Distances that are equal but for the last bits are one distance. bwca is not told so.
+        case.table[np.isclose(case.table, radius, rtol=1e-12, atol=0)] = radius
         fewest = next((k for k in counts if least_radius(case, k) <= radius), None)
         nearest = case.table[case.weights > 0][:, case.fixed + case.free].min()
         for method in methods:

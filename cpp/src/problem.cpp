@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "assign/outliers.hpp"
+#include "bwca/core/check.hpp"
 #include "bwca/core/errors.hpp"
 
 namespace bwca {
@@ -19,12 +20,7 @@ void choose_sites(Problem& problem, const SitingOptions& options) {
     check_sites(source, *options.candidates, "candidates");
     for (const Index site : *options.candidates) roles[site] = kCandidate;
   }
-  for (const Index site : options.fixed) {
-    if (roles[site] == kFixed) {
-      throw std::invalid_argument("fixed center " + std::to_string(site) + " is listed twice");
-    }
-    roles[site] = kFixed;
-  }
+  for (const Index site : options.fixed) roles[site] = kFixed;
   problem.candidates =
       with_room<Index>(options.candidates ? length(*options.candidates) : length(roles));
   for (Index site = 0; site < length(roles); ++site) {
@@ -58,10 +54,6 @@ void keep_weighted_points(Problem& problem) {
   if (problem.points.empty()) throw std::invalid_argument("all weights are zero");
 }
 
-std::string within(double max_distance) {
-  return max_distance < kInfinity ? " within " + show(max_distance) : "";
-}
-
 void set_aside_unreachable(Problem& problem, Unreachable policy, Run& run) {
   const DistanceSource& source = *problem.source;
   Service& service = problem.service;
@@ -85,8 +77,7 @@ void set_aside_unreachable(Problem& problem, Unreachable policy, Run& run) {
     if (policy == Unreachable::error) problem.outliers -= service.weights[point];
   }
   if (problem.outliers < 0 || lost.size() == problem.points.size()) {
-    throw UnreachableError("no candidate can serve these points" + within(service.max_distance),
-                           lost);
+    throw UnreachableError("no candidate can serve these points" + problem.within(), lost);
   }
   if (service.demand.empty()) service.demand = service.weights;
   for (const Index point : lost) service.weights[point] = 0;
@@ -139,15 +130,20 @@ Problem::Problem(const DistanceSource& distances, const SitingOptions& options, 
       fixed(options.fixed),
       n_new(options.k - length(fixed)),
       points_are_candidates(false) {
-  if (!(max_distance >= 0)) throw std::invalid_argument("the distance limit must not be negative");
-  service.max_distance = max_distance;
+  service.limit_distance(distances, max_distance);
+  service.check_outliers_are_weight();
   choose_sites(*this, options);
   keep_weighted_points(*this);
   set_aside_unreachable(*this, options.unreachable, run);
   weights = pick(service.weights, points);
 }
 
+std::string Problem::within() const {
+  return service.max_distance < kInfinity ? " within " + show(service.stated_max_distance) : "";
+}
+
 std::vector<Index> Problem::all_centers(Indices chosen) const {
+  BWCA_ASSERT(chosen.size() <= n_new);
   std::vector<Index> centers = concat(fixed, chosen);
   std::vector<Index> used(chosen.begin(), chosen.end());
   std::sort(used.begin(), used.end());
@@ -172,17 +168,34 @@ Clustering Problem::finish(std::vector<Index> centers, Nearest served, double po
     room -= weights[i];
   }
   if (room < 0) {
-    throw UnreachableError("with n_clusters=" + std::to_string(centers.size()) +
-                               " these points cannot be served" + within(service.max_distance),
-                           unserved);
+    throw UndecidedError("the search found no plan with n_clusters=" +
+                             std::to_string(centers.size()) + " that serves the points" + within() +
+                             ", and did not rule one out, which method=\"exact\" does without a "
+                             "time_limit; its best attempt leaves out these",
+                         unserved);
   }
   Nearest all = with_other_points(*this, centers, std::move(served), run);
   Clustering result;
   result.n_coincident = claim_own_points(*source, centers, all);
   static_cast<Assignment&>(result) = serve(std::move(all), length(centers), service, power);
   result.cost = price(result, service.weights, power);
+  round_to_limit(result, service.stated_max_distance, service.max_distance);
+  BWCA_ASSERT(length(rising(centers)) == length(centers));
   result.centers = std::move(centers);
   return result;
+}
+
+void attach_bound(Solution& plan, double bound, const Service& service) {
+  const double least_exact =
+      std::numeric_limits<double>::min() * std::max(1.0, sum_of(service.weights));
+  const Span<double> distances =
+      plan.replica_labels.empty() ? plan.distances : plan.replica_distances;
+  for (Index at = 0; plan.cost < least_exact && at < distances.size(); ++at) {
+    const Index point = at / service.sizes.n_replicas;
+    if (distances[at] > 0 && plan.labels[point] >= 0 && service.weights[point] > 0)
+      throw PointError("the cost underflows; use larger units", {point});
+  }
+  plan.lower_bound = checked_bound(bound, plan.cost);
 }
 
 void MethodTakes::check(const SitingOptions& options) const {

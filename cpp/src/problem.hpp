@@ -28,18 +28,25 @@ struct Problem {
   Index n_new;                    ///< how many candidates to open
   bool points_are_candidates;     ///< each of `points` stands on a candidate or a fixed center
 
+  /// The distance limit as messages give it, or nothing.
+  [[nodiscard]] std::string within() const;
+
   /// The fixed centers and then `chosen`, topped up to `n_new` with the first unused candidates.
   [[nodiscard]] std::vector<Index> all_centers(Indices chosen) const;
 
   /// Serves all the source's points from `centers`, and prices that as the weighted sum of distance
-  /// to the `power`, or with infinity as the largest distance. Throws UnreachableError if more
-  /// weight is left unserved than may be.
+  /// to the `power`, or with infinity as the largest distance. Throws UndecidedError if more
+  /// weight is left unserved than may be, since other centers might do better.
   [[nodiscard]] Clustering finish(std::vector<Index> centers, double power, Run& run) const;
 
   /// The same when each entry of `points` already has its center, which need not be its nearest.
   [[nodiscard]] Clustering finish(std::vector<Index> centers, Nearest served, double power,
                                   Run& run) const;
 };
+
+/// Gives a plan that is priced by its distances a `checked_bound`. Refuses a cost that has
+/// underflowed, since any plan would then look optimal.
+void attach_bound(Solution& plan, double bound, const Service& service);
 
 /// Refuses by name each option that `method` does not take.
 struct MethodTakes {

@@ -23,7 +23,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
     unreachable: str
     size_min: ArrayLike | None
     size_max: ArrayLike | None
-    balance: float | None
+    balance: float | str | None
     n_replicas: int
     fixed_centers: ArrayLike | None
     time_limit: float | None
@@ -55,24 +55,25 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         sample_weight: ArrayLike | None,
         demand: ArrayLike | None,
     ) -> _core.ServiceOptions:
+        weights = _checks.amounts("sample_weight", sample_weight, n_points)
+        demands = _checks.amounts("demand", demand, n_points)
+        loads = sample_weight if demand is None else demand, self.size_min, self.size_max
         sizes = _core.SizeOptions(
             _checks.limits("size_min", self.size_min),
             _checks.limits("size_max", self.size_max),
-            None if self.balance is None else _checks.number("balance", self.balance),
+            None if self.balance is None else _checks.share("balance", self.balance),
             _checks.count("n_replicas", self.n_replicas),
             self._divisible,
+            max(map(_checks.rounding_of, loads)) if self._is_limited else 0,
         )
-        return _core.ServiceOptions(
-            run,
-            _checks.amounts("sample_weight", sample_weight, n_points),
-            _checks.amounts("demand", demand, n_points),
-            _checks.number("n_outliers", self.n_outliers),
-            sizes,
-        )
+        if budget := _checks.number("n_outliers", self.n_outliers):
+            budget *= 1 + max(map(_checks.rounding_of, (sample_weight, self.n_outliers)))
+        return _core.ServiceOptions(run, weights, demands, budget, sizes)
 
     def _remember(self, **arguments: ArrayLike | None) -> None:
         """What `stability` and `persistence` need beside X. The caller may reuse its arrays."""
         self._fit_arguments = {k: v if v is None else np.array(v) for k, v in arguments.items()}
+        self._weights_are_elsewhere = False
 
     def _present_solution(self, result: _core.Solution) -> None:
         self.assignments_ = clusters_of(result)
@@ -86,6 +87,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self.lower_bound_ = result.lower_bound
         self.gap_ = result.gap
         self.optimal_ = result.optimal
+        self._work = result.work
 
     @property
     def status_(self) -> str:
@@ -132,7 +134,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             posed = self._pose_batch(X, run)
             service = self._service(run, posed.source.n_points, sample_weight, demand)
             if self.metric not in POINT_METRICS or self._max_distance < math.inf:
-                service = self._without_unreached(posed, run, service, demand)
+                service = self._without_unreached(posed, run, service, sample_weight, demand)
             found = assign(posed.source, posed.fixed, service, self._power, self._max_distance)
         return found.labels if self.n_replicas == 1 else clusters_of(found)
 
@@ -141,16 +143,17 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         posed: Posed,
         run: _core.RunOptions,
         service: _core.ServiceOptions,
+        sample_weight: ArrayLike | None,
         demand: ArrayLike | None,
     ) -> _core.ServiceOptions:
         n = posed.source.n_points
         plain = _core.ServiceOptions(run)
         reached = _core.assign(posed.source, posed.fixed, plain, 1, self._max_distance).labels >= 0
-        weights = service.weights if len(service.weights) else np.ones(n)
+        weights = np.broadcast_to(1.0 if sample_weight is None else sample_weight, n)
         if self.unreachable == "skip":
             demands = weights if demand is None else np.asarray(demand)
             return self._service(run, n, weights * reached, demands * reached)
-        if weights[~reached].sum() > self.n_outliers * (1 + 1e-12):
+        if weights[~reached].sum(dtype=np.float64) > service.outlier_budget:
             lost = np.flatnonzero(~reached & (weights > 0))
             raise UnreachableError("no center reaches these points", lost)
         return service

@@ -59,7 +59,7 @@ class KCenter(CenterEstimator):
         radius: float | None = None,
         size_min: ArrayLike | None = None,
         size_max: ArrayLike | None = None,
-        balance: float | None = None,
+        balance: float | str | None = None,
         n_replicas: int = 1,
         relaxed: bool = False,
         n_outliers: float = 0,

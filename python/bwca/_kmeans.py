@@ -66,7 +66,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # t
         tol: float = 1e-4,
         size_min: ArrayLike | None = None,
         size_max: ArrayLike | None = None,
-        balance: float | None = None,
+        balance: float | str | None = None,
         n_replicas: int = 1,
         n_outliers: float = 0,
         fixed_centers: ArrayLike | None = None,

@@ -46,13 +46,14 @@ class KMedian(CenterEstimator):
         No point is served from farther away.
     size_min, size_max : float or array of shape (n_clusters,), optional
         Hard limits on each cluster's load.
-    balance : float, optional
-        Limits instead as a fraction of the even load. 0 is as equal as whole points allow.
+    balance : float or str, optional
+        Limits instead as a fraction of the even load, such as 0.05 or "5%". 0 is as equal as whole
+        points allow.
     n_replicas : int, default=1
         Each point joins this many distinct clusters, and pays for each.
     relaxed : bool, default=False
         For "lp": the theorem's own form, in which a point may join a cluster twice and loads may
-        pass `size_max` by a stated factor.
+        pass `size_max` by a stated factor. Such a plan has no `lower_bound_`.
     n_outliers : float, default=0
         Whole points of at most this total weight may go unserved. They get label -1.
     unreachable : {"error", "skip"}, default="error"
@@ -83,6 +84,8 @@ class KMedian(CenterEstimator):
         No plan costs less than the bound. The gap is (cost - bound) / cost.
     optimal_ : bool
         Whether the gap is at most 1e-6.
+    status_ : {"optimal", "feasible"}
+        The same in a word.
 
     Examples
     --------
@@ -103,7 +106,7 @@ class KMedian(CenterEstimator):
         max_distance: float | None = None,
         size_min: ArrayLike | None = None,
         size_max: ArrayLike | None = None,
-        balance: float | None = None,
+        balance: float | str | None = None,
         n_replicas: int = 1,
         relaxed: bool = False,
         n_outliers: float = 0,
@@ -172,6 +175,8 @@ class KMedian(CenterEstimator):
 
 class MaxCover(CenterEstimator):
     """Place centers so that the most weight lies within `radius` of one.
+
+    Among plans that cover as much, it looks for one with a low total distance.
 
     Parameters
     ----------

@@ -27,6 +27,9 @@ struct Solution : Assignment {
   double cost = 0;
   /// No solution of the problem as posed costs less. Empty if the method computes no bound.
   std::optional<double> lower_bound;
+  /// What the searches charged to their budgets, in rough nanoseconds. It is counted, so it
+  /// repeats.
+  double work = 0;
 
   [[nodiscard]] std::optional<double> gap() const {
     if (!lower_bound) return std::nullopt;

@@ -72,15 +72,13 @@ class WholePoints {
     constexpr Index kRounds = 4;
     std::vector<Menu::Role> last;
     bool by_mass = false;
-    bool has_any = false;
     for (Index round = 0; round < kRounds; ++round) {
       std::vector<Menu::Role> roles = choose_roles(prices.values, by_mass);
       if (roles == last && by_mass) break;
       last = std::move(roles);
       by_mass = !serve_in_roles(last, prices);
-      has_any = has_any || !by_mass;
     }
-    if (has_any || quota_->packing.empty()) return;
+    if (quota_->packing.empty()) return;
     // Tight limits need outliers of just the right mass, as those of a known packing are.
     for (Index point = 0; point < quota_->n(); ++point) {
       const bool is_served = quota_->packing[point * quota_->replicas] < quota_->k;
@@ -197,7 +195,9 @@ Allotment make_whole(Menu& menu, const Quota& quota, Flow relaxed, const Prices&
     return {std::move(relaxed), true};
   WholePoints whole(menu, quota, effort, run);
   whole.consider(known);
-  if (!quota.has_outliers() || (quota.replicas == 1 && quota.weight_is_mass)) {
+  const bool outliers_are_a_cluster =
+      quota.replicas == 1 && quota.weight_is_mass && !quota.follows_outliers;
+  if (!quota.has_outliers() || outliers_are_a_cluster) {
     whole.repair(relaxed, prices);
   } else {
     whole.choose_outliers_first(prices);

@@ -1,5 +1,6 @@
 #include "bwca/assign/assign.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "assign/limited.hpp"
@@ -31,12 +32,30 @@ void check_amounts(const std::vector<double>& amounts, Index n_points, const std
 Service::Service(Index n_points, const ServiceOptions& options)
     : weights(options.weights),
       demand(options.demand),
-      outliers(outlier_budget(options.n_outliers)),
+      outliers(options.outlier_budget()),
       sizes(options) {
   check_amounts(weights, n_points, "weight");
   check_amounts(demand, n_points, "demand");
   if (weights.empty()) weights = filled(n_points, 1.0);
   if (!(outliers >= 0)) throw std::invalid_argument("n_outliers must not be negative");
+}
+
+void Service::limit_distance(const DistanceSource& source, double limit) {
+  if (!(limit >= 0)) throw std::invalid_argument("the distance limit must not be negative");
+  stated_max_distance = limit;
+  max_distance = limit < kInfinity ? source.rounded_up(limit) : limit;
+}
+
+void Service::check_outliers_are_weight() const {
+  if (outliers == 0) return;
+  const Index count = length(weights) - std::count(weights.begin(), weights.end(), 0.0);
+  const double total = sum_of(weights);
+  if (total <= outliers && outliers < count) {
+    throw std::invalid_argument("n_outliers=" + show(outliers) +
+                                " counts weight, and the weights add up to only " + show(total) +
+                                "; for that many points of average weight, give " +
+                                show(outliers * total / count));
+  }
 }
 
 void check_sites(const DistanceSource& source, Indices sites, const std::string& name) {
@@ -47,6 +66,32 @@ void check_sites(const DistanceSource& source, Indices sites, const std::string&
                                   std::to_string(site));
     }
   }
+  std::vector<Index> sorted(sites.begin(), sites.end());
+  if (!std::is_sorted(sorted.begin(), sorted.end())) std::sort(sorted.begin(), sorted.end());
+  const auto repeated = std::adjacent_find(sorted.begin(), sorted.end());
+  if (repeated == sorted.end()) return;
+  const bool are_marks = sorted.back() <= 1 && sites.size() > 2;
+  throw std::invalid_argument(
+      "site " + std::to_string(*repeated) + " is listed twice among the " + name + "; " +
+      (are_marks ? "if these are marks for each site, pass them as a boolean mask"
+                 : "list each site once, or pass a boolean mask"));
+}
+
+void round_to_limit(Assignment& served, double limit, double rounded_up) {
+  if (rounded_up == limit) return;
+  for (auto* distances : {&served.distances, &served.replica_distances}) {
+    for (double& distance : *distances) {
+      if (distance <= rounded_up) distance = std::min(distance, limit);
+    }
+  }
+}
+
+std::vector<Index> unserved_points(const Assignment& served) {
+  std::vector<Index> points;
+  for (Index i = 0; i < length(served.labels); ++i) {
+    if (served.labels[i] < 0) points.push_back(i);
+  }
+  return points;
 }
 
 Assignment serve(Nearest nearest, Index n_centers, const Service& service, double power) {
@@ -97,7 +142,7 @@ Assignment assign(const DistanceSource& source, Indices centers, const AssignOpt
   if (!(options.power >= 1)) throw std::invalid_argument("power must be at least 1");
   check_sites(source, centers, "centers");
   Service service(source.n_points(), options);
-  service.max_distance = options.max_distance;
+  service.limit_distance(source, options.max_distance);
   Run run(options);
   run.report("Assigning", 0);
   if (options.is_limited())

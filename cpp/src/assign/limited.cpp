@@ -114,7 +114,9 @@ void require(const Allotment& allotment) {
   if (allotment.exists()) return;
   const std::string rule = "a point is never split, and joins distinct clusters that it can reach";
   if (allotment.is_proven) throw LimitError("no assignment meets the size limits: " + rule);
-  throw PackingUndecidedError("no assignment within the size limits was found in time: " + rule);
+  throw PackingUndecidedError(
+      "the search found no assignment within the size limits, and did not rule one out; looser "
+      "limits or a longer time_limit may help");
 }
 
 Assignment present(const DistanceSource& source, Indices points, Indices centers,
@@ -144,10 +146,7 @@ Assignment present(const DistanceSource& source, Indices points, Indices centers
   (replicas > 1 ? served.replica_labels : served.labels) = std::move(labels);
   (replicas > 1 ? served.replica_distances : served.distances) = std::move(distances);
   put_nearest_first(served, replicas);
-  std::vector<Index> unserved;
-  for (Index point = 0; point < n; ++point) {
-    if (served.labels[point] < 0) unserved.push_back(point);
-  }
+  const std::vector<Index> unserved = unserved_points(served);
   if (!unserved.empty()) {
     const Nearest nearest = source.nearest(unserved, centers, run);
     for (Index i = 0; i < length(unserved); ++i)
@@ -160,17 +159,25 @@ Assignment present(const DistanceSource& source, Indices points, Indices centers
 Assignment assign_within_limits(const DistanceSource& source, Indices centers,
                                 const Service& service, double power, Run& run) {
   const std::vector<Index> points = points_that_count(service);
-  const Quota quota(source, service, points, centers.size(), run);
+  Quota quota(source, service, points, centers.size(), run);
+  if (quota.follows_outliers) {
+    const Assignment free = serve(source.nearest(iota(source.n_points()), centers, run),
+                                  centers.size(), service, power);
+    quota = Quota(source, service, points, centers.size(), run, unserved_points(free));
+  }
   const Allotment found =
       allot_to(source, points, centers, quota, power, service.max_distance, {}, run);
   if (!found.exists() && !(source.all_finite() && service.max_distance == kInfinity)) {
     const std::vector<Index> nearest =
         nearest_columns(source, points, centers, quota.replicas, service.max_distance, run);
     std::vector<Index> lost;
+    double room = quota.outliers;
     for (Index row = 0; row < length(points); ++row) {
-      if (nearest[row * quota.replicas] < 0) lost.push_back(points[row]);
+      if (nearest[row * quota.replicas] >= 0) continue;
+      lost.push_back(points[row]);
+      room -= quota.may_leave(row) ? quota.weights[row] : kInfinity;
     }
-    if (!lost.empty()) throw UnreachableError("too few centers reach these points", lost);
+    if (room < 0) throw UnreachableError("too few centers reach these points", lost);
   }
   require(found);
   return present(source, points, centers, quota, found, service, run);

@@ -7,9 +7,6 @@
 
 namespace bwca {
 
-/// The weight that may go unserved, with room for the rounding of a sum of weights.
-inline double outlier_budget(double n_outliers) { return n_outliers * (1 + 1e-12); }
-
 inline double raised(double distance, double power) {
   if (power == 1) return distance;
   // Powers of two, which searches for a small radius use, need no call.

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 #include <string>
-#include <utility>
 
 #include "assign/even_packing.hpp"
 #include "bwca/core/errors.hpp"
@@ -12,6 +11,9 @@
 
 namespace bwca::flow {
 namespace {
+
+/// The share of a limit that a load of fractions may miss it by.
+constexpr double kSumRounding = 1e-10;
 
 /// One limit for each cluster.
 std::vector<double> spread(const std::vector<double>& limits, Index k, double otherwise,
@@ -40,7 +42,7 @@ std::vector<Mass> Supply::loads(Indices columns) const {
 }
 
 Quota::Quota(const DistanceSource& source, const Service& service, Indices points, Index n_clusters,
-             Run& run)
+             Run& run, Indices likely_outliers)
     : k(n_clusters),
       weights(pick(service.weights, points)),
       outliers(service.outliers),
@@ -59,7 +61,8 @@ Quota::Quota(const DistanceSource& source, const Service& service, Indices point
   if (sizes.balance) {
     if (!sizes.size_min.empty() || !sizes.size_max.empty())
       throw std::invalid_argument("give balance, or size_min and size_max, but not both");
-    set_balance(*sizes.balance, spare);
+    set_balance(*sizes.balance, are_integers ? 1e-13 : kSumRounding + sizes.rounding, spare,
+                positions_among(points, likely_outliers));
   } else {
     set_limits(sizes, are_integers);
   }
@@ -154,8 +157,9 @@ Mass Quota::spare_mass() const {
 void Quota::set_limits(const SizeOptions& sizes, bool are_integers) {
   const auto total = static_cast<double>(sum_of(masses));
   const auto leeway = [&](double limit) {
-    return are_integers ? std::min(1e-12 * limit, 0.01)
-                        : 1e-10 * limit + n() * 0x1p-59 * total * replicas * unit;
+    return are_integers
+               ? std::min(1e-12 * limit, 0.01)
+               : (kSumRounding + sizes.rounding) * limit + n() * 0x1p-59 * total * replicas * unit;
   };
   const std::vector<double> least = spread(sizes.size_min, k, 0, "size_min");
   const std::vector<double> most = spread(sizes.size_max, k, kInfinity, "size_max");
@@ -174,40 +178,48 @@ void Quota::set_limits(const SizeOptions& sizes, bool are_integers) {
   }
 }
 
-void Quota::set_balance(double balance, Mass spare) {
+void Quota::set_balance(double balance, double rounding, Mass spare, Indices likely_outliers) {
   if (!(balance >= 0 && balance < kInfinity))
     throw std::invalid_argument("balance must be a finite number of at least 0");
+  // Smaller values are plausible fractions, which bind at another k.
+  if (balance > 2 && (1 + balance) * replicas >= k) {
+    throw std::invalid_argument("balance is a fraction, and " + show(balance) +
+                                " sets no limit on n_clusters=" + std::to_string(k) + "; for " +
+                                show(balance) + "% give " + show(balance / 100));
+  }
   const Mass total = sum_of(masses);
   const auto [least_mass, most_mass] = std::minmax_element(masses.begin(), masses.end());
-  const bool are_equal = *least_mass == *most_mass;
-  // Outliers are taken to carry the average mass for their weight.
-  const double all_weight = sum_of(weights);
-  const Mass left_out =
-      spare > 0 ? static_cast<Mass>(std::min<double>(spare, total * (outliers / all_weight))) : 0;
-  if (balance == 0 && !are_equal && !divisible) return pack_evenly(left_out);
-  const Mass served = (total - left_out) * replicas;
-  const auto scaled = [&](double factor) {
-    return std::clamp<double>(factor * served / k, 0, total);
+  if (balance == 0 && *least_mass != *most_mass && !divisible) {
+    follows_outliers = spare > 0;
+    return pack_evenly(likely_outliers);
+  }
+  // A double does not hold every mass, so the total itself must not pass through one.
+  const auto at_most = [](double mass, Mass most) {
+    return mass < static_cast<double>(most) ? static_cast<Mass>(std::max(mass, 0.0)) : most;
   };
+  // Outliers are taken to carry the average mass for their weight.
+  const Mass served = (total - at_most(total * (outliers / sum_of(weights)), spare)) * replicas;
   Mass low = served / k;
   Mass high = ceil_div(served, k);
   if (balance > 0) {
-    low = std::min(low, static_cast<Mass>(std::ceil(scaled(1 - balance - 1e-13))));
-    high = std::max(high, static_cast<Mass>(scaled(1 + balance + 1e-13)));
+    const double even = static_cast<double>(served) / k;
+    const double error = rounding * (1 + balance) * total * replicas / k;
+    low = at_most(std::ceil((1 - balance) * even - error), low);
+    high = std::max(high, at_most((1 + balance) * even + error, total));
   }
   lowest.assign(k, low);
   highest.assign(k, std::min(high, total));
 }
 
 /// The most even loads are hard to find, so the limits are those of a packing that comes close.
-void Quota::pack_evenly(Mass left_out) {
+void Quota::pack_evenly(Indices likely_outliers) {
   std::vector<Mass> kept = masses;
   std::vector<Index> dropped;
   double room = outliers;
-  for (Index i = 0; i < n(); ++i) {
-    if (!may_leave(i) || weights[i] > room || masses[i] > left_out || masses[i] == 0) continue;
+  for (const Index i : likely_outliers) {
+    if (i < 0 || !may_leave(i) || weights[i] > room) continue;
     room -= weights[i];
-    left_out -= std::exchange(kept[i], 0);
+    kept[i] = 0;
     dropped.push_back(i);
   }
   packing = even_packing(kept, k, replicas);

@@ -35,9 +35,10 @@ struct Supply {
 /// The size limits of `k` clusters for some points. Where points may be left out, the columns from
 /// `k` on take them, one for each replica.
 struct Quota : Supply {
-  /// Throws LimitError where counting alone shows that the limits cannot be met.
+  /// Throws LimitError where counting alone shows that the limits cannot be met. Where the limits
+  /// depend on the outliers, they share out the load of all but `likely_outliers`, which rise.
   Quota(const DistanceSource& source, const Service& service, Indices points, Index n_clusters,
-        Run& run);
+        Run& run, Indices likely_outliers = {});
 
   /// A divisible quota for some of the points, with limits in proportion.
   [[nodiscard]] Quota part(Indices rows) const;
@@ -63,8 +64,11 @@ struct Quota : Supply {
   double outliers;              ///< how much of that weight may go unserved
   bool divisible;
   bool weight_is_mass = false;  ///< in proportion, so that the outliers are one more cluster
-  double unit = 1;              ///< the demand of a mass of 1
-  double worth = 1;             ///< the caller's weight of a `weight` of 1
+  /// The limits are so narrow that they all but fix the outliers' mass. They should then be set
+  /// again, around the outliers of a plan without limits.
+  bool follows_outliers = false;
+  double unit = 1;   ///< the demand of a mass of 1
+  double worth = 1;  ///< the caller's weight of a `weight` of 1
   /// Each point's columns in some plan that is allowed, if one is known.
   std::vector<Index> packing;
   /// Per point, a number that those with the same coordinates share. Empty if none are known to.
@@ -77,8 +81,8 @@ struct Quota : Supply {
   void set_rates();
   [[nodiscard]] Mass spare_mass() const;
   void set_limits(const SizeOptions& sizes, bool are_integers);
-  void set_balance(double balance, Mass spare);
-  void pack_evenly(Mass left_out);
+  void set_balance(double balance, double rounding, Mass spare, Indices likely_outliers);
+  void pack_evenly(Indices likely_outliers);
   void take_packing(Indices clusters, Indices points);
   void check_totals(Indices points, Mass spare) const;
 };

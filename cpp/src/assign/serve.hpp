@@ -12,10 +12,16 @@ struct Service {
   Service(Index n_points, const ServiceOptions& options);
 
   std::vector<double> weights;
-  std::vector<double> demand;  ///< empty means the weights
-  double outliers;             ///< the weight that may go unserved
-  double max_distance = kInfinity;
+  std::vector<double> demand;       ///< empty means the weights
+  double outliers;                  ///< the weight that may go unserved
+  double max_distance = kInfinity;  ///< with room for rounding
+  double stated_max_distance = kInfinity;
   SizeOptions sizes;
+
+  void limit_distance(const DistanceSource& source, double limit);
+
+  /// Refuses an `n_outliers` that was meant as a count, where as a weight it excuses everyone.
+  void check_outliers_are_weight() const;
 
   [[nodiscard]] const std::vector<double>& demands() const {
     return demand.empty() ? weights : demand;
@@ -32,7 +38,13 @@ Assignment serve(Nearest nearest, Index n_centers, const Service& service, doubl
 /// The weighted sum of distance to the `power` over all replicas, or with infinity the largest.
 double price(const Assignment& served, Span<double> weights, double power);
 
-/// Throws unless each is a site of the source.
+/// Shows the distances that only rounding puts beyond `limit`, up to `rounded_up`, as equal to it.
+void round_to_limit(Assignment& served, double limit, double rounded_up);
+
+/// The points that are left out.
+std::vector<Index> unserved_points(const Assignment& served);
+
+/// Throws unless they are distinct sites of the source.
 void check_sites(const DistanceSource& source, Indices sites, const std::string& name);
 
 }  // namespace bwca

@@ -3,9 +3,11 @@
 #include <utility>
 
 #include "bwca/center/search.hpp"
+#include "bwca/core/errors.hpp"
 #include "bwca/limited/search.hpp"
 #include "center/greedy.hpp"
 #include "center/pose.hpp"
+#include "center/reach.hpp"
 #include "resilient/resilient.hpp"
 
 namespace bwca {
@@ -15,12 +17,20 @@ CenterClustering greedy(const DistanceSource& source, const KCenterOptions& opti
   MethodTakes{"greedy", true, false}.check(options);
   Run run(options);
   const Problem problem = center::pose(source, options, run);
-  Traversal found = farthest_first(problem, {}, options.radius.value_or(-1), run);
-  CenterClustering result = center::present(
-      problem, problem.finish(std::move(found.centers), std::move(found.nearest), kInfinity, run),
-      options.radius.has_value());
-  result.radii = std::move(found.radii);
-  return result;
+  const auto traverse_from = [&](Indices start) {
+    const double enough = options.radius ? problem.service.max_distance : -1;
+    Traversal found = farthest_first(problem, start, enough, run);
+    CenterClustering result = center::present(
+        problem, problem.finish(std::move(found.centers), std::move(found.nearest), kInfinity, run),
+        options.radius.has_value());
+    result.radii = std::move(found.radii);
+    return result;
+  };
+  try {
+    return traverse_from({});
+  } catch (const UndecidedError&) {
+    return traverse_from(serving_centers(problem, run));
+  }
 }
 
 CenterClustering resilient_plan(const DistanceSource& source, const KCenterOptions& options) {

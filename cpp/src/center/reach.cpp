@@ -20,9 +20,12 @@ void require_plan(const Problem& problem, const Solver& solver, Run& run) {
   if (solver.bracket().upper < kInfinity) return;
   try {
     static_cast<void>(problem.finish(problem.all_centers(solver.bracket().chosen), kInfinity, run));
-  } catch (const UnreachableError& error) {
-    if (solver.is_closed()) throw;
-    throw UndecidedError(error.reason(), error.points());
+  } catch (const UndecidedError& error) {
+    if (!solver.is_closed()) throw;
+    throw UnreachableError(
+        "with n_clusters=" + std::to_string(length(problem.fixed) + problem.n_new) +
+            " these points cannot be served" + problem.within(),
+        error.points());
   }
 }
 

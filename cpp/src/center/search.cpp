@@ -1,8 +1,8 @@
 #include "bwca/center/search.hpp"
 
-#include <algorithm>
 #include <utility>
 
+#include "bwca/core/check.hpp"
 #include "center/pose.hpp"
 #include "center/reach.hpp"
 #include "center/start.hpp"
@@ -110,9 +110,12 @@ CenterClustering CenterSearch::result() {
     });
   }
   if (!plan) plan = problem.finish(problem.all_centers(found), kInfinity, run);
-  plan->lower_bound = counts_centers
-                          ? bracket.lower + length(problem.fixed)
-                          : problem.source->tolerance().below(std::min(bracket.lower, plan->cost));
+  if (counts_centers) {
+    plan->lower_bound = checked_bound(bracket.lower + length(problem.fixed), length(plan->centers));
+  } else {
+    attach_bound(*plan, problem.source->tolerance().below(bracket.lower), problem.service);
+  }
+  plan->work = state_->solver.work();
   return center::present(problem, std::move(*plan), counts_centers);
 }
 

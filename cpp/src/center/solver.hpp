@@ -24,6 +24,7 @@ class Solver {
   /// Works until the bracket is closed, each end has done `work` more, or time is up.
   void narrow(double work);
 
+  [[nodiscard]] double work() const { return descent_meter_.spent() + ascent_meter_.spent(); }
   [[nodiscard]] const Bracket& bracket() const { return bracket_; }
   [[nodiscard]] bool is_closed() const { return bracket_.is_closed(goal_); }
 

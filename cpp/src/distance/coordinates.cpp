@@ -184,7 +184,7 @@ std::vector<double> inverse_lengths(const Input<T>& input, double magnitude, Run
 }
 
 template <class T>
-void refuse_overflow(const Input<T>& input, Metric metric, double magnitude) {
+void refuse_extremes(const Input<T>& input, Metric metric, double magnitude) {
   const auto dims = static_cast<double>(input.points.cols);
   double most = kLargestFinite / 2;
   if (metric == Metric::euclidean) most /= std::sqrt(dims);
@@ -193,6 +193,12 @@ void refuse_overflow(const Input<T>& input, Metric metric, double magnitude) {
   if (magnitude > most) {
     input.refuse_values("a coordinate is so large that distances overflow",
                         [most](double x) { return std::abs(x) > most; });
+  }
+  // Below this, the square of a difference in the last place is no normal number.
+  constexpr double kLeastToSquare = 0x1p-459;
+  if (metric == Metric::sqeuclidean && magnitude > 0 && magnitude < kLeastToSquare) {
+    throw std::invalid_argument(
+        "the coordinates are so small that squared distances underflow; use larger units");
   }
 }
 
@@ -266,7 +272,7 @@ std::unique_ptr<const Coordinates> make_coordinates(MatrixView<T> points, Metric
   } else if (metric == Metric::cosine) {
     made = std::make_unique<ScaledCoordinates<T>>(input, inverse_lengths(input, magnitude, run));
   } else {
-    refuse_overflow(input, metric, magnitude);
+    refuse_extremes(input, metric, magnitude);
     made = std::make_unique<ScaledCoordinates<T>>(input, std::vector<double>());
     made->scale = scale_for(magnitude);
     if (magnitude > 0) made->largest = std::ldexp(made->scale, std::ilogb(magnitude) + 1);

@@ -23,12 +23,12 @@ class Improver {
   void kick(double most_work, const std::function<bool()>& is_done);
 
   [[nodiscard]] const Plan& best() const { return best_; }
+  [[nodiscard]] double work() const { return work_ + recentering_.work(); }
 
  private:
   void descend(std::vector<Index> centers, flow::Prices prices);
   void consider(const Plan& plan);
   [[nodiscard]] Index random_site(Index cluster);
-  [[nodiscard]] double work() const { return work_ + recentering_.work(); }
   [[nodiscard]] double acceptable() const;
 
   const Instance* instance_;

@@ -25,12 +25,12 @@ std::vector<Index> points_to_serve(const Problem& problem, Run& run) {
   return rising(concat(problem.points, weightless));
 }
 
-Instance::Instance(const Problem& problem, Indices served, Run& run)
+Instance::Instance(const Problem& problem, Indices served, Run& run, Indices likely_outliers)
     : source(problem.source),
       points(served.begin(), served.end()),
       fixed(problem.fixed),
       candidates(problem.n_new > 0 ? problem.candidates : std::vector<Index>()),
-      quota(*source, problem.service, points, length(fixed) + problem.n_new, run) {
+      quota(*source, problem.service, points, length(fixed) + problem.n_new, run, likely_outliers) {
   for (Index i = 0; problem.points_are_candidates && i < n(); ++i)
     own_sites.push_back(position_in(candidates, points[i]) < 0 ? -1 : points[i]);
   tabulate_if_small(run);

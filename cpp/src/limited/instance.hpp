@@ -14,7 +14,7 @@ std::vector<Index> points_to_serve(const Problem& problem, Run& run);
 
 /// A siting problem under size limits, or a sample of one.
 struct Instance {
-  Instance(const Problem& problem, Indices served, Run& run);
+  Instance(const Problem& problem, Indices served, Run& run, Indices likely_outliers = {});
 
   [[nodiscard]] Index n() const { return length(points); }
   [[nodiscard]] Index n_fixed() const { return length(fixed); }

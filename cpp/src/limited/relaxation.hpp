@@ -31,6 +31,7 @@ class Relaxation {
   void return_to_best() { try_prices(std::vector<double>(best_prices_)); }
 
   [[nodiscard]] double bound() const { return bound_; }
+  [[nodiscard]] double work_of_last_ascent() const { return work_; }
 
   /// At the last prices: the sites that open, fixed ones first, and the others from best to worst.
   [[nodiscard]] const std::vector<Index>& ranking() const { return ranking_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "bwca/core/check.hpp"
 #include "bwca/core/memory.hpp"
 
 namespace bwca::limited {
@@ -19,20 +20,14 @@ void require_room_for(double pairs) {
 Question::Question(Solver& solver, Run& run) : solver_(&solver), if_refuted_(solver.plan.cost) {
   run.report("Closing the gap", solver.bound / solver.plan.cost);
   const flow::Quota& quota = solver.instance.quota;
-  // Loads are exact integers where those are of a size that a solver's tolerances can tell apart.
-  const double unit =
-      std::max(1.0, *std::max_element(quota.masses.begin(), quota.masses.end()) / 1e5);
   remainder.replicas = quota.replicas;
   remainder.n_fixed = solver.instance.n_fixed();
   remainder.outliers = quota.outliers;
-  for (Index j = 0; j < quota.k; ++j) {
-    remainder.lowest.push_back(quota.lowest[j] / unit);
-    remainder.highest.push_back(quota.highest[j] / unit);
-  }
-  for (Index row = 0; row < quota.n(); ++row) {
-    remainder.demands.push_back(quota.masses[row] / unit);
+  remainder.lowest.assign(quota.lowest.begin(), quota.lowest.begin() + quota.k);
+  remainder.highest.assign(quota.highest.begin(), quota.highest.begin() + quota.k);
+  remainder.demands = quota.masses;
+  for (Index row = 0; row < quota.n(); ++row)
     remainder.weights.push_back(quota.may_leave(row) ? quota.weights[row] : kInfinity);
-  }
   const bool has_plan = solver.plan.allotment.exists();
   if (!has_plan && solver.problem.source->all_finite() && solver.rule.max_distance == kInfinity) {
     ask_for_a_packing();
@@ -122,12 +117,13 @@ bool Question::answer(const std::optional<LimitedAnswer>& found, double bound) {
     }
     solver.adopt(pick(sites_, found->columns), known, flow::kQuick);
   }
-  const double proven = bound == kInfinity ? if_refuted_
-                        : scale_ > 0       ? bound / scale_ * (1 - 1e-8)
-                                           : 0;
-  solver.bound = std::max(solver.bound, std::min(proven, if_refuted_));
-  // Costs that have fallen far below the scale were not resolved by it.
-  if (scale_ > 0 && solver.plan.cost < 1e-2 * cost_before) solver.bound = 0;
+  if (scale_ == 0) {
+    if (bound == kInfinity) solver.bound = std::max(solver.bound, if_refuted_);
+  } else if (solver.plan.cost >= 1e-2 * cost_before) {  // the scale resolves no lower costs
+    // The remainder holds the plan that was known, so its bound cannot pass that.
+    const double proven = checked_bound(bound / scale_ * (1 - 1e-8), solver.plan.cost);
+    solver.bound = std::max(solver.bound, proven);
+  }
   return !solver.is_done() && (solver.plan.cost < cost_before || bound == kInfinity);
 }
 

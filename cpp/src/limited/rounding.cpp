@@ -174,7 +174,10 @@ CenterClustering LpRounding::round(const std::vector<double>& openings,
     sites = limited::open_by_empires(solver.relaxation(), openings, reach, fewest, k());
     columns = state.flow_to(sites, limits);
   }
-  if (!columns) throw LimitError("the rounded sites cannot reach every point; use method=\"auto\"");
+  if (!columns) {
+    throw UndecidedError(
+        "the rounded sites do not reach every point, though others may; use method=\"auto\"");
+  }
 
   Clustering found;
   found.centers = sites;

@@ -25,35 +25,38 @@ Clustering solve_freely(const DistanceSource& source, const KCenterOptions& opti
 struct LimitedSearch::State {
   /// The problem without limits gives a start, and a bound that holds with them too.
   template <class Options>
-  State(const DistanceSource& source, Options options, double power, double max_distance,
+  State(const DistanceSource& source, const Options& options, double power, double max_distance,
         bool for_proof)
-      : run(options), solver(source, options, power, max_distance, false, run) {
-    static_cast<SizeOptions&>(options) = {};
-    if (options.time_limit) options.time_limit = *options.time_limit / 3;
+      : run(options), solver(std::in_place, source, options, power, max_distance, false, run) {
+    Options unlimited = options;
+    static_cast<SizeOptions&>(unlimited) = {};
+    if (options.time_limit) unlimited.time_limit = *options.time_limit / 3;
     Clustering free;
     try {
-      free = solve_freely(source, options);
+      free = solve_freely(source, unlimited);
     } catch (const UndecidedError&) {
-      free.centers = solver.problem.all_centers({});
+      free.centers = solver->problem.all_centers({});
     }
-    solver.start(free.centers, free.lower_bound.value_or(0));
-    const bool goes_on = run.has_time_limit() && !for_proof && solver.instance.n_new() > 0;
+    if (solver->instance.quota.follows_outliers)
+      solver.emplace(source, options, power, max_distance, false, run, unserved_points(free));
+    solver->start(free.centers, free.lower_bound.value_or(0));
+    const bool goes_on = run.has_time_limit() && !for_proof && solver->instance.n_new() > 0;
     double effort = 1;
     do {
-      solver.improve(effort);
+      solver->improve(effort);
       effort *= 2;
-    } while (goes_on && !solver.is_done() && !run.out_of_time() && effort < 1e9);
+    } while (goes_on && !solver->is_done() && !run.out_of_time() && effort < 1e9);
   }
 
   Run run;
-  limited::Solver solver;
+  std::optional<limited::Solver> solver;  // never empty
   std::optional<limited::Question> question;
 };
 
 LimitedSearch::LimitedSearch(const DistanceSource& source, const KMedianOptions& options,
                              bool for_proof)
-    : state_(std::make_unique<State>(source, options, options.power,
-                                     source.tolerance().above(options.max_distance), for_proof)) {}
+    : state_(std::make_unique<State>(source, options, options.power, options.max_distance,
+                                     for_proof)) {}
 
 LimitedSearch::LimitedSearch(const DistanceSource& source, const KCenterOptions& options,
                              bool for_proof) {
@@ -64,15 +67,15 @@ LimitedSearch::LimitedSearch(const DistanceSource& source, const KCenterOptions&
 
 LimitedSearch::~LimitedSearch() = default;
 
-bool LimitedSearch::has_plan() const { return state_->solver.plan.allotment.exists(); }
+bool LimitedSearch::has_plan() const { return state_->solver->plan.allotment.exists(); }
 
 std::optional<LimitedRemainder> LimitedSearch::remainder() {
   State& state = *state_;
   state.question.reset();
-  if (state.solver.is_done()) return std::nullopt;
-  if (state.solver.instance.quota.divisible)
+  if (state.solver->is_done()) return std::nullopt;
+  if (state.solver->instance.quota.divisible)
     throw std::invalid_argument("an integer programme is for whole points");
-  state.run.within_time([&] { state.question.emplace(state.solver, state.run); });
+  state.run.within_time([&] { state.question.emplace(*state.solver, state.run); });
   if (!state.question) return std::nullopt;
   return std::move(state.question->remainder);
 }
@@ -82,12 +85,12 @@ bool LimitedSearch::accept(const std::optional<LimitedAnswer>& answer, double bo
   const bool had_plan = has_plan();
   const bool goes_on = state_->question->answer(answer, bound);
   state_->question.reset();
-  if (!had_plan && has_plan()) state_->solver.improve(1);
+  if (!had_plan && has_plan()) state_->solver->improve(1);
   return goes_on;
 }
 
 double LimitedSearch::seconds_left() const { return state_->run.seconds_left(); }
 
-CenterClustering LimitedSearch::result() { return state_->solver.result(); }
+CenterClustering LimitedSearch::result() { return state_->solver->result(); }
 
 }  // namespace bwca

@@ -6,6 +6,7 @@
 
 #include "assign/limited.hpp"
 #include "assign/radius.hpp"
+#include "bwca/core/check.hpp"
 #include "center/pose.hpp"
 
 namespace bwca::limited {
@@ -21,17 +22,27 @@ double share_for(const Instance& instance) {
   return std::min(1.0, instance.n() * (8.0 + length(instance.candidates)) * instance.quota.k / 1e6);
 }
 
+/// Without the trace of weight that the flow gives to weightless points.
+double weighted_cost(const flow::Menu& menu, const flow::Quota& quota, const flow::Flow& flow,
+                     Run& run) {
+  flow::Supply supply = quota;
+  for (Index i = 0; i < quota.n(); ++i) {
+    if (quota.weights[i] == 0) supply.rates[i] = 0;
+  }
+  return cost_of(menu, supply, flow, run);
+}
+
 }  // namespace
 
 Solver::Solver(const DistanceSource& source, const SitingOptions& options, double exponent,
-               double max_distance, bool at_most, Run& run)
+               double max_distance, bool at_most, Run& run, Indices likely_outliers)
     : power(exponent),
       problem(source, options, run, max_distance),
       points(points_to_serve(problem, run)),
-      instance(problem, points, run),
+      instance(problem, points, run, likely_outliers),
       rule{is_radius() ? 1 : power,
            flow::typical_distance(*instance.source, instance.points, instance.all_sites()),
-           max_distance, kInfinity, is_radius() ? 1e290 : 1e200},
+           problem.service.max_distance, kInfinity, is_radius() ? 1e290 : 1e200},
       run_(&run),
       random_(options.seed),
       at_most_(at_most) {}
@@ -71,9 +82,15 @@ double Solver::adopt(Indices centers, Indices known, const flow::Effort& effort)
     const bool has_no_choice = instance.n_new() == 0 && !at_most_;
     const bool fails_anywhere =
         !found.allotment.exists() && problem.source->all_finite() && rule.max_distance == kInfinity;
-    if (has_no_choice || fails_anywhere)
-      bound = std::max(bound, found.cost * (is_radius() ? 1 : 1 - 1e-8));
+    if (has_no_choice || fails_anywhere) {
+      const bool is_sum = !is_radius() && found.allotment.exists();
+      const double least =
+          is_sum ? weighted_cost(menu, quota, found.allotment, *run_) * (1 - 1e-8) : found.cost;
+      bound = std::max(bound, least);
+    }
   }
+  BWCA_ASSERT(!found.allotment.exists() || quota.divisible ||
+              quota.allows(found.allotment.columns));
   const double work = found.allotment.work;
   if (found.cost < plan.cost) plan = std::move(found);
   return work;
@@ -101,6 +118,7 @@ void Solver::descend_from_sample(Improver& improver, const Instance& whole,
   Improver search(part, soft, random_, *run_, [](const Plan&) { return 0.0; });
   search.try_centers(plan.centers);
   search.kick(work, [] { return false; });
+  work_ += search.work();
   if (search.best().allotment.exists()) improver.try_centers(search.best().centers);
 }
 
@@ -124,8 +142,9 @@ void Solver::improve_sum(double effort) {
     if (Relaxation::fits(instance) && plan.cost < kInfinity) {
       Relaxation& relaxed = relaxation();
       relaxed.ascend(plan.cost, kMostSteps, effort * kBoundWork / kRounds);
-      bound = std::max(bound, std::min(relaxed.bound(), plan.cost));
-      if (is_done()) return;
+      work_ += relaxed.work_of_last_ascent();
+      bound = std::max(bound, checked_bound(relaxed.bound(), plan.cost));
+      if (is_done()) break;
       improver.try_centers(
           pick(instance.all_sites(), Indices(relaxed.ranking()).slice(0, instance.quota.k)));
     }
@@ -133,6 +152,7 @@ void Solver::improve_sum(double effort) {
     if (round < kRounds / 2) continue;
     improver.kick(2 * work / kRounds, [this] { return is_close(); });
   }
+  work_ += improver.work();
 }
 
 /// High powers of the distance stand in for the radius, which alone would give a search no slope.
@@ -158,6 +178,7 @@ void Solver::improve_radius(double effort) {
     if (exponent < 10) descend_from_sample(improver, flat, soft, 2 * work);
     if (exponent == 16) refute_radii(effort / 2);
     improver.kick(exponent < 10 ? work / 3 : work, [this] { return is_close(); });
+    work_ += improver.work();
   }
   refute_radii(effort / 2);
 }
@@ -177,6 +198,7 @@ void Solver::refute_radii(double effort) {
     const Index middle = (low + high) / 2;
     relaxed.aim_at_radius(radii[middle], rule.max_distance);
     relaxed.ascend(0.01 * instance.n(), kMostSteps, effort * kRefutingWork / kProbes);
+    work_ += relaxed.work_of_last_ascent();
     if (relaxed.bound() > 0) {
       low = middle + 1;
       note_bound();
@@ -208,11 +230,13 @@ CenterClustering Solver::result() {
       flow::present(*problem.source, points, found.centers, instance.quota, plan.allotment,
                     problem.service, *run_);
   found.cost = price(found, problem.service.weights, power);
+  found.work = work_;
   const double proven = bound * worth();
-  found.lower_bound =
-      std::min(found.cost, is_radius() ? problem.source->tolerance().below(proven) : proven);
-  if (instance.quota.divisible)
-    found.lower_bound.reset();  // the one without limits is for whole points
+  if (!instance.quota.divisible) {  // the bound without limits is for whole points
+    attach_bound(found, is_radius() ? problem.source->tolerance().below(proven) : proven,
+                 problem.service);
+  }
+  round_to_limit(found, problem.service.stated_max_distance, problem.service.max_distance);
   return center::present(problem, std::move(found), false);
 }
 

@@ -15,7 +15,7 @@ class Solver {
  public:
   /// With `at_most`, bounds hold for fewer centers too.
   Solver(const DistanceSource& source, const SitingOptions& options, double power,
-         double max_distance, bool at_most, Run& run);
+         double max_distance, bool at_most, Run& run, Indices likely_outliers = {});
 
   /// Starts from centers and a bound for the problem without limits, in the caller's terms.
   void start(Indices centers, double free_bound);
@@ -61,6 +61,7 @@ class Solver {
   bool at_most_;
   std::optional<Relaxation> relaxation_;
   bool is_aimed_ = false;
+  double work_ = 0;
 };
 
 }  // namespace bwca::limited

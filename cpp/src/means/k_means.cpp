@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "assign/limited.hpp"
-#include "bwca/core/check.hpp"
 #include "bwca/median/k_median.hpp"
 #include "means/lloyd.hpp"
 #include "means/seeding.hpp"
+#include "problem.hpp"
 
 namespace bwca {
 namespace means {
@@ -92,6 +92,13 @@ Assignment present(const Task& task, Fit& fit, Run& run) {
   return serve(std::move(nearest), fit.centroids.k, task.service, task.power());
 }
 
+/// The points that a fit without limits leaves out.
+std::vector<Index> likely_outliers(Task task, Random& random, Run& run) {
+  task.quota.reset();
+  Fit fit = fit_once(task, random, run);
+  return unserved_points(present(task, fit, run));
+}
+
 /// A cost that ranks fits even where the true one would vanish.
 double scaled_cost(const Task& task, Assignment served) {
   const double unit = task.coordinates->scale / task.coordinates->largest;
@@ -112,7 +119,14 @@ double prove_bound(const Task& task, const MeansClustering& found, Run& run) {
   discrete.candidates = iota(task.source->n_points());
   discrete.power = 2;
   if (run.has_time_limit()) discrete.time_limit = std::max(0.0, run.seconds_left());
-  if (task.quota) discrete.packing = found.labels;
+  if (const auto& quota = task.quota) {
+    discrete.packing = found.labels;
+    if (quota->follows_outliers) {  // other outliers would give other limits
+      discrete.balance.reset();
+      discrete.size_min = {quota->lowest[0] * quota->unit};
+      discrete.size_max = {quota->highest[0] * quota->unit};
+    }
+  }
   // Clusters that share points might share that best point, so each replica is bounded apart.
   if (options.n_replicas > 1) static_cast<SizeOptions&>(discrete) = {};
   return options.n_replicas * k_median(*task.source, discrete).lower_bound.value() / 2;
@@ -123,9 +137,13 @@ double prove_bound(const Task& task, const MeansClustering& found, Run& run) {
 
 MeansClustering k_means(const CoordinateSource& source, const KMeansOptions& options) {
   Run run(options);
-  const means::Task task(source, options, run);
+  means::Task task(source, options, run);
   const Coordinates& coordinates = source.coordinates();
   Random random(options.seed);
+  if (task.quota && task.quota->follows_outliers) {
+    task.quota = flow::Quota(source, task.service, task.points, options.k, run,
+                             means::likely_outliers(task, random, run));
+  }
   MeansClustering best;
   double best_cost = kInfinity;
   const Index n_starts = means::count_starts(task);
@@ -149,8 +167,7 @@ MeansClustering k_means(const CoordinateSource& source, const KMeansOptions& opt
     }
   }
   best.cost = price(best, task.service.weights, task.power());
-  if (options.bound)
-    best.lower_bound = checked_bound(means::prove_bound(task, best, run), best.cost);
+  if (options.bound) attach_bound(best, means::prove_bound(task, best, run), task.service);
   return best;
 }
 

@@ -17,7 +17,7 @@ void check(const CoordinateSource& source, const KMeansOptions& options) {
   if (options.bound && (metric == Metric::cosine || options.divisible))
     throw std::invalid_argument("a bound needs euclidean distance and whole points");
   check_sites(source, options.fixed, "fixed centers");
-  check_sites(source, options.start, "the start");
+  check_sites(source, options.start, "starting centers");
   const std::string asked = "n_clusters=" + std::to_string(options.k);
   const Index n_new = options.k - length(options.fixed);
   if (options.k < 1) throw std::invalid_argument(asked + ", but there must be at least 1");
@@ -49,6 +49,7 @@ Task::Task(const CoordinateSource& distances, const KMeansOptions& given, Run& r
       max_rounds(given.max_rounds),
       tolerance(given.tolerance) {
   check(distances, given);
+  service.check_outliers_are_weight();
   const double heaviest = *std::max_element(weights.begin(), weights.end());
   if (heaviest == 0) throw std::invalid_argument("all weights are zero");
   const double unit = std::ldexp(1.0, std::ilogb(heaviest));

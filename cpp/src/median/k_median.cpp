@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "bwca/core/check.hpp"
 #include "bwca/limited/search.hpp"
 #include "bwca/median/search.hpp"
+#include "median/polish.hpp"
 #include "median/remainder.hpp"
 #include "median/solver.hpp"
 #include "resilient/resilient.hpp"
@@ -42,9 +44,10 @@ struct MedianSearch::State {
         const Objective& objective, Indices start)
       : options(siting),
         proves(method == MedianMethod::automatic),
+        stated(objective),
         run(siting),
         problem(source, siting, run, objective.max_distance),
-        solver(problem, objective, start, run) {
+        solver(problem, with_rounding(), start, run) {
     if (method == MedianMethod::resilient) {
       throw std::invalid_argument("method=\"resilient\" is taken only by k_median");
     }
@@ -56,24 +59,56 @@ struct MedianSearch::State {
     solver.search_and_prove(run.has_time_limit() && !for_proof);
   }
 
-  /// Prices the weight beyond the radius, and adds to `bound` the part that nothing reaches.
-  Clustering cover(std::vector<Index> centers, double& bound) {
+  [[nodiscard]] Objective with_rounding() const {
+    Objective objective{stated.power, problem.service.max_distance, std::nullopt};
+    if (const auto& radius = stated.cover_radius)
+      objective.cover_radius = std::min(problem.source->rounded_up(*radius), kLargestFinite);
+    return objective;
+  }
+
+  [[nodiscard]] double weight(Index point) const {
+    return options.weights.empty() ? 1 : options.weights[point];
+  }
+
+  /// Prices the weight beyond the radius.
+  Clustering cover(Indices chosen) {
+    const double radius = *solver.instance().objective.cover_radius;
     Problem lenient = problem;
     lenient.outliers = kInfinity;
-    Clustering result = lenient.finish(std::move(centers), kInfinity, run);
+    Clustering result = lenient.finish(problem.all_centers(chosen), kInfinity, run);
     result.cost = 0;
     for (Index i = 0; i < length(result.labels); ++i) {
-      const double weight = options.weights.empty() ? 1 : options.weights[i];
-      if (result.labels[i] < 0 || result.distances[i] > *solver.instance().objective.cover_radius)
-        result.cost += weight;
-      if (problem.service.weights[i] == 0) bound += weight * (1 - 1e-11);
+      if (result.labels[i] < 0 || result.distances[i] > radius) result.cost += weight(i);
     }
+    round_to_limit(result, *stated.cover_radius, radius);
     return result;
+  }
+
+  /// Of the plans that cover as much as the solver's, one with little travel.
+  Clustering best_cover() {
+    const std::vector<Index> chosen = solver.chosen();
+    Clustering best = cover(chosen);
+    run.within_time([&] {
+      const std::vector<Index> nearer = lower_travel_at_equal_cover(
+          problem, chosen, *solver.instance().objective.cover_radius, run);
+      run.to_the_end([&] {
+        Clustering polished = cover(nearer);
+        if (polished.cost <= best.cost * (1 + 1e-12)) best = std::move(polished);
+      });
+    });
+    best.work = solver.work();
+    if (!proves) return best;
+    double bound = solver.bound();
+    for (Index i = 0; i < length(best.labels); ++i) {
+      if (problem.service.weights[i] == 0) bound += weight(i) * (1 - 1e-11);  // nothing reaches it
+    }
+    best.lower_bound = checked_bound(bound, best.cost);
+    return best;
   }
 
   SitingOptions options;
   bool proves;
-  double threshold = kInfinity;  // the radius or the greatest distance, as the caller gave it
+  Objective stated;
   Run run;
   Problem problem;
   MedianSolver solver;
@@ -83,20 +118,16 @@ struct MedianSearch::State {
 MedianSearch::MedianSearch(const DistanceSource& source, const KMedianOptions& options,
                            bool for_proof) {
   check(options);
-  const Objective objective{options.power, source.tolerance().above(options.max_distance),
-                            std::nullopt};
+  const Objective objective{options.power, options.max_distance, std::nullopt};
   state_ = std::make_unique<State>(source, options, options.method, objective, options.start);
-  state_->threshold = options.max_distance;
   state_->search(options.swap_size, for_proof);
 }
 
 MedianSearch::MedianSearch(const DistanceSource& source, const MaxCoverOptions& options,
                            bool for_proof) {
   check(options);
-  const Objective objective{1, kInfinity,
-                            std::min(source.tolerance().above(options.radius), kLargestFinite)};
+  const Objective objective{1, kInfinity, options.radius};
   state_ = std::make_unique<State>(source, options, options.method, objective, Indices());
-  state_->threshold = options.radius;
   state_->search(1, for_proof);
 }
 
@@ -118,17 +149,12 @@ double MedianSearch::seconds_left() const { return state_->run.seconds_left(); }
 
 Clustering MedianSearch::result() {
   State& state = *state_;
-  const Objective& objective = state.solver.instance().objective;
-  std::vector<Index> centers = state.problem.all_centers(state.solver.chosen());
-  double bound = state.solver.bound();
-  Clustering result = objective.cover_radius
-                          ? state.cover(std::move(centers), bound)
-                          : state.problem.finish(std::move(centers), objective.power, state.run);
-  if (state.proves) result.lower_bound = std::min(bound, result.cost);
-  const double reach = objective.cover_radius.value_or(objective.max_distance);
-  for (double& distance : result.distances) {
-    if (distance <= reach) distance = std::min(distance, state.threshold);
-  }
+  if (state.stated.cover_radius) return state.best_cover();
+  const Problem& problem = state.problem;
+  Clustering result =
+      problem.finish(problem.all_centers(state.solver.chosen()), state.stated.power, state.run);
+  result.work = state.solver.work();
+  if (state.proves) attach_bound(result, state.solver.bound(), problem.service);
   return result;
 }
 

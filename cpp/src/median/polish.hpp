@@ -11,4 +11,9 @@ namespace bwca {
 std::vector<Index> lower_total_distance(const Problem& problem, Indices chosen, double radius,
                                         Run& run);
 
+/// The same for a cover: the weight beyond `radius` counts first, and the total distance second.
+/// Rounding can blur that order, so the caller must compare the covers.
+std::vector<Index> lower_travel_at_equal_cover(const Problem& problem, Indices chosen,
+                                               double radius, Run& run);
+
 }  // namespace bwca

@@ -29,7 +29,7 @@ constexpr double kGapWorthKicks = 5e-4;
 
 void check_start(const Problem& problem, Indices start) {
   const std::vector<Index> sites = rising(start);
-  check_sites(*problem.source, sites, "the start");
+  check_sites(*problem.source, sites, "starting centers");
   if (length(sites) == start.size() && length(sites) <= problem.n_new &&
       std::includes(problem.candidates.begin(), problem.candidates.end(), sites.begin(),
                     sites.end()))
@@ -78,7 +78,7 @@ MedianSolver::MedianSolver(const Problem& problem, const Places& places, const O
     return instance_.left_out(plan_).has_value();
   };
   if (!seed_from(start) && !seed_from(serving_centers(problem, run))) {
-    throw std::runtime_error("rounding decides whether max_distance can be met; raise it a little");
+    throw UndecidedError("rounding decides whether max_distance can be met; raise it a little");
   }
   pairs_per_column_ = estimate_pairs_per_column();
 }
@@ -130,6 +130,7 @@ void MedianSolver::search_sample(SampleSize size, double most_pairs, const Sampl
     if (!sample.instance.left_out(start)) break;
     Workspace workspace(sample.instance, start, most_pairs, random_, *run_);
     run_->within_time([&] { improve(sample, workspace); });
+    work_on_samples_ += workspace.work();
     Plan found;
     run_->to_the_end(
         [&] { found = instance_.serve(pick(sample.columns, workspace.best()), *run_); });
@@ -221,6 +222,7 @@ std::optional<SamplePrices> MedianSolver::solve_sample(double most_pairs) {
     if (!prover.prices().empty())
       guide = {sample, levelled(workspace.costs(), prover.prices()),
                workspace.costs().tariff().log2_scale()};
+    work_on_samples_ += prover.work() - workspace.work();
     workspace.perturb(0.3 * prover.work());
   });
   return guide;
@@ -293,5 +295,10 @@ std::vector<Index> MedianSolver::chosen() const {
 }
 
 double MedianSolver::bound() const { return std::max(bound_, prover_ ? prover_->bound() : 0); }
+
+double MedianSolver::work() const {
+  if (prover_) return work_on_samples_ + prover_->work();
+  return work_on_samples_ + (workspace_ ? workspace_->work() : 0);
+}
 
 }  // namespace bwca

@@ -33,6 +33,7 @@ class MedianSolver {
   /// The new centers, as sites: fewer than were asked for if there are fewer places.
   [[nodiscard]] std::vector<Index> chosen() const;
   [[nodiscard]] double bound() const;
+  [[nodiscard]] double work() const;
 
  private:
   using SampleSearch = std::function<void(const Sample&, Workspace&)>;
@@ -61,6 +62,7 @@ class MedianSolver {
   Plan plan_;  // the best, until there is a workspace
   double pairs_per_column_ = 0;
   double bound_ = 0;
+  double work_on_samples_ = 0;
   std::optional<Workspace> workspace_;
   std::optional<Prover> prover_;
 };

@@ -8,12 +8,15 @@ from bwca import _core
 from bwca._lp.budget import solve_within_budget
 
 
-def close_gap(search: _core.center.Search) -> _core.center.Search:
-    """Narrow the gap, then decide one remainder after another until none is left or time is up."""
+def close_gap(search: _core.center.Search, max_nodes: int | None = None) -> _core.center.Search:
+    """Narrow the gap, then decide one remainder after another until none is left.
+
+    It stops sooner when time is up, or when one takes more than `max_nodes`.
+    """
     search.narrow(without_end=False)
     while (rest := search.remainder()) is not None:
         try:
-            columns = solve_cover(rest, search.seconds_left)
+            columns = solve_cover(rest, search.seconds_left, max_nodes)
         except TimeoutError:
             break
         if columns is None:
@@ -33,7 +36,9 @@ def serving_centers(
     return close_gap(_core.center.Search.serving(source, siting, max_distance)).chosen()
 
 
-def solve_cover(rest: _core.center.Remainder, seconds: float) -> NDArray[np.intp] | None:
+def solve_cover(
+    rest: _core.center.Remainder, seconds: float, max_nodes: int | None = None
+) -> NDArray[np.intp] | None:
     """At most k columns that leave out at most the spare weight, or None if there are none."""
     weights, spare, m = rest.weights, rest.spare, len(rest.sites)
     if spare < 0:
@@ -54,6 +59,7 @@ def solve_cover(rest: _core.center.Remainder, seconds: float) -> NDArray[np.intp
         weights=np.r_[np.zeros(m), weights[light]],
         budget=spare,
         seconds=seconds,
+        max_nodes=max_nodes,
     )
     if found.x is None and not found.proven:
         raise TimeoutError

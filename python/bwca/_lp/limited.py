@@ -1,5 +1,7 @@
 """Integer programmes under size limits, for what the core's search leaves open."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,18 +9,24 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bwca import _core
-from bwca._lp.budget import solve_within_budget
+from bwca._lp.budget import Cut, extended_cover, solve_within_budget
 
-_SECONDS_FOR_ANY_PLAN = 60
+# What `auto` spends on finding any plan without a time limit. It is counted, so it repeats.
+_MOST_PAIRS = 200_000
+_NODES_TIMES_PAIRS = 20_000_000
+# Larger coefficients would drown a load of 1 in the solver's tolerances.
+_LARGEST_DEMAND = 100_000
 
 
 def finish(search: _core.limited.Search, exactly: bool) -> _core.center.CenterClustering:
     """Ask once for any plan if there is none, or go on until the plan is proven optimal."""
     while (exactly or not search.has_plan) and (rest := search.remainder()) is not None:
-        patience = search.seconds_left
-        if not exactly and patience == np.inf:
-            patience = _SECONDS_FOR_ANY_PLAN
-        if not search.accept(*solve_remainder(rest, patience)):
+        max_nodes = None
+        if not exactly and search.seconds_left == math.inf:
+            if len(rest.rows) > _MOST_PAIRS:
+                break
+            max_nodes = _NODES_TIMES_PAIRS // (len(rest.rows) + 1000)
+        if not search.accept(*solve_remainder(rest, search.seconds_left, max_nodes)):
             break
     return search.result()
 
@@ -35,7 +43,7 @@ def find_packing(
 
 
 def solve_remainder(
-    rest: _core.limited.Remainder, seconds: float
+    rest: _core.limited.Remainder, seconds: float, max_nodes: int | None = None
 ) -> tuple[_core.limited.Answer | None, float]:
     """The best solution found, and a bound.
 
@@ -57,12 +65,37 @@ def solve_remainder(
         data = np.broadcast_to(np.asarray(values, np.float64), size)
         return sparse.csr_array((data, (at_rows, np.arange(size))), (height, size))
 
-    is_open, loads = entries(1, opened, m), entries(demands[rows], columns, m)
+    def load_cuts(x: NDArray[np.bool_]) -> Iterator[Cut]:
+        """Against a set of rows that is too heavy or too light for its kind, at any column."""
+        for opening in np.flatnonzero(x[n_pairs : n_pairs + len(opened)]):
+            own = np.isin(np.arange(n), rows[x[:n_pairs] & (columns == opened[opening])])
+            _, least, most = kinds[kind[opening]]
+            too_heavy = extended_cover(demands, own, most)
+            too_light = extended_cover(demands, ~own, demands.sum() - least)
+            for cover, sign in (too_heavy, 1), (too_light, -1):
+                if cover is None:
+                    continue
+                members, n_fitting = cover
+                size = int(members.sum())
+                blocks = [
+                    entries(sign * members[rows], columns, m),
+                    entries((size - n_fitting) * (kind == kind[opening]), opened, m),
+                    sparse.csr_array((m, len(leaving))),
+                ]
+                yield sparse.hstack(blocks), size if sign > 0 else 0
+
+    # Large demands are rounded, each way, so that every true solution remains.
+    unit = max(1, -(-int(demands.max()) // _LARGEST_DEMAND))
+    loads_down, loads_up = (
+        entries(d[rows], columns, m) for d in (demands // unit, -(-demands // unit))
+    )
+    lowest, highest = -(-kinds[kind, 1] // unit), kinds[kind, 2] // unit
+    is_open = entries(1, opened, m)
     constraints: list[Any] = [
         ([entries(1, rows, n), None, entries(rest.replicas, leaving, n)], *[rest.replicas] * 2),
         ([sparse.eye_array(n_pairs), -is_open[columns], None], -np.inf, 0),
-        ([loads, entries(-kinds[kind, 1], opened, m), None], 0, np.inf),
-        ([loads, entries(-kinds[kind, 2], opened, m), None], -np.inf, 0),
+        ([loads_up, entries(-lowest, opened, m), None], 0, np.inf),
+        ([loads_down, entries(-highest, opened, m), None], -np.inf, 0),
         ([None, is_open, None], 0, 1),
         ([None, entries(1, kind, len(kinds)), None], counts, counts),
     ]
@@ -85,6 +118,8 @@ def solve_remainder(
         weights=np.r_[np.zeros(n_pairs + len(opened)), weights[leaving]],
         budget=rest.outliers,
         seconds=seconds,
+        max_nodes=max_nodes,
+        further_cuts=(lambda x: ()) if is_flow else load_cuts,
     )
     if found.x is None:
         return None, found.bound

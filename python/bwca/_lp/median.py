@@ -7,15 +7,17 @@ from bwca import _core
 from bwca._lp.budget import solve_within_budget
 
 
-def close_gap(search: _core.median.Search) -> _core.Clustering:
+def close_gap(search: _core.median.Search, max_nodes: int | None = None) -> _core.Clustering:
     """Solve what the search could not rule out, again whenever that shows a cap to be too low."""
     while (rest := search.remainder()) is not None:
-        if not search.accept(*solve_remainder(rest, search.seconds_left)):
+        if not search.accept(*solve_remainder(rest, search.seconds_left, max_nodes)):
             break
     return search.result()
 
 
-def solve_remainder(rest: _core.median.Remainder, seconds: float) -> tuple[list[int] | None, float]:
+def solve_remainder(
+    rest: _core.median.Remainder, seconds: float, max_nodes: int | None = None
+) -> tuple[list[int] | None, float]:
     """The best columns found, and a bound.
 
     A row's distinct costs, 0 and its cap are the levels of a ladder. The step above each level has
@@ -57,5 +59,6 @@ def solve_remainder(rest: _core.median.Remainder, seconds: float) -> tuple[list[
         weights=np.r_[np.zeros(m), rest.weights[owner[may_leave]], np.zeros(n_levels)],
         budget=rest.outliers,
         seconds=seconds,
+        max_nodes=max_nodes,
     )
     return None if found.x is None else np.flatnonzero(found.x[:m] > 0.5).tolist(), found.bound

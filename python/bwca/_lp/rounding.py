@@ -133,5 +133,6 @@ def solve_and_round(
         solution, bound = _least_sum(rounding, source.n_points, replicas), max(rounding.bound, 0)
     result = rounding.round(solution.openings.tolist(), solution.paid.tolist(), relaxed)
     bound = rounding.true_cost(bound)
-    result.lower_bound = min(bound, result.cost)
+    if not relaxed:  # The programme says nothing about plans that break its limits.
+        result.lower_bound = _core.checked_bound(bound, result.cost)
     return result, bound

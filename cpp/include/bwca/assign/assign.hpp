@@ -22,6 +22,9 @@ struct SizeOptions {
   /// Each point's clusters, or -1, in some plan that meets the limits. It is the last resort when
   /// unequal demands are hard to pack.
   std::vector<Index> packing;
+  /// The relative error of demands or limits that were held in less than a double. A load may miss
+  /// its limit by that much.
+  double rounding = 0;
 
   [[nodiscard]] bool is_limited() const {
     return !size_min.empty() || !size_max.empty() || balance || n_replicas != 1;
@@ -36,12 +39,15 @@ struct ServiceOptions : RunOptions, SizeOptions {
   std::vector<double> demand;
   /// Whole points of at most this total weight may go unserved.
   double n_outliers = 0;
+
+  /// The same with room for the rounding of a sum of weights.
+  [[nodiscard]] double outlier_budget() const { return n_outliers * (1 + 1e-12); }
 };
 
 struct AssignOptions : ServiceOptions {
   /// The cost is the weighted sum of distance to this power, or with infinity the largest distance.
   double power = 1;
-  /// No point is served from farther away.
+  /// No point is served from farther away, but for rounding.
   double max_distance = kInfinity;
 };
 
@@ -69,7 +75,8 @@ struct Assignment {
 ///
 /// Under size limits or with replicas it finds the cheapest assignment instead, or throws
 /// LimitError or UnreachableError. That is NP-hard where demands differ, or where outliers come
-/// with replicas or unequal weights. It is then exact on small inputs and near-optimal on others.
+/// with replicas or unequal weights. It is then exact on small inputs and near-optimal on others,
+/// where it may also give up with UndecidedError.
 Assignment assign(const DistanceSource& source, Indices centers, const AssignOptions& options = {});
 
 }  // namespace bwca

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -15,9 +16,11 @@ struct LimitedRemainder {
   Index n_columns = 0;
   Index n_fixed = 0;  ///< the first clusters have the first columns
   Index replicas = 1;
-  std::vector<double> lowest;   ///< load, per cluster
-  std::vector<double> highest;  ///< likewise
-  std::vector<double> demands;  ///< per row
+  /// Loads are in whole units, and must keep their limits exactly. They can be too large for a
+  /// solver's tolerances to tell apart.
+  std::vector<std::int64_t> lowest;   ///< load, per cluster
+  std::vector<std::int64_t> highest;  ///< likewise
+  std::vector<std::int64_t> demands;  ///< per row
   std::vector<double> weights;  ///< per row, against `outliers`; infinite if it must be served
   double outliers = 0;
 
