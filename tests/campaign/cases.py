@@ -13,6 +13,10 @@ from .spaces import Space, chance, pick
 NO_LIMIT = 2**62
 
 
+def all_equal(amounts):
+    return len(np.unique(amounts)) <= 1
+
+
 @dataclass
 class Amounts:
     """Weights or demands, in whole units."""
@@ -64,7 +68,7 @@ class Case:
     within: np.ndarray | None = None  # the pairs within the radius or max_distance
     outlier_weight: int = 0  # in whole units, as are the sizes
     sizes: tuple | None = None
-    must_refuse: str = ""  # a word that the refusal has to contain
+    must_refuse: tuple = ()  # a word for each fault in the input; the refusal has to contain one
     distributed: bool = False
 
     @classmethod
@@ -95,7 +99,8 @@ class Case:
         self.candidates = sites[: rng.integers(self.k or 1, min(len(sites), self.n + 1) + 1)]
         given = self.space.sites[self.candidates]
         if not self.space.has_coordinates and chance(rng, 0.02):
-            given, self.must_refuse = np.append(given, given[0]), "candidates"
+            given = np.append(given, given[0])
+            self.must_refuse += ("candidates",)
         self.arguments["candidates"] = given
 
     def add_radius(self, rng, name):
@@ -114,7 +119,7 @@ class Case:
             whole = int(rng.permutation(weights.whole)[: pick(rng, 1, 1, 2, 3)].sum())
             whole -= chance(rng, 0.2)
         if weights.whole.sum() <= whole < np.count_nonzero(weights.whole) * weights.divisor:
-            self.must_refuse = "n_outliers"
+            self.must_refuse += ("n_outliers",)
         elif not 0 < whole < min(weights.whole.sum(), 10**11):  # it may be passed by 1e-12
             return
         self.outlier_weight, self.options["n_outliers"] = whole, weights.number(whole)
@@ -150,7 +155,7 @@ class Case:
         balance = pick(rng, 0, 0, 0, 0.05, 0.1, 0.2, 0.25, 0.5, 1, 2, 2.5)
         if balance >= self.k / self.n_replicas - 1:
             if balance > 2:
-                self.must_refuse = "balance"
+                self.must_refuse += ("balance",)
             elif self.outlier_weight:
                 return  # the manual says that it cannot bind, though here it could
         self.options["balance"] = balance
@@ -254,7 +259,7 @@ class Case:
     def balanced(self, weights, demands):
         """The limits that `balance` sets, or None if they come from a heuristic."""
         balance = Fraction(str(self.options["balance"]))
-        equal = len(np.unique(demands[demands > 0])) <= 1
+        equal = all_equal(demands[(weights > 0) | (demands > 0)])
         if not balance and not equal:
             return None
         step = max(1, math.gcd(*demands.tolist()))

@@ -10,7 +10,7 @@ import numpy as np
 import bwca
 
 from .brute import optimum
-from .cases import NO_LIMIT
+from .cases import NO_LIMIT, all_equal
 from .script import log
 from .spaces import point_distances
 
@@ -50,7 +50,7 @@ def check_fit(case, fit):
         model = fit()
     except REFUSALS as error:
         return check_refusal(case, error), None
-    require(not case.must_refuse, f"no refusal that says {case.must_refuse!r}")
+    require(not case.must_refuse, f"no refusal that says {' or '.join(case.must_refuse)}")
     return check_model(case, model), model
 
 
@@ -58,7 +58,7 @@ def check_fit(case, fit):
 
 
 def check_refusal(case, error):
-    if case.must_refuse and case.must_refuse in str(error):
+    if any(word in str(error) for word in case.must_refuse):
         return "bad input"
     if out_of_range(case) and (
         type(error) is ValueError or re.search("(ov|und)erflow", str(error))
@@ -90,12 +90,10 @@ def out_of_range(case):
 
 def needs_packing(case, problem):
     """Whether even the assignment to given centers is NP-hard."""
-
-    def unequal(amounts):
-        return len(np.unique(amounts[(problem.weights > 0) | (problem.demands > 0)])) > 1
-
-    hard_outliers = problem.outlier_weight and (problem.n_replicas > 1 or unequal(problem.weights))
-    return is_limited(case) and (unequal(problem.demands) or hard_outliers)
+    counts = (problem.weights > 0) | (problem.demands > 0)
+    plain_outliers = problem.n_replicas == 1 and all_equal(problem.weights[counts])
+    flow = all_equal(problem.demands[counts]) and (plain_outliers or not problem.outlier_weight)
+    return is_limited(case) and not flow
 
 
 def is_limited(case):

@@ -179,7 +179,7 @@ def resilient(seed):
     case = Case.draw(rng, estimator, space, int(rng.integers(1, 5)), method="resilient")
     table = space.whole[:, :n]
     if estimator == "KMedian" and not np.allclose(table, table.T):
-        case.must_refuse = "symmetric"
+        case.must_refuse += ("symmetric",)
     if chance(rng, 0.5):
         case.add_weights(rng, limited=False)
     if chance(rng, 0.1):
