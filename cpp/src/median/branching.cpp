@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "bwca/core/check.hpp"
 #include "core/ranking.hpp"
 
 namespace bwca {
@@ -37,6 +38,7 @@ struct Outcome {
 bool try_plan(const CappedCosts& costs, const Branch& branch, Indices columns, Outcome& outcome) {
   std::vector<Index> plan = concat(branch.opened, columns);
   const Exemptions served = exempt(costs.instance(), costs.payments(plan));
+  costs.tariff().check_bound(branch.dual.bound, served.total);
   if (served.total < outcome.plan_cost) {
     outcome.plan = std::move(plan);
     outcome.plan_cost = served.total;
@@ -63,9 +65,15 @@ Outcome visit(const CappedCosts& costs, Branch branch, Span<double> scales, cons
   branch.dual.step = 1;
   outcome.work += ascend(costs, branch.problem, scales, {cutoff.best, cutoff.enough(), kSteps},
                          branch.dual, run);
-  if (branch.dual.bound >= cutoff.enough()) return outcome;
-  try_plan(costs, branch,
-           pick(branch.problem.columns, highest_of(branch.dual.gains, branch.problem.k)), outcome);
+  const auto likeliest = [&branch] {
+    return pick(branch.problem.columns, highest_of(branch.dual.gains, branch.problem.k));
+  };
+  if (branch.dual.bound >= cutoff.enough()) {
+    BWCA_ASSERT(branch.dual.bound - costs.n() <=
+                exempt(costs.instance(), costs.payments(concat(branch.opened, likeliest()))).total);
+    return outcome;
+  }
+  try_plan(costs, branch, likeliest(), outcome);
   fix_columns(costs, branch, cutoff.enough());
   branch.dual.bound = std::max(branch.dual.bound, inherited);
   if (solve_if_leaf(costs, branch, outcome)) return outcome;
@@ -104,6 +112,7 @@ void fix_columns(const CappedCosts& costs, Branch& branch, Cost enough) {
     }
   }
   keep_only(branch, kept);
+  BWCA_ASSERT(branch.problem.k >= 0 && branch.problem.k <= length(kept));
 }
 
 Exploration explore(const CappedCosts& costs, Branch root, Span<double> scales, Cutoff cutoff,
@@ -133,6 +142,7 @@ Exploration explore(const CappedCosts& costs, Branch root, Span<double> scales, 
     }
   });
   for (const Branch& branch : stack) done.bound = std::min(done.bound, branch.dual.bound);
+  // A plan lies in a branch that is left, or in one that was ruled out against the cutoff.
   done.bound = std::min(cutoff.lifted(done.bound), cutoff.proven());
   return done;
 }

@@ -4,13 +4,23 @@
 #include <cmath>
 
 namespace bwca {
+namespace {
+
+// Above any payment, so that a density is finite however small the unit of weight.
+constexpr double kDensityUnit = 0x1p50;
+
+double density_of(Cost payment, double weight) { return payment / kDensityUnit / weight; }
+double payment_at(double density, double weight) { return density * weight * kDensityUnit; }
+
+}  // namespace
 
 Exemptions exempt(const Instance& instance, Span<Cost> payments) {
   Exemptions chosen;
   chosen.total = sum_of(payments);
   if (instance.outliers <= 0) return chosen;
   std::vector<double> densities(instance.n());
-  for (Index i = 0; i < instance.n(); ++i) densities[i] = payments[i] / instance.weights[i];
+  for (Index i = 0; i < instance.n(); ++i)
+    densities[i] = density_of(payments[i], instance.weights[i]);
   chosen.rows = choose_outliers(densities, instance.weights, instance.outliers, 1, &chosen.proven);
   for (const Index row : chosen.rows) chosen.total -= payments[row];
   return chosen;
@@ -30,11 +40,15 @@ DivisibleOutliers::DivisibleOutliers(const Instance& instance)
   }
 }
 
+double DivisibleOutliers::threshold(Index row) const {
+  return (*weights_)[row] > budget_ ? kInfinity : payment_at(price_, (*weights_)[row]);
+}
+
 Cost DivisibleOutliers::relief(Span<Cost> payments, std::vector<double>& shares) {
   const std::vector<double>& weights = *weights_;
   shares.assign(payments.size(), 0);
   if (items_.empty()) return 0;
-  for (Item& item : items_) item.density = payments[item.row] / weights[item.row];
+  for (Item& item : items_) item.density = density_of(payments[item.row], weights[item.row]);
 
   // A weighted selection: all before `first` fit, and the item at which room runs out is before
   // `last`.
@@ -61,9 +75,9 @@ Cost DivisibleOutliers::relief(Span<Cost> payments, std::vector<double>& shares)
   if (first != items_.end()) shares[first->row] = room / weights[first->row];
 
   // Any price gives an upper bound, so rounding in the selection costs nothing but tightness.
-  double relief = price_ * budget_;
+  double relief = price_ > 0 ? payment_at(price_, budget_) : 0;  // the budget may be infinite
   for (const Item& item : items_)
-    relief += std::max(0.0, payments[item.row] - price_ * weights[item.row]);
+    relief += std::max(0.0, payments[item.row] - payment_at(price_, weights[item.row]));
   return static_cast<Cost>(std::ceil(relief * (1 + 1e-15 * (4 + length(items_)))));
 }
 

@@ -25,9 +25,7 @@ class DivisibleOutliers {
   Cost relief(Span<Cost> payments, std::vector<double>& shares);
 
   /// The most that a row pays, in effect, at the last `relief`: more makes it an outlier.
-  [[nodiscard]] double threshold(Index row) const {
-    return (*weights_)[row] > budget_ ? kInfinity : price_ * (*weights_)[row];
-  }
+  [[nodiscard]] double threshold(Index row) const;
 
  private:
   struct Item {
@@ -37,7 +35,7 @@ class DivisibleOutliers {
 
   const std::vector<double>* weights_;
   double budget_;
-  double price_ = 0;  // per unit of weight
+  double price_ = 0;  // a density
   std::vector<Item> items_;
 };
 

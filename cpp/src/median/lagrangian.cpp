@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "bwca/core/check.hpp"
 #include "core/ranking.hpp"
 #include "median/service_table.hpp"
 
@@ -54,10 +55,21 @@ class Ascent {
       if (step % period == 0 || step == goal.most_steps || center_value_ >= goal.enough)
         price_everything(goal.target);
     }
+    BWCA_ASSERT(are_within_caps(dual_->prices));
+    // With outliers, the last digit depends on the order of a sum.
+    BWCA_ASSERT(costs_->instance().outliers > 0 ||
+                dual_->bound ==
+                    lagrangian_bound(costs_->instance(), dual_->prices, dual_->gains, problem_->k));
     return work_;
   }
 
  private:
+  /// Gains are exact only then, since no pair above a cap is stored.
+  [[nodiscard]] bool are_within_caps(Span<Cost> prices) const {
+    return std::equal(prices.begin(), prices.end(), problem_->caps.begin(),
+                      [](Cost price, Cost cap) { return price >= 0 && price <= cap; });
+  }
+
   /// The bound at some prices if only these columns existed, with its subgradient.
   Cost evaluate(const std::vector<Cost>& prices, Indices positions) {
     const Cost* const price_of = prices.data();

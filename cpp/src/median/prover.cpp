@@ -18,6 +18,7 @@ Prover::Prover(Workspace& workspace, Random& random, Run& run)
 }
 
 void Prover::restart() {
+  log2_scale_ = workspace_->costs().tariff().log2_scale();
   proven_ = 0;
   root_ = {};
   if (workspace_->best_cost() == 0) return;
@@ -34,9 +35,17 @@ double Prover::gap() const {
   return best > 0 ? static_cast<double>(best - proven_) / best : 0;
 }
 
+bool Prover::needs_rescaling() const {
+  // A search in the workspace may have changed the scale already.
+  const Tariff& tariff = workspace_->costs().tariff();
+  return tariff.log2_scale() != log2_scale_ || tariff.is_too_coarse_for(workspace_->best_cost());
+}
+
 void Prover::record(Cost bound) {
-  proven_ = std::max(proven_, std::min(bound, workspace_->best_cost()));
-  bound_ = std::max(bound_, workspace_->costs().tariff().true_bound(proven_));
+  const Tariff& tariff = workspace_->costs().tariff();
+  tariff.check_bound(bound, workspace_->best_cost());
+  proven_ = std::max(proven_, bound);
+  bound_ = std::max(bound_, tariff.true_bound(proven_));
 }
 
 void Prover::widen_where_prices_press() {
@@ -51,7 +60,7 @@ void Prover::widen_where_prices_press() {
 }
 
 void Prover::relax(Index steps, Index n_plans) {
-  if (workspace_->rescale()) restart();
+  if (workspace_->rescale() || needs_rescaling()) restart();
   if (is_done()) return;
   const Instance& instance = workspace_->instance();
   const CappedCosts& costs = workspace_->costs();
@@ -89,8 +98,7 @@ void Prover::relax(Index steps, Index n_plans) {
 }
 
 std::optional<Branch> Prover::remainder(double most_pairs) {
-  if (workspace_->rescale()) restart();
-  if (root_.dual.prices.empty()) relax(100, 1);
+  while (!is_done() && (root_.dual.prices.empty() || needs_rescaling())) relax(100, 1);
   if (is_done()) return std::nullopt;
   const Instance& instance = workspace_->instance();
   const CappedCosts& costs = workspace_->costs();
@@ -98,6 +106,7 @@ std::optional<Branch> Prover::remainder(double most_pairs) {
   const Cutoff limit = workspace_->is_complete() ? cutoff() : Cutoff{workspace_->best_cost(), 1};
   Branch rest{{iota(instance.m()), costs.caps(), instance.k}, {}, root_.dual};
   if (rest.dual.bound >= limit.enough()) {
+    costs.tariff().check_bound(rest.dual.bound, limit.best);
     record(limit.proven());
     return std::nullopt;
   }
@@ -105,11 +114,11 @@ std::optional<Branch> Prover::remainder(double most_pairs) {
   const double per_column = static_cast<double>(costs.n_pairs()) / length(costs.loaded());
   if (per_column * length(rest.problem.columns) > most_pairs) return std::nullopt;
   workspace_->load(rest.problem.columns);
-  remainder_proves_ = limit.proven();
+  outside_remainder_ = limit.proven();
   return rest;
 }
 
-void Prover::accept(Cost bound) { record(std::min(bound, remainder_proves_)); }
+void Prover::accept(Cost bound) { record(std::min(bound, outside_remainder_)); }
 
 void Prover::branch(double work) {
   constexpr double kWorkPerPair = 500;  // what a search needs at the very least

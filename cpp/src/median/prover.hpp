@@ -20,7 +20,11 @@ class Prover {
 
   /// As a share of the best plan's cost.
   [[nodiscard]] double gap() const;
-  [[nodiscard]] bool is_done() const { return gap() <= kClosedGap || run_->out_of_time(); }
+
+  /// Whether time is up, or the gap is closed on a scale that is fine enough to tell.
+  [[nodiscard]] bool is_done() const {
+    return (gap() <= kClosedGap && !needs_rescaling()) || run_->out_of_time();
+  }
 
   /// Rough nanoseconds spent on ascent, passes and swaps, counted and not timed.
   [[nodiscard]] double work() const { return work_ + workspace_->work(); }
@@ -37,13 +41,12 @@ class Prover {
   /// done or they would take more than `most_pairs` pairs.
   std::optional<Branch> remainder(double most_pairs);
 
-  /// Takes note that no plan of the last remainder has a capped cost below `bound`.
+  /// Takes note that no plan of the last remainder has a capped cost below `bound`. That may be
+  /// above the best plan's cost, since the remainder need not hold that plan.
   void accept(Cost bound);
 
-  /// Whether the best plan has become too cheap for bounds on the present scale to be tight.
-  [[nodiscard]] bool needs_rescaling() const {
-    return workspace_->costs().tariff().is_too_coarse_for(workspace_->best_cost());
-  }
+  /// Whether the best plan has become too cheap for bounds on the scale of the prices to be tight.
+  [[nodiscard]] bool needs_rescaling() const;
 
   /// For the loaded columns.
   [[nodiscard]] Cutoff cutoff() const {
@@ -52,17 +55,20 @@ class Prover {
 
  private:
   void restart();
+
+  /// Takes a bound on all plans, the best one included.
   void record(Cost bound);
   void widen_where_prices_press();
 
   Workspace* workspace_;
   Random* random_;
   Run* run_;
+  double log2_scale_ = 0;  // of the tariff at the last restart
   std::vector<double> scales_;
   Dual dual_;    // of the loaded columns
   Branch root_;  // of all columns, at the best prices that were checked against them all
   Cost proven_ = 0;
-  Cost remainder_proves_ = 0;
+  Cost outside_remainder_ = 0;  // a bound on the plans that the last remainder leaves out
   double bound_ = 0;
   double work_ = 0;
   Index n_widenings_ = 0;

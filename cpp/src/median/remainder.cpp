@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <stdexcept>
 
 namespace bwca {
@@ -11,6 +10,23 @@ namespace {
 /// Puts the best cost near a million, far above a solver's absolute tolerances.
 double unit_of(const Workspace& workspace) {
   return std::ldexp(1.0, std::ilogb(static_cast<double>(workspace.best_cost())) - 20);
+}
+
+/// A solver's bound as a cost, less its tolerances. It may be infinite.
+Cost as_cost(double bound, const Workspace& workspace) {
+  constexpr double kRelativeTolerance = 1e-7;
+  constexpr double kAbsoluteTolerance = 1e-5;  // matters if the answer is far below the best cost
+  const double safe = std::min(bound * (1 - kRelativeTolerance), bound - kAbsoluteTolerance);
+  return safe > 0 ? static_cast<Cost>(std::min(safe * unit_of(workspace), 0x1p62)) : 0;
+}
+
+std::vector<Index> plan_of(const Branch& rest, Indices columns) {
+  const auto is_listed = [&](Index at) { return at >= 0 && at < length(rest.problem.columns); };
+  if (columns.size() != rest.problem.k || length(rising(columns)) != columns.size() ||
+      !std::all_of(columns.begin(), columns.end(), is_listed)) {
+    throw std::invalid_argument("the answer must be k distinct columns of the remainder");
+  }
+  return concat(rest.opened, pick(rest.problem.columns, columns));
 }
 
 }  // namespace
@@ -38,18 +54,16 @@ MedianRemainder describe(const Branch& rest, const Workspace& workspace) {
 
 bool take_answer(const Branch& rest, const std::optional<std::vector<Index>>& columns, double bound,
                  Workspace& workspace, Prover& prover) {
-  constexpr double kSolverTolerance = 1e-7;
-  const double scaled = bound * unit_of(workspace) * (1 - kSolverTolerance);
-  if (scaled > 0) prover.accept(static_cast<Cost>(std::min<double>(scaled, workspace.best_cost())));
-  if (!columns) return false;
-  const std::set<Index> distinct(columns->begin(), columns->end());
-  const auto is_listed = [&](Index at) { return at >= 0 && at < length(rest.problem.columns); };
-  if (length(*columns) != rest.problem.k || distinct.size() != columns->size() ||
-      !std::all_of(distinct.begin(), distinct.end(), is_listed)) {
-    throw std::invalid_argument("the answer must be k distinct columns of the remainder");
+  const Cost proven = as_cost(bound, workspace);
+  if (!columns) {
+    prover.accept(proven);
+    return false;
   }
-  const bool raised_caps =
-      workspace.offer(concat(rest.opened, pick(rest.problem.columns, *columns)));
+  const std::vector<Index> plan = plan_of(rest, *columns);
+  const CappedCosts& costs = workspace.costs();
+  costs.tariff().check_bound(proven, exempt(costs.instance(), costs.payments(plan)).total);
+  prover.accept(proven);
+  const bool raised_caps = workspace.offer(plan);
   return raised_caps || prover.needs_rescaling();
 }
 

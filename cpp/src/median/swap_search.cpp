@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca {
 namespace {
 
@@ -130,8 +132,10 @@ bool SwapSearch::try_column(Index column) {
   work_ += 1.5 * costs_->size(column) + 10;
   const Swap swap = price(column, refunds_);
   if (swap.change >= 0) return false;
+  const Cost before = cost_;
   if (has_outliers_ && !try_with_outliers(swap)) return false;
   if (!has_outliers_) apply(swap.slot, column);
+  BWCA_ASSERT(has_outliers_ || cost_ == before + swap.change);
   mark_around_the_move();
   return true;
 }
@@ -185,6 +189,7 @@ bool SwapSearch::sweep() {
   for (const Index column : costs_->loaded()) mark(column);
   const bool improved = settle_marked();
   history_.clear();
+  BWCA_ASSERT(table_.total() == sum_of(costs_->payments(open())));
   return improved;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca {
 
 Tariff::Tariff(const Instance& instance, const Plan& reference)
@@ -58,13 +60,20 @@ double Tariff::true_bound(Cost bound) const {
   const double fraction = static_cast<double>(bound) * std::exp2(exponent - std::floor(exponent));
   double value = std::ldexp(fraction, static_cast<int>(whole) - weight_shift_);
   if (!covers_) {
+    const double weight = sum_of(instance_->weights);
+    // The terms of so small a cost underflow, which no relative margin allows for.
+    if (value < std::numeric_limits<double>::min() * std::max(1.0, weight)) return 0;
     // By Minkowski's inequality, errors in the distances move the cost's p-th root by their norm.
     const Tolerance tolerance = instance_->source->tolerance();
-    const double weight = sum_of(instance_->weights);
     const double shift = tolerance.absolute * std::pow(weight / value, 1 / power_);
     value *= std::pow(std::max(0.0, 1 - tolerance.relative - shift), power_);
   }
   return value * std::max(0.0, 1 - 1e-11 * power_);
+}
+
+void Tariff::check_bound(Cost bound, Cost cost) const {
+  // Two queries of a graph may round a row's cost to neighbouring whole numbers.
+  checked_bound(static_cast<double>(bound - instance_->n()), static_cast<double>(cost));
 }
 
 }  // namespace bwca

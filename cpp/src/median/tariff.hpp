@@ -72,6 +72,9 @@ class Tariff {
   /// A bound on these costs as a bound in the caller's units, allowing for all rounding.
   [[nodiscard]] double true_bound(Cost bound) const;
 
+  /// Throws InternalError if a bound is above the cost of a plan that it holds for.
+  void check_bound(Cost bound, Cost cost) const;
+
   /// The power of two by which costs exceed the caller's.
   [[nodiscard]] double log2_scale() const {
     return weight_shift_ + power_ * std::log2(inverse_unit_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bwca/core/check.hpp"
 #include "bwca/core/memory.hpp"
 #include "core/ranking.hpp"
 #include "median/crossover.hpp"
@@ -98,6 +99,8 @@ void Workspace::widen(Indices rows, Index parts) {
 }
 
 bool Workspace::offer(Indices open) {
+  BWCA_ASSERT(open.size() == instance_->k && length(rising(open)) == instance_->k);
+  BWCA_ASSERT(std::all_of(open.begin(), open.end(), [&](Index j) { return costs_->is_loaded(j); }));
   std::vector<Cost> paid = costs_->payments(open);
   const Cost capped_cost = exempt(*instance_, paid).total;
   if (capped_cost >= best_cost_) return false;
@@ -236,6 +239,7 @@ void Workspace::perturb(double work) {
       Random random(seed + chain);
       SwapSearch search(*costs_, best_, *run_);
       while (search.work() < work / kChains && !run_->out_of_time()) search.kick(random);
+      BWCA_ASSERT(search.cost() == exempt(*instance_, costs_->payments(search.open())).total);
       ends[chain] = search.open();
     });
     for (const std::vector<Index>& end : ends) offer(end);
