@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca::flow {
 
 Exchange::Exchange(const Costs& costs, const Supply& supply, Shortlist list, Span<double> prices,
@@ -159,6 +161,7 @@ bool Exchange::balance() {
       } while (augment(source, sink));
     }
   }
+  BWCA_ASSERT(std::count(excess_.begin(), excess_.end(), 0) == length(excess_));
   return true;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca::flow {
 
 void Flow::place(std::vector<Part>& own, Index replicas) {
@@ -13,6 +15,33 @@ void Flow::place(std::vector<Part>& own, Index replicas) {
   }
   for (Index copy = 0; copy < replicas; ++copy)
     columns[own[0].point * replicas + copy] = own[copy].column;
+}
+
+bool Flow::is_feasible(const Supply& supply) const {
+  std::vector<Mass> loads(supply.lowest.size());
+  std::vector<Index> last_senders(loads.size(), -1);
+  auto part = parts.begin();
+  for (Index point = 0; point < supply.n(); ++point) {
+    const Mass mass = supply.masses[point];
+    Mass sent = 0;
+    const auto send = [&](Index column, Mass amount) {
+      loads[column] += amount;
+      sent += amount;
+      return amount >= 0 && amount <= mass && std::exchange(last_senders[column], point) != point;
+    };
+    for (; part != parts.end() && part->point == point; ++part) {
+      if (!send(part->column, part->mass)) return false;
+    }
+    const bool is_whole = sent == 0;
+    for (Index copy = 0; is_whole && copy < supply.replicas; ++copy) {
+      if (!send(columns[point * supply.replicas + copy], mass)) return false;
+    }
+    if (sent != mass * supply.replicas) return false;
+  }
+  for (Index column = 0; column < length(loads); ++column) {
+    if (supply.violation(column, loads[column]) > 0) return false;
+  }
+  return part == parts.end();
 }
 
 Holdings::Holdings(const Supply& supply, std::vector<Index> columns)
@@ -43,6 +72,7 @@ void Holdings::list_parts(Index point) {
 }
 
 Span<Part> Holdings::move(Index point, Index from, Index to, Mass amount) {
+  BWCA_ASSERT(amount >= 0 && amount <= movable(point, from, to));
   list_parts(point);
   if (held(point, to) == 0) {
     parts_.push_back({point, to, 0});

@@ -19,6 +19,10 @@ struct Flow {
 
   /// Records all the parts of one point, which it sorts. Split points must come in order.
   void place(std::vector<Part>& own, Index replicas);
+
+  /// Whether each point sends all its mass for each replica, and no more than one replica's to any
+  /// column, and every load is within its limits.
+  [[nodiscard]] bool is_feasible(const Supply& supply) const;
 };
 
 /// Where the mass of each point lies, while it is being moved.

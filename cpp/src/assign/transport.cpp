@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "assign/exchange.hpp"
+#include "bwca/core/check.hpp"
 
 namespace bwca::flow {
 namespace {
@@ -61,7 +62,9 @@ std::optional<Flow> transport(const Costs& costs, const Quota& quota, Prices& pr
     prices.values = exchange.prices();
     const double change = exchange.rows_reread() > 0.1 * costs.n_points ? 1.7 : 0.75;
     prices.n_options = std::clamp(prices.n_options * change, fewest, most);
-    return exchange.release();
+    Flow flow = exchange.release();
+    BWCA_ASSERT(flow.is_feasible(quota));
+    return flow;
   }
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca::flow {
 namespace {
 
@@ -108,6 +110,7 @@ Flow Twins::deal(const Flow& flow) const {
       dealt.place(own, replicas);
     }
   }
+  BWCA_ASSERT(dealt.is_feasible(*quota_));
   return dealt;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "bwca/core/check.hpp"
 #include "center/pricing.hpp"
 
 namespace bwca::center {
@@ -52,6 +53,7 @@ void Ascent::accept(Bracket& bracket, std::vector<Index> sites) {
 }
 
 void Ascent::refute(Bracket& bracket, double needed) {
+  BWCA_ASSERT(level_ >= bracket.lower && level_ < bracket.upper);
   if (goal_.counts_centers) {
     bracket.lower = std::max(level_ + 1, std::ceil(needed));
   } else {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca::center {
 namespace {
 
@@ -36,6 +38,13 @@ std::vector<double> fullest_columns(const Cover& cover, Span<double> duals) {
     for (const Id column : cover.rows[i]) fullest[i] = std::max(fullest[i], sums[column]);
   }
   return fullest;
+}
+
+bool are_feasible(const Cover& cover, Span<double> duals) {
+  for (Index j = 0; j < cover.columns.size(); ++j) {
+    if (!(sum_over(cover.columns[j], duals.data()) <= 1 + kSumMargin)) return false;
+  }
+  return std::all_of(duals.begin(), duals.end(), [](double dual) { return dual >= 0; });
 }
 
 /// One side's variables under the reflected Halpern iteration.
@@ -206,6 +215,7 @@ CoverBound relax_cover(Cover& cover, std::optional<Index> k, Index most_steps, M
     relaxation.restart_if_due(steps);
   }
   relaxation.save(cover);
+  BWCA_ASSERT(are_feasible(cover, best.duals));
   return best;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bwca/core/check.hpp"
 #include "center/cover_bound.hpp"
 
 namespace bwca::center {
@@ -57,6 +58,7 @@ CoverTree::CoverTree(Cover cover, Index k) { path_.push_back({std::move(cover), 
 Verdict CoverTree::explore(double until, Meter& meter) {
   while (!path_.empty()) {
     const Cover& cover = path_.back().cover;
+    BWCA_ASSERT(path_.back().k >= 0);
     if (sum_of(cover.weights) <= cover.spare) return Verdict::found;
     if (meter.spent() >= until) return Verdict::unknown;
     if (!expand(meter)) path_.pop_back();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca::center {
 namespace {
 
@@ -63,6 +65,18 @@ class SwapSearch {
     } else if (!uncovered_.empty()) {
       raise_penalty(uncovered_[random_->below(length(uncovered_))]);
     }
+  }
+
+  /// Whether the running tallies are those of the columns in the slots.
+  [[nodiscard]] bool is_consistent() const {
+    std::vector<Id> counts(rows_.size());
+    for (const Index column : slots_) {
+      if (column < 0) continue;
+      for (const Id row : cover_->columns[column]) ++counts[row];
+    }
+    return std::count(counts.begin(), counts.end(), 0) == length(uncovered_) &&
+           std::equal(counts.begin(), counts.end(), tallies_.begin(),
+                      [](Id count, const Tally& tally) { return count == tally.count; });
   }
 
   void save(CoverAttempt& attempt) const {
@@ -258,6 +272,7 @@ bool search_cover(const Cover& cover, Index k, CoverAttempt& attempt, Index& mos
        --most_steps) {
     search.step();
   }
+  BWCA_ASSERT(search.is_consistent());
   search.save(attempt);
   return search.covers_enough();
 }

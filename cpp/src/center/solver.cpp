@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "bwca/core/check.hpp"
 #include "center/start.hpp"
 
 namespace bwca::center {
@@ -16,6 +17,15 @@ Solver::Solver(const Goal& goal, Bracket start, Run& run)
       outline_(draw_outline()),
       descent_(goal, usual_k_, outline_, goal.problem->seed, descent_meter_),
       ascent_(goal, usual_k_, ascent_meter_) {}
+
+void Solver::check_bracket() const {
+  const Problem& problem = *goal_.problem;
+  const std::vector<Index>& chosen = bracket_.chosen;
+  BWCA_ASSERT(length(chosen) <= problem.n_new && rising(chosen).size() == chosen.size());
+  BWCA_ASSERT(!contains(positions_among(problem.candidates, chosen), -1));
+  if (bracket_.lower > given_lower_)
+    checked_bound(problem.source->tolerance().below(bracket_.lower), bracket_.upper);
+}
 
 Outline Solver::draw_outline() {
   Outline outline;
@@ -99,6 +109,7 @@ void Solver::run_round(double length) {
   };
   const auto merge = [&] {
     for (const Bracket& bracket : own) bracket_.merge(bracket);
+    check_bracket();
   };
   try {
     run_->parallel_for(2, length / 4, [&](Index end) {
@@ -113,5 +124,15 @@ void Solver::run_round(double length) {
 }
 
 Cover Solver::pose() { return ascent_.pose(bracket_, goal_.just_below(bracket_.upper)); }
+
+void Solver::accept(std::vector<Index> sites) {
+  ascent_.accept(bracket_, std::move(sites));
+  check_bracket();
+}
+
+void Solver::refute() {
+  ascent_.refute(bracket_);
+  check_bracket();
+}
 
 }  // namespace bwca::center

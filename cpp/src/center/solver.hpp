@@ -31,10 +31,12 @@ class Solver {
   /// A cover that every cheaper plan solves with `k()` columns, for another solver to decide.
   Cover pose();
   [[nodiscard]] Index k() const { return goal_.at(goal_.just_below(bracket_.upper)).k; }
-  void accept(std::vector<Index> sites) { ascent_.accept(bracket_, std::move(sites)); }
-  void refute() { ascent_.refute(bracket_); }
+  void accept(std::vector<Index> sites);
+  void refute();
 
  private:
+  /// Throws InternalError if a plan meets a level that was refuted.
+  void check_bracket() const;
   Outline draw_outline();
   void start_from_outline();
   void step_second_thread(Bracket& bracket);
@@ -43,6 +45,7 @@ class Solver {
   Goal goal_;
   Run* run_;
   Bracket bracket_;
+  double given_lower_ = bracket_.lower;  // no proof, if the caller wants just any plan within it
   std::atomic<bool> stop_{false};
   Meter descent_meter_{*run_, stop_};
   Meter ascent_meter_{*run_, stop_};

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "assign/kernels.hpp"
+#include "bwca/core/check.hpp"
 #include "bwca/core/memory.hpp"
 #include "distance/kernels.hpp"
 
@@ -152,6 +153,12 @@ double Relaxation::fill(const Knapsack& knapsack, std::vector<Item>& taken) {
   return -taken[first].ratio;
 }
 
+bool Relaxation::keeps_limits(const Knapsack& knapsack, const std::vector<Item>& taken) {
+  double load = 0;
+  for (const Item& item : taken) load += item.share * knapsack.masses[item.row];
+  return load >= knapsack.lowest * (1 - 1e-8) && load <= knapsack.highest * (1 + 1e-8);
+}
+
 /// Old tolls bound each site cheaply, so only those that might open need their knapsacks filled.
 void Relaxation::choose_sites() {
   run_->parallel_chunks(n_sites_, 1 + (1 << 16) / stride_, 0.3 * length(costs_),
@@ -169,6 +176,7 @@ void Relaxation::choose_sites() {
   std::vector<std::vector<Item>> taken(n_sites_);
   std::vector<char> is_filled(n_sites_);
   ranking_.clear();
+  marginal_ = -kInfinity;
   while (length(ranking_) < quota_->k) {
     const Index site = queue.top().second;
     queue.pop();
@@ -179,7 +187,10 @@ void Relaxation::choose_sites() {
       continue;
     }
     ranking_.push_back(site);
-    marginal_ = at_most_ ? std::min(values_[site], 0.0) : values_[site];
+    BWCA_ASSERT(values_[site] == kInfinity || keeps_limits(knapsack_of(site), taken[site]));
+    // The last need not be the highest: a new toll can bring a wider allowance for rounding.
+    if (site >= n_fixed_)
+      marginal_ = std::max(marginal_, at_most_ ? std::min(values_[site], 0.0) : values_[site]);
     if (at_most_ && values_[site] >= 0) continue;
     value_ += values_[site];
     for (const Item& item : taken[site]) missing_[item.row] -= item.share;

@@ -65,6 +65,7 @@ class Relaxation {
   [[nodiscard]] Knapsack knapsack_of(Index site) const;
   [[nodiscard]] double value_at(const Knapsack& knapsack, double toll) const;
   double fill(const Knapsack& knapsack, std::vector<Item>& taken);
+  static bool keeps_limits(const Knapsack& knapsack, const std::vector<Item>& taken);
   void choose_sites();
   double leave_out();
   void restart();
@@ -93,7 +94,7 @@ class Relaxation {
   std::vector<Index> ranking_;
   std::vector<double> missing_;  // per point: the replicas that it lacks
   double value_ = 0;
-  double marginal_ = 0;  // the value of the last site to open
+  double marginal_ = 0;  // the highest value of a new site that opens
 
   std::vector<double> best_prices_;
   std::vector<double> direction_;

@@ -9,7 +9,7 @@ namespace bwca::resilient {
 void require_square(const DistanceSource& source);
 
 /// The automatic k-center solver's plan, in half of the time that is left. Its bound holds on any
-/// input, and it serves every point or throws UnreachableError.
+/// input. It serves every point, or throws UnreachableError on a proof and else UndecidedError.
 Clustering automatic_plan(const DistanceSource& source, const SitingOptions& options,
                           const Run& run);
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "bwca/core/check.hpp"
 #include "bwca/core/memory.hpp"
 #include "resilient/asymmetric.hpp"
 #include "resilient/common.hpp"
@@ -84,18 +85,19 @@ class Guesses {
   bool is_exact_ = false;  // some guess was met in one hop
 };
 
-Clustering present(const Problem& problem, const std::vector<Cluster>& clusters,
-                   std::optional<double> lower_bound, Run& run) {
+Clustering present(const Problem& problem, const std::vector<Cluster>& clusters, double bound,
+                   Run& run) {
+  BWCA_ASSERT(length(clusters) <= problem.n_new);
   Clustering result =
       problem.finish(centers_of(clusters), served_by(problem, clusters, run), kInfinity, run);
-  result.lower_bound = lower_bound;
+  result.lower_bound = checked_bound(bound, result.cost);
   return result;
 }
 
 Clustering solve_symmetric(const Problem& problem, const KCenterOptions& options, Run& run) {
   const Spread spread = spread_centers(problem, run);
-  // No plan serves everyone, and `finish` names the points that this one leaves out.
-  if (spread.hop == kInfinity) return problem.finish(spread.centers, kInfinity, run);
+  // No plan serves everyone. The automatic solver says so, and names the points left out.
+  if (spread.hop == kInfinity) return automatic_plan(*problem.source, options, run);
   const HopClustering found = cluster_within_two_hops(problem, spread, run);
   // Without the triangle inequality, two finite hops can span an infinite distance.
   if (radius_of(found.clusters) == kInfinity) return automatic_plan(*problem.source, options, run);
@@ -116,7 +118,7 @@ Clustering solve_asymmetric(const Problem& problem, const KCenterOptions& option
   if (!found) return automatic;
   if (robust) recenter(problem, *found, nullptr, run);
   if (radius_of(*found) == kInfinity) return automatic;
-  return present(problem, *found, automatic.lower_bound, run);
+  return present(problem, *found, automatic.lower_bound.value(), run);
 }
 
 }  // namespace
