@@ -50,6 +50,13 @@ def check_cost(case, model, power):
         np.testing.assert_allclose(model.distances_[served], distances[served], rtol=1e-12)
 
 
+def check_bound(model, best):
+    # Plans this small are optimal, so any bound that was cut down to the cost would pass the first
+    # test. One that was proven keeps its margin for rounding.
+    assert model.lower_bound_ <= best
+    assert model.lower_bound_ <= model.cost_ * (1 - 1e-12)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_least_cost(kind):
     rng = np.random.default_rng([KINDS.index(kind), TRIALS])
@@ -75,7 +82,7 @@ def test_the_least_cost(kind):
             assert (
                 model.distances_[(model.labels_ >= 0) & (case.weights > 0)].max(initial=0) <= limit
             )
-            assert model.lower_bound_ <= best * (1 + slack)
+            check_bound(model, best * (1 + slack))
             assert best * (1 - slack) <= model.cost_ <= best * 1.05 + 1e-300
             assert model.optimal_ or method == "auto"
 
@@ -92,7 +99,7 @@ def test_the_least_weight_beyond_a_radius(kind):
         for method in ("auto", "exact"):
             model = case.fit(bwca.MaxCover, k, radius=radius, method=method)
             assert model.cost_ == pytest.approx(case.weights[~model.covered_].sum(), rel=1e-12)
-            assert model.lower_bound_ <= best * (1 + 1e-12)
+            check_bound(model, best * (1 + 1e-12))
             assert best * (1 - 1e-12) <= model.cost_ <= best * 1.05
             assert model.optimal_ or method == "auto"
 

@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "bwca/center/k_center.hpp"
+#include "bwca/core/errors.hpp"
 #include "bwca/core/random.hpp"
 #include "bwca/distance/graph.hpp"
 #include "resilient/asymmetric.hpp"
+#include "resilient/symmetric.hpp"
+#include "tiny_problem.hpp"
 
 namespace bwca::resilient {
 namespace {
@@ -144,6 +147,43 @@ TEST_CASE("plain marking swallows a resilient cluster that robust marking keeps"
   const CenterClustering plain = k_center(source, options);
   CHECK(plain.centers == std::vector<Index>{0});
   CHECK(plain.cost == 22);
+}
+
+TEST_CASE("no plan has a radius below the hop, and an infinite hop proves that there is none") {
+  using Kind = TinyProblem::Kind;
+  Tally spread_out;
+  Tally by_gaps;
+  Index n_impossible = 0;
+  for (Index seed = 0; seed < 600; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    TinyProblem tiny(random, 8,
+                     one_of(random, {Kind::symmetric_matrix, Kind::lattice, Kind::roads}));
+    tiny.power = kInfinity;
+    tiny.options.fixed.clear();
+    tiny.options.candidates.reset();
+    tiny.options.n_outliers = 0;
+    if (tiny.optimum(8) == kInfinity) continue;
+    const double optimum = tiny.optimum();
+    KCenterOptions options;
+    static_cast<SitingOptions&>(options) = tiny.options;
+    options.method = CenterMethod::resilient;
+    Run run(options);
+    const Problem problem(*tiny.source, options, run);
+    const Spread spread = spread_centers(problem, run);
+    CHECK(spread_out.holds(spread.hop, optimum));
+    if (optimum == kInfinity) {
+      n_impossible += static_cast<Index>(spread.hop == kInfinity);
+      CHECK_THROWS_AS(k_center(*tiny.source, options), UnreachableError);
+      continue;
+    }
+    const double hop = cluster_within_two_hops(problem, spread, run).hop;
+    if (hop > spread.hop) CHECK(by_gaps.holds(hop, optimum));
+    CHECK(k_center(*tiny.source, options).lower_bound.value() <= optimum * (1 + 1e-13));
+  }
+  CHECK(spread_out.n_tight() > 100);
+  CHECK(by_gaps.n_tight() > 3);
+  CHECK(n_impossible > 5);
 }
 
 }  // namespace

@@ -1,0 +1,265 @@
+// Each routine behind the k-center bound, from a poor plan and with no local search.
+#include <doctest/doctest.h>
+
+#include <atomic>
+
+#include "bwca/center/search.hpp"
+#include "bwca/core/errors.hpp"
+#include "center/solver.hpp"
+#include "center/start.hpp"
+#include "tiny_problem.hpp"
+
+namespace bwca::center {
+namespace {
+
+struct Metered {
+  Run run{one_thread()};
+  std::atomic<bool> stop{false};
+  Meter meter{run, stop};
+};
+
+Cover random_cover(Random& random) {
+  constexpr Index kRows = 13;
+  constexpr Index kColumns = 11;
+  Cover cover;
+  const Index size = 2 + random.below(3);
+  for (Index j = 0; j < kColumns; ++j) {
+    for (const Index row : rising(random.sample(iota(kRows), size + random.below(2))))
+      cover.columns.items.push_back(static_cast<Id>(row));
+    cover.columns.starts.push_back(length(cover.columns.items));
+  }
+  cover.sites = iota(kColumns);
+  cover.shares.resize(kColumns);
+  cover.points = iota(kRows);
+  cover.duals.resize(kRows);
+  const Index heaviest = one_of(random, {1, 3});
+  for (Index i = 0; i < kRows; ++i) cover.weights.push_back(1 + random.below(heaviest));
+  cover.spare = one_of(random, {0, 0, 1, 2, 3});
+  cover.index_rows();
+  return cover;
+}
+
+bool covers_enough(const Cover& cover, unsigned columns) {
+  double missed = 0;
+  for (Index i = 0; i < cover.rows.size(); ++i) {
+    const auto is_open = [columns](Id column) { return (columns >> column & 1U) != 0; };
+    if (std::none_of(cover.rows[i].begin(), cover.rows[i].end(), is_open))
+      missed += cover.weights[i];
+  }
+  return missed <= cover.spare;
+}
+
+double fewest_columns(const Cover& cover) {
+  double fewest = kInfinity;
+  for (unsigned columns = 1U << cover.columns.size(); columns-- > 0;) {
+    const auto count = static_cast<double>(std::bitset<32>(columns).count());
+    if (count < fewest && covers_enough(cover, columns)) fewest = count;
+  }
+  return fewest;
+}
+
+void for_each_cover(const std::function<void(Cover&, double, Meter&)>& test) {
+  for (Index seed = 0; seed < 300; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Cover cover = random_cover(random);
+    Metered metered;
+    test(cover, fewest_columns(cover), metered.meter);
+  }
+}
+
+TEST_CASE("multipliers never ask for more columns than a cover takes") {
+  Tally whole;
+  Tally with_outliers;
+  for_each_cover([&](Cover& cover, double fewest, Meter& meter) {
+    Tally& tally = cover.spare > 0 ? with_outliers : whole;
+    CHECK(tally.holds(relax_cover(cover, std::nullopt, 400, meter).needed, fewest));
+  });
+  CHECK(whole.n_tight() > 30);
+  CHECK(with_outliers.n_tight() > 10);
+}
+
+TEST_CASE("reducing a cover leaves the fewest columns as they were") {
+  double removed = 0;
+  for_each_cover([&](Cover& cover, double fewest, Meter& meter) {
+    removed += cover.n_entries();
+    for (Index round = 0; round < 2 && cover.spare >= 0; ++round) cover.reduce(meter);
+    removed -= cover.n_entries();
+    CHECK(fewest_columns(cover) == fewest);
+  });
+  CHECK(removed > 2000);
+}
+
+TEST_CASE("branching finds a cover with the fewest columns, and refutes one less") {
+  for_each_cover([](Cover& cover, double fewest, Meter& meter) {
+    const Index k = fewest < kInfinity ? static_cast<Index>(fewest) : cover.columns.size() + 1;
+    CHECK(CoverTree(cover, k - 1).explore(kInfinity, meter) == Verdict::impossible);
+    if (fewest == kInfinity) return;
+    CoverTree tree(cover, k);
+    REQUIRE(tree.explore(kInfinity, meter) == Verdict::found);
+    unsigned columns = 0;
+    for (const Index site : tree.sites()) columns |= 1U << position_in(cover.sites, site);
+    CHECK(length(tree.sites()) == k);
+    CHECK(covers_enough(cover, columns));
+  });
+}
+
+/// A problem that each point can be served in, though perhaps not all at once.
+struct Trial : Metered {
+  Trial(const TinyProblem& given, bool counts_centers)
+      : tiny(given), goal{&problem, counts_centers} {
+    if (counts_centers) problem.n_new = length(problem.candidates);
+    optimum = counts_centers ? fewest_centers() : tiny.optimum();
+    poor.chosen = {problem.candidates.begin(), problem.candidates.begin() + problem.n_new};
+    poor.upper = goal.cost(goal.plan(poor.chosen, meter));
+    poor.lower = counts_centers ? goal.count_of({}) : 0;
+  }
+
+  [[nodiscard]] double fewest_centers() const {
+    Index count = tiny.options.fixed.empty() ? 1 : 0;
+    while (tiny.optimum(count) == kInfinity) ++count;
+    return count;
+  }
+
+  /// Every point and site, in place of a sample.
+  [[nodiscard]] Outline outline() const {
+    Outline all;
+    all.points = iota(length(problem.points));
+    all.sites = problem.candidates;
+    return all;
+  }
+
+  const TinyProblem& tiny;
+  Problem problem{*tiny.source, tiny.options, run, tiny.limit};
+  Goal goal;
+  double optimum;
+  Bracket poor;
+};
+
+void for_each_trial(Index count, bool counts_centers, const std::function<void(Trial&)>& test) {
+  for (Index seed = 0; seed < count; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    TinyProblem tiny(random, 7 + random.below(4));
+    tiny.power = kInfinity;
+    if (counts_centers || random.below(4) == 0) tiny.limit = tiny.some_distance(random);
+    if (counts_centers) tiny.limit /= 2;
+    if (tiny.optimum(length(tiny.free_sites())) == kInfinity) continue;
+    if (tiny.options.n_outliers >= 0.999 * sum_of(tiny.options.weights)) continue;
+    Trial trial(tiny, counts_centers);
+    test(trial);
+  }
+}
+
+TEST_CASE("farthest-first is never more than twice the optimum where that is claimed") {
+  Tally halved;
+  Tally without_choice;
+  for_each_trial(1000, false, [&](Trial& trial) {
+    const Bracket first = first_bracket(trial.goal, trial.run);
+    Tally& tally = trial.problem.n_new > 0 ? halved : without_choice;
+    CHECK(tally.holds(first.lower, trial.optimum));
+    CHECK(trial.optimum <= first.upper * (1 + 1e-13));
+  });
+  CHECK(halved.n_tight() > 5);
+  CHECK(without_choice.n_tight() > 10);
+}
+
+TEST_CASE("the bound that a search reports holds before it has narrowed anything") {
+  Tally tally;
+  for_each_trial(300, false, [&](Trial& trial) {
+    if (trial.tiny.limit < kInfinity || !trial.tiny.source->all_finite()) return;
+    KCenterOptions options;
+    static_cast<SitingOptions&>(options) = trial.tiny.options;
+    const CenterClustering found = CenterSearch(*trial.tiny.source, options).result();
+    CHECK(tally.holds(found.lower_bound.value(), trial.optimum));
+  });
+  CHECK(tally.n_tight() > 3);
+}
+
+TEST_CASE("the ascent alone closes a bracket at the optimum") {
+  for (const bool counts_centers : {false, true}) {
+    for_each_trial(300, counts_centers, [](Trial& trial) {
+      Ascent ascent(trial.goal, 2, trial.meter);
+      Bracket bracket = trial.poor;
+      for (Index step = 0; step < 1000 && !bracket.is_closed(trial.goal); ++step) {
+        ascent.step(bracket, kInfinity);
+        REQUIRE(bracket.lower <= trial.optimum * (1 + 1e-13));
+      }
+      CHECK(bracket.is_closed(trial.goal));
+      CHECK(bracket.upper <= trial.optimum * (1 + 1e-13));
+    });
+  }
+}
+
+TEST_CASE("the ascent prices the sites that its pool cannot hold") {
+  Tally tally;
+  for_each_trial(60, false, [&](Trial& trial) {
+    if (trial.problem.n_new == 0 || trial.poor.upper == kInfinity) return;
+    // The same problem, with each candidate many times over.
+    const TinyProblem& tiny = trial.tiny;
+    std::vector<Index> sites = tiny.options.fixed;
+    const std::vector<Index> free = tiny.free_sites();
+    for (Index at = 0; at <= WorkingSet::pool_limit(2); ++at)
+      sites.push_back(free[at % length(free)]);
+    std::vector<double> values;
+    for (const std::vector<double>& row : tiny.table) {
+      for (const Index site : sites) values.push_back(row[site]);
+    }
+    const MatrixSource<double> source({values.data(), length(tiny.table), length(sites)});
+    SitingOptions options = tiny.options;
+    options.candidates.reset();
+    options.fixed = iota(length(options.fixed));
+    const Problem problem(source, options, trial.run, tiny.limit);
+
+    Ascent ascent({&problem}, 2, trial.meter);
+    Bracket bracket{0.999 * trial.optimum, 1.002 * trial.optimum, {problem.candidates[0]}};
+    for (Index step = 0; step < 8 && !bracket.is_closed({&problem}); ++step)
+      ascent.step(bracket, kInfinity);
+    CHECK(tally.holds(bracket.lower, trial.optimum));
+  });
+  CHECK(tally.n_tight() > 3);
+}
+
+double blended(Trial& trial, Bracket bracket) {
+  const Outline outline = trial.outline();
+  Blend blend(trial.goal, 2, outline, bracket.lower, 1e5, trial.meter);
+  while (!blend.is_done()) blend.step(bracket);
+  return bracket.lower;
+}
+
+TEST_CASE("blended multipliers refute radii just below the optimum, and none above") {
+  Index n_refuted = 0;
+  for_each_trial(300, false, [&](Trial& trial) {
+    const double best = trial.optimum;
+    if (trial.problem.n_new == 0 || best == 0 || best * 1.001 >= trial.tiny.limit) return;
+    const double below = blended(trial, {0.9995 * best, best * (1 - 1e-9), {}});
+    CHECK(below <= best);
+    n_refuted += static_cast<Index>(below > 0.9995 * best);
+    CHECK(blended(trial, {1.0001 * best, 1.0002 * best, {}}) == 1.0001 * best);
+  });
+  CHECK(n_refuted > 30);
+}
+
+TEST_CASE("blended multipliers count no more centers than it takes") {
+  Tally tally;
+  for_each_trial(200, true, [&](Trial& trial) {
+    CHECK(tally.holds(blended(trial, {0, kInfinity, {}}), trial.optimum));
+  });
+  CHECK(tally.n_tight() > 30);
+}
+
+TEST_CASE("a solver throws if a plan meets a radius that was refuted") {
+  const std::vector<double> line{0, 1, 2};
+  const PointSource<double> source({line.data(), 3, 1});
+  SitingOptions options;
+  options.k = 1;
+  Run run;
+  const Problem problem(source, options, run);
+  Solver solver({&problem}, {0, 2, {0}}, run);
+  solver.pose();
+  solver.refute();
+  CHECK_THROWS_AS(solver.accept({1}), InternalError);
+}
+
+}  // namespace
+}  // namespace bwca::center

@@ -1,0 +1,387 @@
+// Each routine behind the k-median bound, from a poor plan and with no search for a better one.
+#include <doctest/doctest.h>
+
+#include "bwca/core/errors.hpp"
+#include "median/passes.hpp"
+#include "median/remainder.hpp"
+#include "median/solver.hpp"
+#include "tiny_problem.hpp"
+
+namespace bwca {
+namespace {
+
+/// A problem with a positive and finite optimum.
+struct Trial {
+  Trial(const TinyProblem& given, double least, Random& draws)
+      : tiny(given), optimum(least), random(draws) {
+    const auto all = subsets(iota(instance.m()), instance.k);
+    const Index shift = random.below(length(all));
+    for (Index at = 0; at < length(all); ++at) {
+      const std::vector<Index>& columns = all[(at + shift) % length(all)];
+      const double cost = tiny.cost(pick(instance.candidates, columns));
+      plans.emplace_back(cost, columns);
+      if (cost < kInfinity && poor.nearest.labels.empty()) poor = instance.serve(columns, run);
+    }
+    best = instance.serve(std::min_element(plans.begin(), plans.end())->second, run);
+  }
+
+  [[nodiscard]] bool has_choice() const { return instance.k > 0 && instance.k < instance.m(); }
+
+  const TinyProblem& tiny;
+  double optimum;
+  Random& random;
+  Run run{tiny.options};
+  Objective objective{tiny.power, tiny.covers ? kInfinity : tiny.limit,
+                      tiny.covers ? std::optional(tiny.limit) : std::nullopt};
+  Problem problem{*tiny.source, tiny.options, run, objective.max_distance};
+  Instance instance{Places(problem, false, run), objective, run};
+  std::vector<std::pair<double, std::vector<Index>>> plans;  // all, with their costs
+  Plan poor;
+  Plan best;
+};
+
+void for_each_trial(Index count, const std::function<void(Trial&)>& test) {
+  for (Index seed = 0; seed < count; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    TinyProblem tiny(random, 7 + random.below(4));
+    tiny.power = one_of(random, {1.0, 1.0, 2.0, 3.5});
+    if (random.below(3) == 0) tiny.limit = tiny.some_distance(random);
+    if (tiny.optimum(length(tiny.free_sites())) == kInfinity) continue;
+    if (tiny.options.n_outliers == 0 && tiny.limit < kInfinity && random.below(2) == 0) {
+      tiny.covers = true;
+      tiny.power = 1;
+      tiny.limit /= 2;
+    }
+    const double optimum = tiny.optimum();
+    if (optimum == 0 || optimum == kInfinity) continue;
+    Trial trial(tiny, optimum, random);
+    test(trial);
+  }
+}
+
+/// All the costs of a trial in fixed point, and the root of a search in them.
+struct Root {
+  explicit Root(Trial& given) : trial(given) {
+    costs.load(iota(instance.m()), trial.run);
+    branch.dual.prices.resize(instance.n());
+  }
+
+  /// In fixed point, a multiple of the optimum.
+  [[nodiscard]] Cost times(double factor) const {
+    return static_cast<Cost>(factor * tariff.total(trial.best));
+  }
+
+  void climb(Index steps) {
+    ascend(costs, branch.problem, scales, {times(1.3), times(2), steps}, branch.dual, trial.run);
+  }
+
+  Trial& trial;
+  const Instance& instance = trial.instance;
+  Tariff tariff{instance, trial.best};
+  CappedCosts costs{instance, tariff, std::vector<Cost>(instance.n(), tariff.penalty())};
+  std::vector<double> scales = std::vector<double>(instance.n(), 1);
+  Branch branch{{iota(instance.m()), costs.caps(), instance.k}, {}, {}};
+};
+
+TEST_CASE("a cost in fixed point turns back into a trace less than the true one") {
+  for_each_trial(300, [](Trial& trial) {
+    const Tariff tariff(trial.instance, trial.poor);
+    const double cost = trial.tiny.cost(pick(trial.instance.candidates, trial.poor.open));
+    const double bound = tariff.true_bound(tariff.total(trial.poor));
+    CHECK(bound < cost);
+    CHECK(bound > cost * (1 - 1e-9));
+  });
+}
+
+TEST_CASE("no bound is claimed on a cost whose terms underflow") {
+  const std::vector<double> table(40, 1e-22);
+  const MatrixSource<double> source({table.data(), 20, 2});
+  KMedianOptions options;
+  options.k = 1;
+  options.weights.assign(20, 1.2e-301);
+  Run run;
+  const Problem problem(source, options, run);
+  MedianSolver solver(problem, {}, {}, run);
+  solver.search_and_prove(false);
+  CHECK(solver.bound() <= 20 * (1.2e-301 * 1e-22));
+}
+
+TEST_CASE("whole outliers save what brute force does, and divisible ones no less") {
+  Tally tally;
+  for_each_trial(300, [&](Trial& trial) {
+    Instance& instance = trial.instance;
+    if (instance.outliers == 0) return;
+    std::vector<Cost> payments(instance.n());
+    for (Cost& payment : payments) payment = trial.random.below(6) << 44;
+    const double least =
+        least_paid({payments.begin(), payments.end()}, instance.weights, instance.outliers, false);
+    const double unit = one_of(trial.random, {1.0, 0x1p-980, 0x1p980});
+    for (double& weight : instance.weights) weight *= unit;
+    instance.outliers *= unit;
+    const Exemptions whole = exempt(instance, payments);
+    CHECK(whole.proven);
+    CHECK(whole.total == least);
+    for (const bool splits : {false, true}) {
+      instance.splits_outliers = splits;
+      std::vector<double> shares;
+      const Cost relief = DivisibleOutliers(instance).relief(payments, shares);
+      CHECK(tally.holds(sum_of(payments) - relief, least));
+    }
+  });
+  CHECK(tally.n_tight() > 60);
+}
+
+TEST_CASE("a column gains what its rows save, whether it is stored or read from the source") {
+  for_each_trial(200, [](Trial& trial) {
+    const Root root(trial);
+    const Instance& instance = trial.instance;
+    std::vector<Cost> prices = root.costs.caps();
+    for (Cost& price : prices) price = static_cast<Cost>(price * trial.random.uniform());
+    const std::vector<Cost> gains =
+        column_gains(instance, root.tariff, prices, iota(instance.m()), trial.run);
+    const double scale = std::exp2(root.tariff.log2_scale());
+    for (Index column = 0; column < instance.m(); ++column) {
+      double saved = 0;
+      for (Index row = 0; row < instance.n(); ++row) {
+        const double distance = trial.tiny.table[instance.points[row]][instance.candidates[column]];
+        const double cost = scale * instance.weights[row] * trial.tiny.price(distance);
+        saved += std::max(0.0, prices[row] - cost);
+      }
+      CHECK(std::abs(gains[column] - saved) <= 1e-12 * root.tariff.penalty());
+      CHECK(std::abs(root.costs.gain(column, prices) - gains[column]) <= instance.n());
+    }
+  });
+}
+
+TEST_CASE("the Lagrangian bound holds all along its ascent") {
+  Tally climbed;
+  Tally priced;
+  for_each_trial(200, [&](Trial& trial) {
+    if (!trial.has_choice()) return;
+    Root root(trial);
+    const Instance& instance = trial.instance;
+    const Dual& dual = root.branch.dual;
+    for (const Index steps : {3, 20, 200}) {
+      root.climb(steps);
+      CHECK(climbed.holds(root.tariff.true_bound(dual.bound), trial.optimum));
+      const auto gains =
+          column_gains(instance, root.tariff, dual.prices, iota(instance.m()), trial.run);
+      const Cost bound = lagrangian_bound(instance, dual.prices, gains, instance.k);
+      CHECK(priced.holds(root.tariff.true_bound(bound), trial.optimum));
+    }
+  });
+  CHECK(climbed.n_tight() > 40);
+  CHECK(priced.n_tight() > 40);
+}
+
+TEST_CASE("fixing columns keeps every plan below the cutoff") {
+  Index n_opened = 0;
+  Index n_closed = 0;
+  for_each_trial(200, [&](Trial& trial) {
+    if (!trial.has_choice()) return;
+    Root root(trial);
+    root.climb(150);
+    for (const double factor : {1.00001, 1.02, 1.3}) {
+      Branch rest = root.branch;
+      fix_columns(root.costs, rest, root.times(factor));
+      const std::vector<Index> opened = rising(rest.opened);
+      const std::vector<Index> allowed = rising(concat(opened, rest.problem.columns));
+      n_opened += length(opened);
+      n_closed += trial.instance.m() - length(allowed);
+      for (const auto& [cost, plan] : trial.plans) {
+        if (cost > factor * trial.optimum * (1 - 1e-9)) continue;
+        CHECK(std::includes(plan.begin(), plan.end(), opened.begin(), opened.end()));
+        CHECK(std::includes(allowed.begin(), allowed.end(), plan.begin(), plan.end()));
+      }
+    }
+  });
+  CHECK(n_opened > 50);
+  CHECK(n_closed > 300);
+}
+
+TEST_CASE("branching finds the optimum under any cutoff above it, and bounds it if cut short") {
+  for_each_trial(150, [&](Trial& trial) {
+    if (!trial.has_choice()) return;
+    Root root(trial);
+    root.climb(one_of(trial.random, {1, 100}));
+    for (const double factor : {1.0005, 1.5}) {
+      const Cutoff cutoff{root.times(factor), root.costs.granule()};
+      const auto within = [&](double work) {
+        return explore(root.costs, root.branch, root.scales, cutoff, work, trial.run);
+      };
+      CHECK(root.tariff.true_bound(within(1).bound) < trial.optimum);
+      const Exploration done = within(1e12);
+      CHECK(root.tariff.true_bound(done.bound) < trial.optimum);
+      CHECK(root.tariff.true_bound(done.bound) > trial.optimum * (1 - 2e-7));
+      REQUIRE(!done.plans.empty());
+      const double cost = trial.tiny.cost(pick(trial.instance.candidates, done.plans.back()));
+      CHECK(cost <= trial.optimum * (1 + 2e-7));
+    }
+  });
+}
+
+TEST_CASE("a prover bounds from a poor plan, and ends at the optimum however far below that is") {
+  Tally tally;
+  Index n_far_below = 0;
+  for_each_trial(400, [&](Trial& trial) {
+    if (!trial.has_choice()) return;
+    Workspace workspace(trial.instance, trial.poor, 1e6, trial.random, trial.run);
+    n_far_below += static_cast<Index>(workspace.costs().tariff().total(trial.best) == 0);
+    Prover prover(workspace, trial.random, trial.run);
+    for (Index round = 0; round < 2; ++round) prover.relax(80, 0);
+    CHECK(tally.holds(prover.bound(), trial.optimum));
+    if (trial.random.below(2) == 0) workspace.optimise(1);  // which may change the scale
+    prover.branch(1e12);
+    CHECK(prover.is_done());
+    CHECK(prover.bound() < trial.optimum);
+    CHECK(prover.bound() > trial.optimum * (1 - 1e-6));
+  });
+  CHECK(tally.n_tight() > 20);
+  CHECK(n_far_below > 5);
+}
+
+TEST_CASE("a prover throws if its bound passes the cost of the plan") {
+  Index n_thrown = 0;
+  for_each_trial(40, [&](Trial& trial) {
+    if (!trial.has_choice()) return;
+    for (double& distance : trial.best.nearest.distances) distance *= 0.7;
+    Workspace workspace(trial.instance, trial.best, 1e6, trial.random, trial.run);
+    try {
+      Prover(workspace, trial.random, trial.run).relax(80, 0);
+    } catch (const InternalError&) {
+      ++n_thrown;
+    }
+  });
+  CHECK(n_thrown > 10);
+}
+
+/// The best columns and their cost.
+std::pair<double, std::vector<Index>> solve(const MedianRemainder& rest) {
+  std::pair<double, std::vector<Index>> best{kInfinity, {}};
+  for (const std::vector<Index>& columns : subsets(iota(rest.n_columns), rest.k)) {
+    std::vector<double> paid = rest.caps;
+    for (Index at = 0; at < length(rest.rows); ++at) {
+      if (contains(columns, rest.columns[at]))
+        paid[rest.rows[at]] = std::min(paid[rest.rows[at]], rest.costs[at]);
+    }
+    best = std::min(best, {least_paid(paid, rest.weights, rest.outliers, false), columns});
+  }
+  return best;
+}
+
+TEST_CASE("a bound on the remainder is one on the whole, unless its own answer belies it") {
+  Tally tally;
+  for_each_trial(200, [&](Trial& trial) {
+    if (!trial.has_choice()) return;
+    Workspace workspace(trial.instance, trial.poor, 1e6, trial.random, trial.run);
+    Prover prover(workspace, trial.random, trial.run);
+    prover.relax(5, 0);
+    const std::optional<Branch> rest = prover.remainder(1e6);
+    if (!rest) return;
+    const auto answer = solve(describe(*rest, workspace));
+    if (answer.first > 1) {
+      CHECK_THROWS_AS(take_answer(*rest, answer.second, 1.001 * answer.first, workspace, prover),
+                      InternalError);
+    }
+    // A solver's bound may be off by its absolute tolerance.
+    take_answer(*rest, std::nullopt, answer.first + 1e-6, workspace, prover);
+    CHECK(tally.holds(prover.bound(), trial.optimum));
+  });
+  CHECK(tally.n_tight() > 50);
+}
+
+TEST_CASE("the solver's own bound is below the optimum, also where there is only one plan") {
+  Index n_without_choice = 0;
+  for_each_trial(400, [&](Trial& trial) {
+    n_without_choice += static_cast<Index>(!trial.has_choice());
+    MedianSolver solver(trial.problem, trial.objective, {}, trial.run);
+    solver.search_and_prove(false);
+    CHECK(solver.bound() < trial.optimum);
+    CHECK(solver.bound() > trial.optimum * (1 - 1e-6));
+  });
+  CHECK(n_without_choice > 3);
+}
+
+TEST_CASE("groups bound the whole, and a single one tightly") {
+  Tally tally;
+  for_each_trial(200, [&](Trial& trial) {
+    if (!trial.has_choice()) return;
+    double bound = 0;
+    bound_by_groups(trial.instance, trial.poor, 5, 1e9, trial.random, trial.run, bound);
+    CHECK(tally.holds(bound, trial.optimum));
+  });
+  CHECK(tally.n_tight() > 20);
+}
+
+TEST_CASE("on a star, centers from within a group double its cost") {
+  constexpr Index kLeaves = 20;
+  std::vector<Link> links;
+  for (Index leaf = 1; leaf <= kLeaves; ++leaf) {
+    links.push_back({0, leaf, 1});
+    links.push_back({leaf, 0, 1});
+  }
+  const GraphSource star(1 + kLeaves, links);
+  SitingOptions options;
+  options.k = 1;
+  options.weights.assign(1 + kLeaves, 1);
+  options.weights[0] = 0;
+  Run run;
+  Random random(0);
+  const Problem problem(star, options, run);
+  for (const double power : {1, 2}) {
+    const Instance whole(Places(problem, false, run), {power, kInfinity, {}}, run);
+    const Plan at_a_leaf = whole.serve(whole.columns_of(std::vector<Index>{1}), run);
+    double bound = 0;
+    bound_by_groups(whole, at_a_leaf, 10, 1e9, random, run, bound);
+    // The hub serves each leaf for 1, and each of two groups saves on the leaf that is its center.
+    CHECK(bound == doctest::Approx(kLeaves - 2).epsilon(1e-5));
+  }
+}
+
+TEST_CASE("the prices of a sample are tight where it holds a copy of each point") {
+  constexpr Index kCopies = 12;
+  Tally unmoved;
+  Tally moved;
+  for (Index seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    TinyProblem tiny(random, 8, TinyProblem::Kind::lattice);
+    tiny.power = one_of(random, {1.0, 2.0});
+    tiny.options.n_outliers = 0;
+    SitingOptions options = tiny.options;
+    options.candidates = tiny.free_sites();
+    std::vector<double> line;
+    for (Index i = 0; i < 8 * kCopies; ++i) {
+      line.push_back(tiny.values[2 * (i % 8)]);
+      if (i >= 8) options.weights.push_back(tiny.options.weights[i % 8]);
+    }
+    for (Index i = 0; i < 8; ++i) {
+      for (Index j = 0; j < 8; ++j) tiny.table[i][j] = std::abs(line[i] - line[j]);
+    }
+    const PointSource<double> source({line.data(), length(line), 1});
+    Run run(options);
+    const Problem problem(source, options, run);
+    const Instance whole(Places(problem, false, run), {tiny.power, kInfinity, {}}, run);
+    if (whole.k == 0 || whole.k == whole.m()) continue;
+    const Plan plan = whole.serve(iota(whole.k), run);
+
+    const Sample sample = draw_sample(whole, plan, {80, 80}, {}, random, run);
+    Workspace workspace(sample.instance, sample.instance.serve(plan.open, run), 1e6, random, run);
+    Prover prover(workspace, random, run);
+    for (Index round = 0; round < 3; ++round) prover.relax(80, 1);
+    if (prover.prices().empty()) continue;
+    const SamplePrices guide{sample, levelled(workspace.costs(), prover.prices()),
+                             workspace.costs().tariff().log2_scale()};
+    const auto bound = [&](double share_of_a_pass) {
+      return bound_from_sample(whole, plan, guide, 1, share_of_a_pass, random, run).value();
+    };
+    CHECK(unmoved.holds(bound(1), kCopies * tiny.optimum()));
+    CHECK(moved.holds(bound(0.8), kCopies * tiny.optimum()));
+  }
+  CHECK(unmoved.n_tight() > 10);
+  CHECK(moved.n_tight() > 10);
+}
+
+}  // namespace
+}  // namespace bwca

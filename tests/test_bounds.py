@@ -1,0 +1,97 @@
+"""Bounds that only Python reaches, or only a large input, against brute force.
+
+The routines behind the others are tested one by one in cpp/tests/*_proofs.cpp.
+"""
+
+from itertools import combinations
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import bwca
+from bwca._lp import cover, limited
+from limit_oracles import best_plan
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_programme_under_size_limits_bounds_its_remainder_exactly(seed):
+    rng = np.random.default_rng(seed)
+    D = rng.integers(1, 30, (6, 4)) * 1.0
+    demands, replicas, outliers = rng.integers(1, 2 + seed % 3, 6), 1 + seed // 6, seed % 2
+    even = replicas * demands.sum() / 2
+    lowest, highest = np.full(2, int(even) - 3).clip(0), np.full(2, int(even) + 1)
+    rows, columns = np.nonzero(D)
+    rest = SimpleNamespace(
+        n_columns=4,
+        n_fixed=0,
+        replicas=replicas,
+        lowest=lowest,
+        highest=highest,
+        demands=demands,
+        weights=np.ones(6),
+        outliers=outliers,
+        rows=rows,
+        columns=columns,
+        costs=D[rows, columns],
+    )
+    limits = demands, lowest * 1.0, highest * 1.0, replicas, outliers
+    best = best_plan(D, 2, [], range(4), 1, rest.weights, *limits)
+    assert limited.solve_remainder(rest, np.inf)[1] == pytest.approx(best, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_programme_refutes_a_cover_only_where_too_much_weight_is_left(seed):
+    rng = np.random.default_rng(seed)
+    covers, weights = rng.random((5, 12)) < 0.25, rng.integers(1, 4, 12) * 1.0
+    least = min(weights[~(a | b)].sum() for a, b in combinations(covers, 2))
+    rest = SimpleNamespace(
+        k=2,
+        sites=np.arange(5),
+        starts=np.r_[0, covers.sum(axis=1).cumsum()],
+        rows=np.nonzero(covers)[1],
+        weights=weights,
+        spare=least,
+    )
+    assert weights[~covers[cover.solve_cover(rest, np.inf)].any(axis=0)].sum() == least
+    rest.spare -= 1e-6
+    assert cover.solve_cover(rest, np.inf) is None
+
+
+def test_the_bound_from_a_sample_of_many_points_is_tight_where_they_lie_in_clumps():
+    rng = np.random.default_rng(0)
+    x = rng.choice(rng.random(12), 150_000) + 1e-9 * rng.random(150_000)
+    sites = rng.random(30)
+    model = bwca.KMedian(2, random_state=0).fit(x[:, np.newaxis], candidates=sites[:, np.newaxis])
+    places, counts = np.unique(x.round(6), return_counts=True)
+    D = np.abs(places - sites[:, np.newaxis])
+    best = min(np.minimum(a, b) @ counts for a, b in combinations(D, 2))
+    assert model.lower_bound_ == pytest.approx(best, rel=1e-4)
+
+
+def test_the_weight_that_no_site_reaches_counts_in_the_bound_of_a_cover():
+    D = np.array([[1, 5], [5, 1], [np.inf, np.inf]])
+    model = bwca.MaxCover(1, radius=2, metric="precomputed").fit(D, sample_weight=[2, 1, 1000])
+    assert model.cost_ == 1001
+    assert 1001 * (1 - 1e-9) < model.lower_bound_ < 1001
+
+
+@pytest.mark.parametrize("method", ["auto", "exact"])
+def test_a_plan_that_avoids_every_huge_cost_is_improved_and_proven_too(method):
+    # A search that starts on a huge cost works in units in which all the others are 0.
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        D = np.where(rng.random((24, 14)) < 0.5, 1e18, rng.integers(1, 100, (24, 14)))
+        best = D[:, list(combinations(range(14), 3))].min(axis=2).sum(axis=0).min()
+        model = bwca.KMedian(3, metric="precomputed", method=method, random_state=0).fit(D)
+        assert model.optimal_
+        assert model.cost_ == pytest.approx(best, rel=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e300])
+def test_the_unit_of_weight_does_not_change_which_outliers_are_proven_best(unit):
+    D, weights = np.array([[1.0], [2], [9], [8], [3]]), np.full(5, unit)
+    model = bwca.KMedian(1, metric="precomputed", n_outliers=2 * unit)
+    model.fit(D, sample_weight=weights)
+    assert model.optimal_
+    assert model.lower_bound_ < model.cost_ == pytest.approx(6 * unit, rel=1e-12, abs=0)
