@@ -1,6 +1,6 @@
 """Networks as SciPy sparse arrays."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,30 +8,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from bwca.io._table import Indices
+from bwca.io._zones import Graph, ZonedNetwork, with_zones
 
-if TYPE_CHECKING:
-    Graph = csr_array[np.float64, tuple[int, int]]
-else:
-    Graph = csr_array
-
-
-class ZonedNetwork(Graph):
-    """A CSR array of link costs, with nodes at which paths may start or end but not pass.
-
-    bwca honours `no_through`. SciPy's routines do not know of it, and of the arrays derived from
-    this one only `copy()` keeps it.
-    """
-
-    no_through: Indices = np.empty(0, np.int64)
-
-    def copy(self) -> "ZonedNetwork":
-        return with_zones(super().copy(), self.no_through.copy())
-
-
-def with_zones(graph: Graph, no_through: Indices) -> ZonedNetwork:
-    network = ZonedNetwork(graph)
-    network.no_through = no_through
-    return network
+__all__ = ["ZonedNetwork", "build_graph", "largest_strong_component"]  # Old pickles name the first.
 
 
 def build_graph(n: int, tails: Indices, heads: Indices, costs: NDArray[np.float64]) -> Graph:

@@ -18,7 +18,8 @@ def looks_like_tntp(file: File) -> bool:
 
 
 def parse_tntp(file: File, through_zones: bool) -> Dataset:
-    from bwca.io._network import build_graph, with_zones
+    from bwca.io._network import build_graph
+    from bwca.io._zones import with_zones
 
     metadata, links = {}, []
     for line, text in numbered_lines(file):
