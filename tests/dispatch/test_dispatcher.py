@@ -118,7 +118,8 @@ def test_the_tree_is_even_and_the_hash_keeps_near_points_together():
 @pytest.mark.parametrize("rule", RULES)
 def test_a_saved_dispatcher_routes_alike(rule, tmp_path):
     X = pd.DataFrame(np.round(skewed(1000)), columns=list("abcde")).astype(np.float32)
-    model = bwca.Dispatcher(5, 2, share_max=np.full(5, 0.5), rule=rule, random_state=1).fit(X)
+    shares = np.full(5, 0.5) if rule in RULES[:2] else None
+    model = bwca.Dispatcher(5, 2, share_max=shares, rule=rule, random_state=1).fit(X)
     model.save(tmp_path / "router")
     assert [path.name for path in tmp_path.iterdir()] == ["router"]
     for copy in (bwca.Dispatcher.load(tmp_path / "router"), pickle.loads(pickle.dumps(model))):
@@ -159,3 +160,36 @@ def test_bad_rows_are_named(rule):
             call(X)
     with pytest.raises(ValueError, match="features"):
         model.route(X[:, :2])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"balance": 0, "share_max": 0.5}, "not both"),
+        ({"balance": 0.1, "share_min": 0.1, "rule": "neighbor"}, "not both"),
+        ({"balance": 0, "rule": "lsh"}, "cannot keep"),
+        ({"share_max": 0.3, "rule": "tree"}, "cannot keep"),
+        ({"balance": "5"}, "percentage"),
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        bwca.Dispatcher(4, **options).fit(skewed(100))
+
+
+def test_balance_may_be_a_percentage_and_is_a_tenth_by_default():
+    X = skewed(400)
+    assert bwca.Dispatcher(4, balance="5%", random_state=0).fit(X).loads_.max() == 105
+    assert bwca.Dispatcher(4, random_state=0).fit(X).loads_.max() == 110
+
+
+def test_the_hash_learns_from_the_sample_that_was_asked_for():
+    X = skewed(6000)
+    model = bwca.Dispatcher(4, rule="lsh", sample_size=6000).fit(X)
+    np.testing.assert_allclose(model._rule.origin, X.mean(axis=0))
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_dispatcher_of_format_1_can_be_fitted_again(rule):
+    model = bwca.Dispatcher.load(Path(__file__).parent / "format-1" / f"{rule}.npz")
+    assert model.fit(skewed(100)).loads_.sum() == 100 * model.n_replicas

@@ -43,3 +43,15 @@ def test_the_errors_are_those_of_predicting_with_each_shard_down():
     model = bwca.DispatchedRegressor(LinearRegression(), dispatcher).fit(X_train, y_train)
     errors = [np.mean((model.predict(X_test, down=d) - y_test) ** 2) for d in ([], 0, 1, 2, 3)]
     assert (row.error, row.error_after_loss) == pytest.approx((errors[0], max(errors[1:])))
+
+
+def test_the_seed_reaches_a_dispatcher_that_has_none():
+    X = np.random.default_rng(0).exponential(size=(200, 2))
+    dispatcher, options = bwca.Dispatcher(4, rule="tree"), {"replicas": [1], "random_state": 0}
+    first, second = (
+        bwca.tune_dispatch(LinearRegression(), X, np.sin(X), dispatcher, balances=[None], **options)
+        for _ in range(2)
+    )
+    assert (first.table, dispatcher.random_state) == (second.table, None)
+    with pytest.raises(ValueError, match="keeps no balance"):
+        bwca.tune_dispatch(LinearRegression(), X, np.sin(X), dispatcher)

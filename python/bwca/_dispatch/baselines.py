@@ -14,6 +14,8 @@ _COORDINATES_AT_ONCE = 2**16
 
 
 class Baseline(Rule):
+    takes_limits = False
+
     @abstractmethod
     def _first_shard(self, points: Points, setting: Setting, turn: int) -> Indices: ...
 
@@ -103,10 +105,14 @@ class HashRule(SpatialBaseline):
     offsets: NDArray[np.float64]
     factors: Indices
 
+    @staticmethod
+    def usual_sample_size(n_shards: int) -> int:
+        return max(4096, n_shards)
+
     @classmethod
     def learn(cls, training: Training) -> "HashRule":
         setting, rng = training.setting, training.rng
-        sample = embedded(training.draw(min(training.sample_size, 4096)), setting.metric)
+        sample = embedded(training.draw(training.sample_size), setting.metric)
         origin = sample.mean(axis=0, dtype=np.float64)
         directions = rng.normal(size=(sample.shape[1], _PROJECTIONS))
         offsets, factors = rng.random(_PROJECTIONS), rng.integers(2**62, size=_PROJECTIONS)

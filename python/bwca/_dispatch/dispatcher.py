@@ -30,6 +30,7 @@ RULES: dict[str, type[Rule]] = {
 }
 _FORMAT = "bwca dispatcher"
 _VERSION = 1
+_USUAL_BALANCE = 0.1
 
 
 def _turn(points: Points, first_row: int) -> int:
@@ -45,17 +46,19 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
     n_shards : int, default=8
     n_replicas : int, default=1
         Each point goes to this many distinct shards.
-    balance : float or None, default=0.1
-        How far a shard's load may be from even, as a fraction. None sets no limit.
+    balance : float, str or None, default="auto"
+        How far a shard's load may be from even, as 0.05 or "5%". None sets no limit. "auto" is 10%,
+        unless shares are given or the rule takes no limits.
     share_min, share_max : float or array of shape (n_shards,), optional
-        Limits instead on the fraction of the points that each shard holds.
+        Limits on the fraction of the points that each shard holds, in place of `balance`.
     metric : {"euclidean", "cosine"}, default="euclidean"
     rule : {"price", "neighbor", "random", "tree", "lsh"}, default="price"
         "price" takes the nearest centers, once each has added the price that keeps its load within
-        the limits. "neighbor" follows the nearest point of a sample. The others are baselines.
+        the limits. "neighbor" follows the nearest point of a sample. The others are baselines,
+        and take no limits.
     sample_size : int, optional
         The points that the centers or the index are learned from. By default 50,000, or 200 for
-        each shard if that is more.
+        each shard if that is more; for "lsh", 4,096.
     random_state, n_jobs, verbose
         As in `KMedian`.
 
@@ -78,7 +81,7 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
         self,
         n_shards: int = 8,
         n_replicas: int = 1,
-        balance: float | None = 0.1,
+        balance: float | str | None = "auto",
         *,
         share_min: ArrayLike | None = None,
         share_max: ArrayLike | None = None,
@@ -113,8 +116,8 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
         if replicas > k:
             raise ValueError(f"n_replicas={replicas} distinct shards are more than n_shards={k}")
         metric = _checks.choice("metric", self.metric, ("euclidean", "cosine"))
-        kind = RULES[_checks.choice("rule", self.rule, RULES)]
-        size = max(50_000, 200 * k) if self.sample_size is None else self.sample_size
+        kind = self._kind()
+        size = kind.usual_sample_size(k) if self.sample_size is None else self.sample_size
         size = _checks.count("sample_size", size, least=k)
         limits, points, seed = self._limits(k, replicas), as_points(X), seed_from(self.random_state)
         if len(points) < k:
@@ -143,8 +146,27 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
                     f"{name} adds up to {k * shares.mean():g} over the shards, "
                     f"but their shares add up to n_replicas={replicas}"
                 )
-        balance = None if self.balance is None else _checks.number("balance", self.balance)
-        return Limits(balance, least, most)
+        return Limits(self._balance(), least, most)
+
+    def _kind(self) -> type[Rule]:
+        return RULES[_checks.choice("rule", self.rule, RULES)]
+
+    def _balance(self) -> float | None:
+        """The one that is to hold. A limit that the fit would ignore is refused."""
+        has_shares = self.share_min is not None or self.share_max is not None
+        is_usual = isinstance(self.balance, str) and self.balance == "auto"
+        balance = (
+            None if is_usual or self.balance is None else _checks.share("balance", self.balance)
+        )
+        if not self._kind().takes_limits:
+            if has_shares or balance is not None:
+                raise ValueError(
+                    f"the rule {self.rule} cannot keep a balance or shares; price and neighbor can"
+                )
+            return None
+        if has_shares and balance is not None:
+            raise ValueError("give balance, or share_min and share_max, but not both")
+        return _USUAL_BALANCE if is_usual and not has_shares else balance
 
     def _keep(self, rule: Rule, loads: Indices) -> None:
         """Later changes of the parameters do not reach a fitted rule."""
@@ -244,7 +266,13 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
     @classmethod
     def _from_archive(cls, header: dict[str, Any], arrays: dict[str, Any]) -> "Dispatcher":
         dispatcher, loads = cls(**header["parameters"]), arrays.pop("loads")
-        dispatcher._keep(RULES[dispatcher.rule](**arrays), loads)
+        kind = RULES[dispatcher.rule]
+        # Version 0.1.0 saved limits that it had ignored, and that a new fit would refuse.
+        if not kind.takes_limits:
+            dispatcher.balance = dispatcher.share_min = dispatcher.share_max = None
+        if dispatcher.share_min is not None or dispatcher.share_max is not None:
+            dispatcher.balance = None
+        dispatcher._keep(kind(**arrays), loads)
         dispatcher.n_features_in_ = header["n_features"]
         if header["feature_names"] is not None:
             dispatcher.feature_names_in_ = np.array(header["feature_names"], object)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,6 +72,12 @@ class Training:
 
 class Rule(ABC):
     """A dataclass of arrays, which are all that is saved."""
+
+    takes_limits: ClassVar[bool] = True
+
+    @staticmethod
+    def usual_sample_size(n_shards: int) -> int:
+        return max(50_000, 200 * n_shards)
 
     @classmethod
     @abstractmethod

@@ -83,7 +83,7 @@ def _measure(model: Any, X: Any, y: Any) -> DispatchSetting:
     shards = dispatcher.route(as_table(X))
     loads = np.bincount(shards.ravel(), minlength=dispatcher.n_shards)
     return DispatchSetting(
-        dispatcher.balance,
+        dispatcher._balance(),
         dispatcher.n_replicas,
         error=float(first.mean()),
         imbalance=float(loads.max() / loads.mean() - 1),
@@ -98,7 +98,7 @@ def tune_dispatch(
     y: ArrayLike,
     n_shards: int | Dispatcher = 8,
     *,
-    balances: Sequence[float | None] = (0, 0.1, 0.5, None),
+    balances: Sequence[float | str | None] = (0, 0.1, 0.5, None),
     replicas: Sequence[int] = (1, 2, 3),
     cost: Callable[[DispatchSetting], float] | None = None,
     held_out: float = 0.25,
@@ -112,7 +112,8 @@ def tune_dispatch(
     estimator
         A scikit-learn classifier or regressor.
     n_shards
-        At least 2; or a `Dispatcher`, whose other parameters are then kept.
+        At least 2; or a `Dispatcher`, whose other parameters are then kept. If it has no
+        `random_state`, it gets this call's.
     replicas
         Those that leave no shard to spare are left out.
     cost
@@ -121,12 +122,16 @@ def tune_dispatch(
         The share of the rows that the figures are measured on.
     """
     seed = seed_from(random_state) % 2**32
-    base = n_shards if isinstance(n_shards, Dispatcher) else Dispatcher(n_shards, random_state=seed)
+    base = n_shards if isinstance(n_shards, Dispatcher) else Dispatcher(n_shards)
+    if base.random_state is None:
+        base = clone(base).set_params(random_state=seed)
     if base.share_min is not None or base.share_max is not None:
         raise ValueError("share_min and share_max would override the balances that are to be tried")
     grid = list(itertools.product([r for r in replicas if r < base.n_shards], balances))
     if not grid:
         raise ValueError("there must be a balance to try, and more shards than replicas")
+    if not base._kind().takes_limits and any(balance is not None for balance in balances):
+        raise ValueError(f"the rule {base.rule} keeps no balance; pass balances=[None]")
     X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=held_out, random_state=seed)
     kind = DispatchedClassifier if is_classifier(estimator) else DispatchedRegressor
     dispatchers = [clone(base).set_params(n_replicas=r, balance=b) for r, b in grid]
