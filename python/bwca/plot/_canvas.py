@@ -1,5 +1,6 @@
 """What pictures share: axes, colours, and a place in the plane for each point."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,8 +30,13 @@ def legend_beside(ax: Axes) -> None:
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
+def _rounded_up(gap: float) -> float:
+    """So that a plan without a proof never shows a gap of 0.00%."""
+    return max(1, math.ceil(1e4 * gap)) / 1e4
+
+
 def cost_title(cost: float, gap: float | None, is_optimal: bool) -> str:
-    proof = "" if gap is None else ", optimal" if is_optimal else f", gap {gap:.2%}"
+    proof = "" if gap is None else ", optimal" if is_optimal else f", gap {_rounded_up(gap):.2%}"
     return f"cost {cost:,.7g}{proof}"
 
 
@@ -48,6 +54,9 @@ def lay_out(model: Any, X: Any, coordinates: ArrayLike | None) -> Layout:
     if model.metric not in POINT_METRICS:
         return _lay_out_sites(model, X, coordinates)
     points, centers = as_table(X), model.cluster_centers_
+    if coordinates is not None:
+        places = _places(coordinates, len(model.labels_))
+        return Layout(places, _among_members(model, points, places), ("", ""))
     if model.metric == "haversine":
         return Layout(
             points[:, ::-1], centers[:, ::-1], ("longitude", "latitude"), map_aspect(points)
@@ -57,6 +66,31 @@ def lay_out(model: Any, X: Any, coordinates: ArrayLike | None) -> Layout:
         return Layout(points, centers, (names[0], names[1]), 1, model.metric == "euclidean")
     points, centers = (embedded(places, model.metric) for places in (points, centers))
     return projected(points, centers, "principal axis")
+
+
+def _places(coordinates: ArrayLike, n: int) -> NDArray[np.floating]:
+    places = as_table(coordinates, "coordinates")
+    if places.shape != (n, 2) or not np.isfinite(places).all():
+        raise ValueError(f"coordinates must be a finite x and y for each of the {n} points")
+    return places
+
+
+def _among_members(
+    model: Any, points: NDArray[np.floating], places: NDArray[np.floating]
+) -> NDArray[np.floating]:
+    """Each center at the point that it stands on, or else amid its members; NaN without any."""
+    if len(points) != len(places):
+        raise ValueError(f"X has {len(points)} points, but the model was fitted to {len(places)}")
+    labels, k = np.asarray(model.labels_), model.n_clusters_
+    sums = [np.bincount(labels + 1, values, k + 1)[1:] for values in (*places.T, None)]
+    centers = np.column_stack(sums[:2]) / np.where(sums[2] > 0, sums[2], np.nan)[:, np.newaxis]
+    beneath = np.flatnonzero((labels >= 0) & (np.asarray(model.distances_) == 0))
+    centers[labels[beneath]] = places[beneath]
+    for cluster, row in enumerate(getattr(model, "center_indices_", ())):
+        # The index may be that of a candidate.
+        if 0 <= row < len(points) and np.array_equal(points[row], model.cluster_centers_[cluster]):
+            centers[cluster] = places[row]
+    return centers
 
 
 def map_aspect(lat_lon: NDArray[np.floating]) -> float:
@@ -78,11 +112,9 @@ def _lay_out_sites(model: Any, X: Any, coordinates: ArrayLike | None) -> Layout:
     with running(model.n_jobs) as run:
         source = pose(X, model.metric, model.direction, run).source
         if coordinates is not None:
-            places = as_table(coordinates, "coordinates")
-            if places.shape != (n, 2) or source.n_sites != n:
-                raise ValueError(
-                    f"coordinates must be x and y for each of {n} points that are sites"
-                )
+            if source.n_sites != n:
+                raise ValueError("coordinates need a matrix whose points are also its sites")
+            places = _places(coordinates, n)
             return Layout(places, places[centers], ("", ""))
         others = np.linspace(0, source.n_sites - 1, _LANDMARKS).astype(np.int64)
         table = _core.distance_table(source, np.arange(n), np.r_[centers, others], run).T

@@ -27,7 +27,7 @@ def _colours(centers: NDArray[np.floating]) -> NDArray[np.float64]:
     chosen = []
     for place, uses in zip(centers, nearest_use, strict=True):
         chosen.append(colour := int(uses.argmax()))
-        nearest_use[:, colour] = np.minimum(nearest_use[:, colour], np.hypot(*(centers - place).T))
+        nearest_use[:, colour] = np.fmin(nearest_use[:, colour], np.hypot(*(centers - place).T))
     return np.asarray(palette[chosen])
 
 
@@ -36,9 +36,9 @@ def clusters(
 ) -> Axes:
     """Draw the points that a model was fitted to, its centers, and each cluster's radius.
 
-    A radius is a line to the farthest point, and a circle too where the picture is to scale. Many
-    dimensions are projected onto their two principal axes. A graph or a matrix is drawn at its
-    `coordinates`, or without them by projecting its distances.
+    A radius is a line to the farthest point, and a circle too where the picture is to scale. Points
+    and nodes are drawn at their `coordinates`, if given, and a center that stands on no point amid
+    its cluster. Otherwise many dimensions, or a graph's or a matrix's distances, are projected.
     """
     check_is_fitted(model, "labels_")
     layout, labels = lay_out(model, X, coordinates), np.asarray(model.labels_)
@@ -93,7 +93,8 @@ def _draw_centers(ax: Axes, centers: Floats, n_fixed: int) -> None:
             x, y = some.T
             ax.scatter(x, y, size, "white", edgecolors="black", marker=marker, zorder=3, label=name)
     for cluster, (x, y) in enumerate(centers if is_numbered else ()):
-        ax.text(x, y, str(cluster), ha="center", va="center_baseline", size=7, zorder=4)
+        if not np.isnan(x):
+            ax.text(x, y, str(cluster), ha="center", va="center_baseline", size=7, zorder=4)
 
 
 def cost_curve(models: Sequence[Any], *, ax: Axes | None = None) -> Axes:

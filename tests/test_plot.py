@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import bwca
+from bwca.plot._canvas import cost_title
+
+RNG = np.random.default_rng(0)
+X, XY = RNG.random((30, 5)), 100 + RNG.random((30, 2))
+
+
+def drawn(model, points):
+    """The places of the points, and of the centers."""
+    ax = bwca.plot.clusters(model.fit(points), points, coordinates=XY, ax=Figure().subplots())
+    ax.figure.canvas.draw()
+    assert not ax.patches  # A circle would claim that the picture is to scale.
+    return np.asarray(ax.collections[0].get_offsets()), [text.get_position() for text in ax.texts]
+
+
+@pytest.mark.parametrize(
+    ("metric", "width"), [("euclidean", 5), ("euclidean", 2), ("cosine", 3), ("haversine", 2)]
+)
+def test_points_and_medoids_are_drawn_at_the_coordinates(metric, width):
+    model = bwca.KMedian(3, metric=metric, random_state=0)
+    points, centers = drawn(model, X[:, :width])
+    assert sorted(points.tolist()) == sorted(XY.tolist())
+    np.testing.assert_array_equal(centers, XY[model.center_indices_])
+
+
+def test_other_centers_are_drawn_on_their_point_or_amid_their_cluster():
+    model = bwca.KMeans(4, fixed_centers=[X[7], np.full(5, 99)], random_state=0)
+    _, centers = drawn(model, X)
+    means = [XY[model.labels_ == cluster].mean(axis=0) for cluster in (2, 3)]
+    np.testing.assert_allclose(centers, [XY[7], *means])
+
+
+@pytest.mark.parametrize("places", [XY[1:], X, XY * np.nan])
+def test_bad_coordinates_are_refused(places):
+    with pytest.raises(ValueError, match="x and y for each of the 30 points"):
+        bwca.plot.clusters(bwca.KMeans(2).fit(X), X, coordinates=places, ax=Figure().subplots())
+
+
+def test_a_gap_is_never_rounded_away():
+    assert cost_title(5, 2e-6, False) == "cost 5, gap 0.01%"
