@@ -15,6 +15,8 @@ def cluster(
         raise ValueError("--scheduler goes with --engine dask")
     if picture.coordinates is not None and picture.plot is None:
         raise ValueError("--coordinates goes with --plot")
+    if picture.coordinates is not None and goal.is_range:
+        raise ValueError("--coordinates does not go with -k A:B, whose picture is of the costs")
     if not spread.more and spread.engine is None:
         _cluster_one_file(goal, given, output, picture, jobs)
         return

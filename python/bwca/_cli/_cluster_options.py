@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bwca._cli._options import SPEC, Plot, panel
+from bwca._cli._options import SPEC, Plot, panel, share
 
 
 class Objective(str, Enum):
@@ -75,7 +75,8 @@ class Goal:
         str | None, _limits("The most load of a cluster, or of each in turn.", metavar="A[,B,...]")
     ] = None
     balance: Annotated[
-        float | None, _limits("How far a load may be from even; 0.05 is 5%.", metavar="FRACTION")
+        float | None,
+        _limits("How far a load may be from even, as 0.05 or 5%.", metavar="SHARE", parser=share),
     ] = None
     replicas: Annotated[
         int | None, _limits("Each point joins this many distinct clusters.", metavar="N")
@@ -127,5 +128,5 @@ class Picture:
     plot: Plot = None
     coordinates: Annotated[
         Path | None,
-        panel("Output")("For --plot: the id, x and y of each node of a network.", metavar="FILE"),
+        panel("Output")("For --plot: the id, x and y of each point or node.", metavar="FILE"),
     ] = None

@@ -19,14 +19,15 @@ def report_range(problem: Problem, models: list[Any], output: Output, plot: Path
     names = "n_clusters", "cost", "lower_bound", "gap"
     columns = {name: [getattr(model, f"{name}_") for model in models] for name in names}
     if output.out is not None:
-        types = dict.fromkeys(names, "DOUBLE") | {"n_clusters": "BIGINT"}
-        write_table(output.out, [Column(n, np.array(columns[n], object), types[n]) for n in names])
+        figures = {name: np.ma.masked_invalid(np.array(columns[name], float)) for name in names}
+        figures["n_clusters"] = np.ma.array(columns["n_clusters"])
+        write_table(output.out, [Column.of(name, figures[name]) for name in names])
     if plot is not None:
         write_picture(plot, partial(bwca.plot.cost_curve, models))
     if output.json:
         record = input_record(problem)
         del record["ids"]
-        print_json(record | columns)
+        print_json(record | columns | {"optimal": [model.optimal_ for model in models]})
         return
     print_heading(problem)
     rows = [["centers", "cost", "saved by the last", "no plan beats", "gap"]]

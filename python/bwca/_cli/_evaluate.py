@@ -30,7 +30,7 @@ def evaluate(
     sites = problem.sites["--centers"]
     with problem.in_users_terms(), working("Scoring the centers"):
         result = problem.evaluate(
-            sites.for_solver, within=within, unreachable=given.unreachable, n_jobs=jobs
+            sites.for_solver, within=within, unreachable=given.unreachable or "error", n_jobs=jobs
         )
     loads, served = result.loads, result.labels >= 0
     if problem.demand is not None:

@@ -47,7 +47,7 @@ def fit_plans(goal: Goal, given: Input, problem: Problem, jobs: int | None) -> I
         )
         if objective != "means":
             model.direction = problem.direction
-        if objective in ("center", "median"):
+        if objective != "means" and given.unreachable is not None:
             model.unreachable = given.unreachable
         # Each fit of a range may end before its own bar would appear.
         model.verbose &= not goal.is_range

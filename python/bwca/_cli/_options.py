@@ -22,6 +22,16 @@ def panel(title: str) -> Callable[..., Any]:
     return option
 
 
+def share(text: str) -> float:
+    """Reads 0.05 or 5%."""
+    from bwca import _checks
+
+    try:
+        return _checks.share("it", text if text.rstrip().endswith("%") else float(text))
+    except ValueError:
+        raise typer.BadParameter(f"give a share such as 0.05 or 5%, not {text!r}") from None
+
+
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Offer the fields of a command's dataclass parameters as its own options."""
     groups: dict[str, Any] = {}
@@ -135,8 +145,9 @@ class Input(Source):
         Direction, _input("Whether points travel to a center, or are served from it.")
     ] = Direction.TO_CENTER
     unreachable: Annotated[
-        Unreachable, _input("What to do about points that cannot be served.")
-    ] = Unreachable.ERROR
+        Unreachable | None,
+        _input("For points that cannot be served: error by default, but skip for cover."),
+    ] = None
 
 
 @dataclass(frozen=True)

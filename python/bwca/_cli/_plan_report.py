@@ -101,7 +101,7 @@ def _claim(plan: Plan) -> str:
     if plan.objective == "center" and model.radius is not None:
         fewest = math.ceil(bound)
         reach = f"No plan with fewer than {count(fewest, 'center')} reaches {figure(model.radius)}"
-        return f"{reach}, so this one is optimal." if fewest >= cost else f"{reach}."
+        return f"{reach}, so this one is optimal." if model.optimal_ else f"{reach}."
     if plan.objective == "cover" and not model.optimal_:
         most = model.covered_weight_ + (cost - bound)
         gap = margin(model.covered_weight_, most)

@@ -53,6 +53,9 @@ def print_clusters(k: int, columns: Sequence[tuple[str, Iterable[object]]], n_le
 
 
 def print_json(record: dict[str, Any]) -> None:
+    """Beside `optimal` goes the `status` that it means."""
+    if "optimal" in record:
+        record = record | {"status": np.where(record["optimal"], "optimal", "feasible")}
     print(json.dumps(_plain(record), allow_nan=False))
 
 

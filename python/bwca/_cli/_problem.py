@@ -19,7 +19,7 @@ from bwca.io._file import File, ReadError
 from bwca.io._ids import Ids, locate, unique_ids
 from bwca.io._points import geographic_columns
 from bwca.io._read import Options, load
-from bwca.io._wording import count, named
+from bwca.io._wording import count, listing, named
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,6 @@ class Problem:
 
     def places(self, path: Path, given: Input) -> NDArray[np.floating]:
         """Where to draw each point, from a table of ids and two coordinates."""
-        if self.dataset.has_coordinates:
-            raise ValueError("--coordinates is for a network or a matrix; points have their own")
         table = read_table(File(path, given.encoding), decimal=given.decimal)
         lon_lat = (geographic_columns(table) or [])[::-1]
         axes = lon_lat or table.search(("x",)) + table.search(("y",))
@@ -120,9 +118,16 @@ def _read_problem(given: Input, site_flags: dict[str, str | None], labels: str |
     )
 
 
-def load_points(source: Source, labels: str | None) -> Problem:
-    """For subcommands that group the points and place no centers among other sites."""
+def load_points(source: Source, labels: str | None, *, only_distances: bool = False) -> Problem:
+    """For subcommands that group or order the points, and place no centers among other sites.
+
+    A file that restricts its routes is refused, unless the caller wants `only_distances`.
+    """
     problem = load_problem(Input(**vars(source)), {}, labels)
+    if (rules := problem.dataset.route_rules) and not only_distances:
+        raise ValueError(
+            f"{source.path} has {listing(rules)}, so a plain round trip would not solve its problem"
+        )
     if not np.array_equal(problem.point_ids, problem.site_ids):
         raise ValueError(f"the rows and the columns of {source.path} must be the same points")
     return problem

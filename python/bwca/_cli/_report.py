@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from bwca._cli._writing import Column, is_parquet, write_table
 from bwca.io._ids import Ids
 from bwca.io._table import Floats, Indices
 from bwca.io._wording import named
+
+if TYPE_CHECKING:
+    from bwca.io._parquet import ParquetTable
 
 _COORDINATES_SHOWN = 3
 _STATISTICS = {
@@ -183,17 +186,19 @@ def _place_names(problem: Problem, centers: Sites) -> list[str] | None:
 def input_columns(problem: Problem, typed: bool) -> list[Column]:
     """A table of points keeps all its columns; other input gives an id and a weight.
 
-    Cells stay as they were spelled, unless the output is `typed` and they were read as numbers.
+    If the output is `typed`, Parquet keeps its types, and text that was read as numbers is numbers.
     """
     table = problem.reading.table
     columns = []
     if table is not None and problem.dataset.columns and table.file.kind != "npy":
+        numbers, rows = problem.reading.numbers if typed else {}, np.arange(table.n_rows)
         for c in table.columns:
-            name = table.names[c] or f"column{c + 1}"
-            if typed and c in problem.reading.numbers and c not in table.types:
-                columns.append(Column.of(name, problem.reading.numbers[c]))
+            if typed and table.file.kind == "parquet":
+                source = cast("ParquetTable", table)
+                columns.append(Column(source.stored.field(c).name, rows, True, (source, c)))
             else:
-                columns.append(Column(name, table.text(c), table.types.get(c, "VARCHAR")))
+                values = numbers[c] if c in numbers else table.spelled(c)
+                columns.append(Column(table.names[c] or f"column{c + 1}", values, True))
     if not columns or problem.reading.id_column is None:
         name = "row" if columns else "id"
         columns.insert(0, Column.of(name, problem.point_ids))
@@ -204,7 +209,7 @@ def input_columns(problem: Problem, typed: bool) -> list[Column]:
 
 def labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
     served = assignment.labels >= 0
-    center_ids = np.array([*map(str, assignment.centers.ids), ""], object)
+    center_ids = np.array([*map(str, assignment.centers.ids), None], object)
     columns = input_columns(assignment.problem, typed)
     # The names of further replicas get their numbers when the table is written.
     for labels, distances in zip(assignment.clusters.T, assignment.reaches.T, strict=True):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bwca._cli._options import Columns, Decimal, Encoding, Header, Jobs, Json, Plot, panel
+from bwca._cli._options import Columns, Decimal, Encoding, Header, Jobs, Json, Plot, panel, share
 
 _shards = panel("Shards")
 _input = panel("Input")
@@ -25,7 +25,7 @@ class Sharding:
     ] = None
     balance: Annotated[
         float | None,
-        _shards("How far a load may be from even; 0.1 by default.", metavar="FRACTION"),
+        _shards("How far a load may be from even; 10% by default.", metavar="SHARE", parser=share),
     ] = None
     rule: Annotated[
         str | None, _shards("price (default), neighbor, random, tree or lsh.", metavar="NAME")
@@ -33,7 +33,9 @@ class Sharding:
     router: Annotated[
         Path | None, _shards("Use a saved router instead of learning one.", metavar="FILE")
     ] = None
-    seed: Annotated[int, _shards("The same seed gives the same shards.", metavar="N")] = 0
+    seed: Annotated[
+        int | None, _shards("The same seed gives the same shards; 0 by default.", metavar="N")
+    ] = None
     metric: Annotated[str | None, _input("euclidean (default) or cosine.", metavar="NAME")] = None
     columns: Columns = None
     header: Header = None

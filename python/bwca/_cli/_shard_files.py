@@ -4,7 +4,6 @@ import gzip
 import io
 import operator
 import re
-import tempfile
 from abc import ABC, abstractmethod
 from pathlib import Path
 
@@ -52,7 +51,8 @@ class _TextFiles(ShardFiles):
         assert batch.rows is not None
         assert self._batches.layout is not None
         names, delimiter = self._batches.layout.names, self._batches.layout.delimiter
-        header = _line_of(names, delimiter) if any(names) else ""
+        titles = names if self._verbatim else as_text(names)
+        header = _line_of(titles, delimiter) if any(names) else ""
         safe = batch.rows if self._verbatim else _without_formulas(batch.rows, delimiter)
         if safe is not batch.rows:
             self.n_guarded += sum(map(operator.is_not, safe, batch.rows))
@@ -64,7 +64,7 @@ class _TextFiles(ShardFiles):
 
 
 def _line_of(cells: list[str], delimiter: str) -> str:
-    return as_lines([[cell] for cell in as_text(cells)], delimiter)
+    return as_lines([[cell] for cell in cells], delimiter)
 
 
 def _without_formulas(lines: list[str], delimiter: str) -> list[str]:
@@ -75,7 +75,7 @@ def _without_formulas(lines: list[str], delimiter: str) -> list[str]:
 
     def safe(line: str) -> str:
         cells = next(split_rows([line], delimiter))[1]
-        return line if as_text(cells) == cells else _line_of(cells, delimiter)
+        return line if as_text(cells) == cells else _line_of(as_text(cells), delimiter)
 
     return [safe(line) if risky.search(line) else line for line in lines]
 
@@ -100,32 +100,21 @@ class _NpyFiles(ShardFiles):
 
 
 class _ParquetFiles(ShardFiles):
-    """Parquet cannot be appended to, so each batch leaves pieces that are joined at the end."""
+    """Parquet cannot be appended to, so a shard's rows wait in a file of Arrow streams."""
 
     def __init__(self, batches: Batches, folder: Path, k: int) -> None:
         super().__init__(batches, folder, k, ".parquet")
-        self._pieces = Path(tempfile.mkdtemp(dir=folder.parent))
-        self._n_batches = 0
-        self._names: list[str] = []
-
-    def _piece(self, shard: int, batch: int) -> Path:
-        return self._pieces / f"{shard}-{batch}.parquet"
 
     def _append(self, batch: Batch, rows: list[Indices]) -> None:
-        from bwca.io._sql import ParquetBatch
+        from bwca.io._parquet import ParquetTable
 
-        assert isinstance(batch.table, ParquetBatch)
-        for shard, some in enumerate(rows):
-            batch.table.save(some, self._piece(shard, self._n_batches))
-        self._names = batch.table.stored_names
-        self._n_batches += 1
+        assert isinstance(batch.table, ParquetTable)
+        self._table = batch.table
+        batch.table.spool(rows, [path.with_suffix(".arrows") for path in self.paths])
 
     def finish(self) -> None:
-        from bwca.io._sql import join_parquet
-
-        for shard, path in enumerate(self.paths):
-            pieces = [self._piece(shard, batch) for batch in range(self._n_batches)]
-            join_parquet(pieces, self._names, path)
+        for path in self.paths:
+            self._table.unspool(path.with_suffix(".arrows"), path)
 
 
 def shard_files(batches: Batches, folder: Path, k: int, verbatim: bool) -> ShardFiles:

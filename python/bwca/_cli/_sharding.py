@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import sys
 import tempfile
 import warnings
@@ -15,28 +14,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 import bwca
+from bwca._cli._figures import UP, figure
 from bwca._cli._messages import in_flags_terms
 from bwca._cli._printing import print_json, print_lines, print_table, working
 from bwca._cli._shard import Sharding
 from bwca._cli._shard_files import shard_files
+from bwca._cli._shard_folder import MANIFEST, ROUTER, publish, replaceable_files
 from bwca._cli._writing import check_targets, write_picture
 from bwca._run import progress
 from bwca.io._batches import Batch, Batches
 from bwca.io._read import Options
 from bwca.io._wording import count, listing
 
-_ROUTER = "router.npz"
-_MANIFEST = "manifest.json"
-_SHARD = re.compile(r"shard-\d+(\.\w+)+")
 _SAMPLE_VALUES = 2**25
 _SAMPLE_ROWS = 300_000
 
 
 def run(asked: Sharding) -> None:
     out = asked.out.resolve()
-    _check_folder(asked, out)
-    check_targets({"--plot": asked.plot}, [asked.path])
+    _check_targets(asked, out)
     dispatcher = _dispatcher(asked)
+    balance = None if asked.router else dispatcher._balance()
     options = Options(
         metric="cosine" if dispatcher.metric == "cosine" else "euclidean",
         columns=asked.columns,
@@ -48,45 +46,44 @@ def run(asked: Sharding) -> None:
     with tempfile.TemporaryDirectory(prefix=".bwca-unfinished-", dir=out.parent) as scratch:
         draft = Path(scratch, "new")
         draft.mkdir()
-        batches = Batches(asked.path, options, Path(scratch))
+        batches = Batches(asked.path, options)
         with in_flags_terms(bwca.io.ReadError):
             if asked.router is None:
-                _learn(dispatcher, batches, asked.seed)
+                _learn(dispatcher, batches, balance, asked.seed or 0)
             record = _write(dispatcher, batches, draft, asked.verbatim)
-        _check_folder(asked, out)
-        if out.exists():
-            out.rename(Path(scratch, "old"))
-        draft.rename(out)
+        publish(draft, out, asked.overwrite)
+    _warn_if_uneven(record["loads"], balance)
     if asked.plot is not None:
         write_picture(asked.plot, partial(bwca.plot.loads, record["loads"]))
     print_json(record) if asked.json else _summarise(asked, record)
 
 
-def _check_folder(asked: Sharding, out: Path) -> None:
-    if not out.parent.is_dir():
-        raise ValueError(f"--out: there is no folder {out.parent}")
-    if out.exists() and not out.is_dir():
-        raise ValueError(f"--out {asked.out} is a file, and not a folder")
+def _check_targets(asked: Sharding, out: Path) -> None:
     if Path.cwd().is_relative_to(out) or asked.path.resolve().is_relative_to(out):
         raise ValueError(f"--out {asked.out} holds the input or the working folder; name a new one")
-    names = sorted(path.name for path in out.iterdir()) if out.exists() else []
-    others = [n for n in names if n not in (_ROUTER, _MANIFEST) and not _SHARD.fullmatch(n)]
-    if others:
-        raise ValueError(f"--out {asked.out} holds {listing(others[:3])}; name a new folder")
-    if names and not asked.overwrite:
-        raise ValueError(f"--out {asked.out} already holds shards; --overwrite replaces them")
+    if asked.plot is not None and asked.plot.resolve() == out:
+        raise ValueError("--out and --plot must name different places")
+    replaceable_files(out, asked.overwrite)
+    check_targets({"--plot": asked.plot}, [asked.path, asked.router or asked.path])
 
 
 def _dispatcher(asked: Sharding) -> "bwca.Dispatcher":
     flags = {"n_shards": asked.k, "n_replicas": asked.replicas, "balance": asked.balance}
-    given: dict[str, Any] = flags | {"rule": asked.rule, "metric": asked.metric}
+    given: dict[str, Any] = flags | {
+        "rule": asked.rule,
+        "metric": asked.metric,
+        "random_state": asked.seed,
+    }
     given = {name: value for name, value in given.items() if value is not None}
     if asked.router is not None and given:
-        raise ValueError("--router already sets the shards, replicas, balance, rule and metric")
+        raise ValueError(
+            "--router already sets the shards, replicas, balance, rule, metric and seed"
+        )
     if asked.router is None and asked.k is None:
         raise ValueError("say how many shards to make, with -k")
     if asked.router is None:
-        return bwca.Dispatcher(**given, random_state=asked.seed, n_jobs=asked.jobs)
+        given.setdefault("random_state", 0)
+        return bwca.Dispatcher(**given, n_jobs=asked.jobs)
     dispatcher = bwca.Dispatcher.load(asked.router)
     dispatcher.n_jobs = asked.jobs
     return dispatcher
@@ -104,7 +101,9 @@ def _in_progress(batches: Batches, stage: str, metric: str) -> Iterator[Batch]:
             show(f"{stage}: {n_rows:,} rows", 0)
 
 
-def _learn(dispatcher: "bwca.Dispatcher", batches: Batches, seed: int) -> None:
+def _learn(
+    dispatcher: "bwca.Dispatcher", batches: Batches, balance: float | None, seed: int
+) -> None:
     """Fit to the rows that draw the lowest numbers."""
     rng = np.random.default_rng(seed)
     parts: list[NDArray[np.floating]] = []
@@ -120,10 +119,10 @@ def _learn(dispatcher: "bwca.Dispatcher", batches: Batches, seed: int) -> None:
         if len(draws) > 1.5 * size:
             parts, draws = [np.concatenate(parts)[draws < limit]], draws[draws < limit]
     sample = np.concatenate(parts)[draws < limit]
-    if len(sample) < n_rows and dispatcher.balance is not None and dispatcher.balance > 0:
+    if len(sample) < n_rows and balance:
         # The loads of all rows differ from the sample's, by up to three standard errors or so.
         error = 3.5 * math.sqrt(dispatcher.n_shards / dispatcher.n_replicas / len(sample))
-        dispatcher.balance = max(0, dispatcher.balance - error)
+        dispatcher.balance = max(0, balance - error)
     with working("Learning the shards"):
         dispatcher.fit(sample)
 
@@ -146,7 +145,7 @@ def _write(
             "got a leading apostrophe; --verbatim copies it unchanged",
             stacklevel=2,
         )
-    dispatcher.save(folder / _ROUTER)
+    dispatcher.save(folder / ROUTER)
     assert batches.first is not None
     record = {
         "n_points": n_rows,
@@ -158,10 +157,22 @@ def _write(
         "notes": batches.notes,
         "files": [path.name for path in files.paths],
         "loads": loads.tolist(),
-        "router": _ROUTER,
+        "router": ROUTER,
     }
-    (folder / _MANIFEST).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+    (folder / MANIFEST).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
     return record
+
+
+def _warn_if_uneven(loads: list[int], balance: float | None) -> None:
+    """A router that is learned from a sample has no hold on the other rows."""
+    even = sum(loads) / len(loads)
+    off = max(abs(load - even) for load in loads)
+    if balance is not None and off > max(balance * even * (1 + 1e-12), 1):
+        warnings.warn(
+            f"a shard is {figure(100 * off / even, UP, 3)}% from even, which is beyond --balance; "
+            "a router learned from a sample cannot be closer than its sampling error",
+            stacklevel=2,
+        )
 
 
 def _summarise(asked: Sharding, record: dict[str, Any]) -> None:
@@ -176,4 +187,4 @@ def _summarise(asked: Sharding, record: dict[str, Any]) -> None:
     table = [[name, f"{load:,}", f"{load / even - 1:+.1%}"] for name, load in rows]
     print_table([["file", "rows", "beside even"], *table], n_left=1)
     copies = count(record["n_replicas"], "shard")
-    print_lines([f"Each row is in {copies} of {asked.out}. {_ROUTER} there routes new rows."])
+    print_lines([f"Each row is in {copies} of {asked.out}. {ROUTER} there routes new rows."])

@@ -13,7 +13,7 @@ from bwca._cli._options import Input
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._delimited import read_table
 from bwca.io._file import File
-from bwca.io._ids import Ids, filled_ids, is_id_name, locate, one_value_each
+from bwca.io._ids import Ids, filled_ids, is_id_name, is_unique, locate, one_value_each
 from bwca.io._numbers import is_number
 from bwca.io._points import coordinates, geographic_columns, guess_ids
 from bwca.io._table import Floats, Indices, Table
@@ -166,6 +166,11 @@ class SideFiles:
         origin = f"{spec.path}, {table.titles([column if marks is None else marks])}"
         if len(table.columns) > 1:  # A blank among other cells names no site.
             rows &= table.text(column) != ""
+        elif 2 < table.n_rows == len(self.site_ids) and table.is_flag(column):
+            raise table.file.error(
+                f"these look like marks, and not ids; list the ids of the sites, or add a column "
+                f"of ids and give {spec.flag} FILE:COLUMN"
+            )
         return self._sites_among(self._locate(table, column, self.site_ids, rows), origin)
 
     def _sites_in_input(self, spec: Spec) -> Sites:
@@ -185,21 +190,35 @@ class SideFiles:
         return self._sites_among(np.flatnonzero(marked), origin)
 
     def _sites_among(self, indices: Indices, origin: str) -> Sites:
-        indices = indices[np.sort(np.unique(indices, return_index=True)[1])]
+        indices = indices[self._first_rows(indices, origin)]
         if len(indices) == 0:
             raise ValueError(f"{origin} names no site")
         places = self._dataset.data[indices] if self._dataset.has_coordinates else None
         return Sites(self.site_ids[indices], indices, places, origin)
 
+    def _first_rows(self, keys: NDArray[Any], origin: str) -> Indices:
+        firsts = np.sort(np.unique(keys, return_index=True, axis=0)[1])
+        if len(firsts) < len(keys) and self.reading.site_of_row is None:
+            self.notes.append(
+                f"{count(len(keys) - len(firsts), 'repeated site')} in {origin} counted once."
+            )
+        return firsts
+
     def _sites_at(
         self, spec: Spec, table: Table, axes: list[int], rows: NDArray[np.bool_]
     ) -> Sites:
-        id_column, ids = guess_ids(table, [c for c in table.columns if c not in axes])
+        others = [c for c in table.columns if c not in axes]
+        id_column, ids = guess_ids(table, others)
+        places = coordinates(table, axes, self._dataset.metric)[rows]
+        origin, kept = f"{spec.path}, {table.titles(axes)}", np.arange(len(places))
         if id_column is None:  # Bare row numbers would pass for those of the input.
             ids = np.array([f"{table.file.path.name}#{number}" for number in ids], object)
-        places = coordinates(table, axes, self._dataset.metric)[rows]
-        origin = f"{spec.path}, {table.titles(axes)}"
-        return Sites(ids[rows], np.full(len(places), -1), places, origin)
+            if named_ids := [c for c in others if is_id_name(table.names[c])]:
+                cells = table.text(named_ids[0])
+                numbers = np.unique(np.where(cells == "", ids, cells)[rows], return_inverse=True)[1]
+                kept = self._first_rows(np.c_[numbers, places], origin)
+                ids = cells if is_unique(cells[rows][kept]) else ids
+        return Sites(ids[rows][kept], np.full(len(kept), -1), places[kept], origin)
 
     def _read(self, spec: Spec) -> Table:
         assert spec.path is not None

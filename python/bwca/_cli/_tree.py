@@ -64,7 +64,9 @@ def tree(
         raise ValueError(f"--objective must be one of {', '.join(OBJECTIVES)}, not {objective}")
     if (objective in LABEL_OBJECTIVES) != (labels is not None):
         raise ValueError("--labels goes with --objective hamming or majority, and they need it")
-    problem = load_points(source, labels)
+    if shape.power is not None and objective not in ("median", "phi"):
+        raise ValueError("--power goes with --objective median or phi")
+    problem = load_points(source, labels, only_distances=True)
     check_targets({"--out": output.out, "--merges": merges, "--plot": plot}, problem.paths)
 
     data, metric, verbose = problem.dataset.data, problem.dataset.metric, sys.stderr.isatty()

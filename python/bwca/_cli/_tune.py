@@ -38,8 +38,10 @@ class Aim:
     pruning: Annotated[
         str, _goal("How trees are cut: median, center, means, phi or labels.", metavar="NAME")
     ] = "median"
-    power: Annotated[float, _goal("For median and phi.", metavar="P")] = 1
-    loss: Annotated[str, _goal("hamming or majority.", metavar="NAME")] = "hamming"
+    power: Annotated[float | None, _goal("For median and phi; 1 by default.", metavar="P")] = None
+    loss: Annotated[
+        str | None, _goal("For --labels: hamming (default) or majority.", metavar="NAME")
+    ] = None
     held_out: Annotated[
         int | None,
         _goal(
@@ -49,11 +51,28 @@ class Aim:
         ),
     ] = None
     tolerance: Annotated[
-        float, _goal("How closely power_mean places a breakpoint.", metavar="T")
-    ] = 1e-6
+        float | None,
+        _goal("How closely power_mean places a breakpoint; 1e-6 by default.", metavar="T"),
+    ] = None
     max_trees: Annotated[
-        int, _goal("The work limit of power_mean on each instance.", metavar="N")
-    ] = 4000
+        int | None,
+        _goal("The work limit of power_mean on each instance; 4000 by default.", metavar="N"),
+    ] = None
+
+    def settings(self, has_labels: bool) -> dict[str, Any]:
+        """Those that were given, as arguments of `tune_linkage`. None may be without effect."""
+        searches = self.method in ("power_mean", "auto"), "--method power_mean or auto"
+        needs = {
+            "power": (self.pruning in ("median", "phi"), "--pruning median or phi"),
+            "loss": (has_labels, "--labels"),
+            "tolerance": searches,
+            "max_trees": searches,
+        }
+        given = {name: getattr(self, name) for name in needs if getattr(self, name) is not None}
+        for name in given:
+            if not needs[name][0]:
+                raise ValueError(f"--{name.replace('_', '-')} goes with {needs[name][1]}")
+        return given
 
 
 @dataclass(frozen=True)
@@ -63,7 +82,9 @@ class Sampling:
     )
     points: Annotated[int | None, _sample("Points in each; 200 by default.", metavar="N")] = None
     classes: Annotated[int | None, _sample("Classes in each; 5 by default.", metavar="N")] = None
-    seed: Annotated[int, _sample("The same seed draws the same instances.", metavar="N")] = 0
+    seed: Annotated[
+        int | None, _sample("The same seed draws the same instances; 0 by default.", metavar="N")
+    ] = None
 
     @property
     def sizes(self) -> dict[str, Any]:
@@ -95,8 +116,11 @@ def tune(
     if labels is None and aim.k is None:
         raise ValueError("give the classes with --labels, or -k to tune on the clustering cost")
     is_sampled = len(paths) == 1 and labels is not None
-    if sampling.sizes and not is_sampled:
-        raise ValueError("--instances, --points and --classes are for one table with --labels")
+    if (sampling.sizes or sampling.seed is not None) and not is_sampled:
+        raise ValueError(
+            "--seed, --instances, --points and --classes are for one table with --labels"
+        )
+    settings = aim.settings(labels is not None)
     problems = _load_all(paths, layout, labels)
     check_targets({"--plot": plot}, [path for problem in problems for path in problem.paths])
 
@@ -115,7 +139,7 @@ def tune(
                 labelings[0],
                 n_held_out=held_out,
                 metric=first.dataset.metric,
-                random_state=sampling.seed,
+                random_state=sampling.seed or 0,
                 **sampling.sizes,
             )
         tuning = bwca.tune_linkage(
@@ -125,13 +149,10 @@ def tune(
             metric=first.dataset.metric,
             n_clusters=aim.k,
             pruning=aim.pruning,
-            power=aim.power,
-            loss=aim.loss,
             held_out=held_out,
-            tolerance=aim.tolerance,
-            max_trees=aim.max_trees,
             n_jobs=jobs,
             verbose=sys.stderr.isatty(),
+            **settings,
         )
     if plot is not None:
         write_picture(plot, partial(bwca.plot.loss_curve, tuning))
@@ -146,7 +167,10 @@ def tune(
 def _load_all(paths: list[Path], layout: Layout, labels: str | None) -> "list[Problem]":
     from bwca._cli._problem import load_points
 
-    problems = [load_points(Source(path=path, **vars(layout)), labels) for path in paths]
+    problems = [
+        load_points(Source(path=path, **vars(layout)), labels, only_distances=True)
+        for path in paths
+    ]
     first = problems[0]
     for problem in problems[1:]:
         if len(problem.paths) > 1:

@@ -7,12 +7,12 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,9 @@ from bwca._cli._printing import working
 from bwca.io._file import text_suffix
 from bwca.io._numbers import is_number
 from bwca.io._wording import listing
+
+if TYPE_CHECKING:
+    from bwca.io._parquet import ParquetTable
 
 _STDOUT = 1
 _CELLS_IN_A_BLOCK = 100_000
@@ -32,23 +35,26 @@ _FORMULA_IN_LINES = re.compile(r"\n(?:[=+@]|-(?!\d+(?:[.,]\d+)?\n))")
 @dataclass(frozen=True)
 class Column:
     name: str
-    values: NDArray[Any]
-    sql_type: str
+    values: NDArray[Any]  # Numbers, or text as objects. A gap is masked, or None.
+    is_carried: bool = False  # Whether it is a column of the input.
+    # A table and its column, which are copied in their own type. `values` are then its rows.
+    stored: "tuple[ParquetTable, int] | None" = None
 
     @classmethod
     def of(cls, name: str, values: NDArray[Any]) -> "Column":
-        return cls(name, values, {"i": "BIGINT", "f": "DOUBLE"}.get(values.dtype.kind, "VARCHAR"))
+        wide = {"i": np.int64, "f": np.float64}.get(values.dtype.kind, object)
+        return cls(name, values.astype(wide, copy=False))
 
     @classmethod
     def with_gaps(cls, name: str, values: NDArray[Any], is_known: NDArray[np.bool_]) -> "Column":
-        return cls(name, np.where(is_known, values, np.array(None)), "DOUBLE")
+        return cls.of(name, np.ma.array(values, mask=~is_known))
 
 
 def is_parquet(path: Path) -> bool:
     return path.suffix.lower() == ".parquet"
 
 
-def check_targets(targets: dict[str, Path | None], inputs: Iterable[Path]) -> None:
+def check_targets(targets: dict[str, Path | None], inputs: Sequence[Path]) -> None:
     """Refuse a bad `--out`, `--plot` or other such flag before the work, not after it."""
     given = {flag: path for flag, path in targets.items() if path is not None}
     if len({path.resolve() for path in given.values()}) < len(given):
@@ -119,15 +125,19 @@ def _is_stream(path: Path) -> bool:
 
 
 def _distinct_names(columns: Sequence[Column]) -> list[str]:
-    """A column that repeats an earlier one's name gets a number."""
-    names: dict[str, str] = {}
-    for column in columns:
+    """A column whose name is taken gets a number. Those of the input have the first choice."""
+    names = {c.name: c for c in reversed(columns) if c.is_carried}
+    taken = {name.casefold() for name in names}
+
+    def name_of(column: Column) -> str:
         name, number = column.name, 1
-        while name.casefold() in names:
+        while names.get(name) is not column and name.casefold() in taken:
             number += 1
             name = f"{column.name}_{number}"
-        names[name.casefold()] = name
-    return list(names.values())
+        taken.add(name.casefold())
+        return name
+
+    return list(map(name_of, columns))
 
 
 def as_text(cells: list[str]) -> list[str]:
@@ -144,7 +154,7 @@ def _write_text(path: Path, columns: Sequence[Column]) -> None:
         stream.write(as_lines([[name] for name in as_text(_distinct_names(columns))], delimiter))
         for block in _blocks(columns):
             safe = [
-                as_text(cells) if column.sql_type not in ("DOUBLE", "BIGINT") else cells
+                as_text(cells) if _is_text(column) else cells
                 for column, cells in zip(columns, block, strict=True)
             ]
             stream.write(as_lines(safe, delimiter))
@@ -175,17 +185,28 @@ def as_lines(columns: Sequence[list[str]], delimiter: str) -> str:
 
 
 def _write_parquet(path: Path, columns: Sequence[Column]) -> None:
-    from bwca.io._sql import csv_scan, literal, quoted, sandbox
+    import pyarrow as pa
 
-    with sandbox() as (database, scratch):
-        text, table = scratch / "table.csv", scratch / "table.parquet"
-        with text.open("w", encoding="utf-8", newline="") as stream:
-            stream.writelines(as_lines(block, ",") for block in _blocks(columns))
-        names = list(map(quoted, _distinct_names(columns)))
-        casts = ", ".join(
-            f"c{c}::{column.sql_type} AS {names[c]}" for c, column in enumerate(columns)
-        )
-        scan = csv_scan(text, ",", ["VARCHAR"] * len(columns))
-        database.execute(f"COPY (SELECT {casts} FROM {scan}) TO {literal(table)} (FORMAT parquet)")
-        with table.open("rb") as source, path.open("wb") as target:
-            shutil.copyfileobj(source, target)
+    from bwca.io._parquet import write_parquet
+
+    fields, arrays, leaves = [], [], []
+    metadata: dict[bytes, bytes] = {}
+    for name, column in zip(_distinct_names(columns), columns, strict=True):
+        if column.stored is None:
+            arrays.append(pa.array(column.values, pa.string() if _is_text(column) else None))
+            fields.append(pa.field(name, arrays[-1].type))
+        else:
+            table, position = column.stored
+            arrays.append(table.take(position, column.values))
+            fields.append(table.stored.field(position).with_name(name))
+            leaves, metadata = table.leaves, table.stored.schema.metadata or {}
+    # Other keys, such as Spark's list of the columns, would hide the new ones.
+    schema = pa.schema(
+        fields, {key: metadata[key] for key in (b"pandas", b"geo") if key in metadata}
+    )
+    held = pa.schema(f.with_type(array.type) for f, array in zip(fields, arrays, strict=True))
+    write_parquet(path, schema, pa.table(arrays, schema=held).to_batches(), leaves)
+
+
+def _is_text(column: Column) -> bool:
+    return column.values.dtype == object

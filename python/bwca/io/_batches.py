@@ -39,12 +39,12 @@ class Batch:
 class Batches:
     """Can be iterated more than once. The first batch decides which columns are coordinates."""
 
-    def __init__(self, path: Path, options: Options, scratch: Path | None = None) -> None:
+    def __init__(self, path: Path, options: Options) -> None:
         self.file = File(path, options.encoding)
         if path.is_fifo():
             raise self.file.error("a pipe can be read only once; save the table as a file")
         options.allow_only(self.file, "a table of points", "header", "columns")
-        self._options, self._scratch = options, scratch
+        self._options = options
         self._wanted = options.column_names
         self._columns: list[int] = []
         self.first: Dataset | None = None
@@ -75,9 +75,9 @@ class Batches:
             yield Batch(self._points_of(table), table)
 
     def _parquet(self) -> Iterator[Batch]:
-        from bwca.io._sql import parquet_batches
+        from bwca.io._parquet import parquet_batches
 
-        for table in parquet_batches(self.file, BATCH_BYTES, self._scratch):
+        for table in parquet_batches(self.file, BATCH_BYTES):
             yield Batch(self._points_of(table), table)
 
     def _text(self) -> Iterator[Batch]:

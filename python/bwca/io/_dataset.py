@@ -35,6 +35,8 @@ class Dataset:
         What was read, and which distance it uses.
     notes
         What was left out or assumed, a sentence each.
+    route_rules
+        What in a TSPLIB file makes its problem other than a plain round trip on `data`.
     """
 
     data: Any = field(repr=False)
@@ -46,6 +48,7 @@ class Dataset:
     n_clusters: int | None = None
     description: str = ""
     notes: tuple[str, ...] = ()
+    route_rules: tuple[str, ...] = ()
 
     @property
     def has_coordinates(self) -> bool:

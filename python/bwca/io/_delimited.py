@@ -39,7 +39,7 @@ def read_table(
     if file.kind == "npy":
         return read_npy(file)
     if file.kind == "parquet":
-        from bwca.io._sql import read_parquet
+        from bwca.io._parquet import read_parquet
 
         return read_parquet(file)
 

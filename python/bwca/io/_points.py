@@ -77,7 +77,7 @@ def guess_ids(table: Table, free: Sequence[int]) -> tuple[int | None, Ids]:
     if 0 in free and not table.names[0] and any(table.names):  # The index of a data frame.
         named.append(0)
     for column in [*named, *(c for c in free if c not in named)]:
-        may_be_ids = column in named or not table.is_numeric(column)
+        may_be_ids = column in named or not (table.is_nested(column) or table.is_numeric(column))
         if may_be_ids and is_unique(ids := table.text(column)):
             return column, ids
     return None, row_numbers(table.n_rows)

@@ -33,7 +33,6 @@ class Table(ABC):
         self.lines: Indices | None = None  # The line of each row, in a text file.
         self.first_row = 0  # Among all the rows of the file, if this is one batch of them.
         self.decimals = ""  # The decimal marks that the file is known to use.
-        self.types: dict[int, str] = {}  # The SQL types that the file itself declares.
         self.notes: list[str] = []
         self.n_blank_columns = 0  # Left out at the right.
         self.blank_lines: list[int] = []  # Of the rows of empty cells, which are left out.
@@ -114,6 +113,14 @@ class Table(ABC):
 
     def text(self, column: int) -> Cells:
         return self._cells(column)[: self.n_rows]
+
+    def spelled(self, column: int) -> Cells:
+        """The column as text, with the outer spaces that belong to its values."""
+        return self.text(column)
+
+    def is_nested(self, column: int) -> bool:
+        """Whether its cells are lists, records or maps."""
+        return False
 
     def is_numeric(self, column: int) -> bool:
         if 2 * np.count_nonzero(np.isnan(self._floats([column]))) < self.n_rows:

@@ -16,10 +16,17 @@ from bwca.io._wording import count, listing, quote
 
 _KEYWORD = re.compile(r"([A-Za-z_]+_SECTION|EOF)\b\s*:?(.*)|([A-Za-z_]+)\s*:(.*)", re.IGNORECASE)
 _TRIANGLE = re.compile(r"(UPPER|LOWER)(_DIAG)?_(ROW|COL)")
+_WITHOUT_DISTANCES = {
+    "HCP": "a Hamiltonian cycle",
+    "SOP": "a sequential ordering",
+    "TOUR": "a tour",
+}
+_NO_RULES = {"DISPLAY_DATA_SECTION", "NODE_COORD_SECTION", "TOUR_SECTION"}
+_FLEET_KEYS = ("CAPACITY", "VEHICLES", "SALESMEN", "DISTANCE")
 
 
 def looks_like_tsplib(file: File) -> bool:
-    pattern = r"^\s*(EDGE_WEIGHT_TYPE\s*:|(NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION\s*$)"
+    pattern = r"^\s*(EDGE_WEIGHT_TYPE\s*:|(NODE_COORD|EDGE_WEIGHT|EDGE_DATA|TOUR)_SECTION\s*$)"
     return bool(re.search(pattern, file.text[:2000], re.MULTILINE))
 
 
@@ -54,9 +61,26 @@ class _Instance:
             raise self.file.error(f"no {name}, which this TSPLIB file needs")
         return Records(self.file, self.sections.pop(name))
 
+    @property
+    def problem(self) -> str:
+        """The TYPE, without any remark after it."""
+        word = re.search(r"[\w-]+", self.keys.get("TYPE", ""))
+        return "TSP" if word is None else word[0].upper()
+
+    def route_rules(self) -> list[str]:
+        """Once the distances are taken, whatever else bears on a route."""
+        rules = [] if self.problem in ("TSP", "ATSP") else [f"TYPE {self.problem}"]
+        rules += [key for key in _FLEET_KEYS if key in self.keys]
+        for name, lines in self.sections.items():
+            if name not in _NO_RULES and any(text.strip() != "-1" for _, text in lines):
+                rules.append(name)
+        return rules
+
 
 def parse_tsplib(file: File, metric: str | None) -> Dataset:
     instance = _Instance(file)
+    if what := _WITHOUT_DISTANCES.get(instance.problem):
+        raise file.error(f"TYPE {instance.problem} is for {what}, and gives no distances")
     kind = instance.key("EDGE_WEIGHT_TYPE")
     n = whole_number(file, instance.key("DIMENSION"), "DIMENSION")
     if n == 0:
@@ -80,6 +104,9 @@ def parse_tsplib(file: File, metric: str | None) -> Dataset:
         wording = rule.wording if metric == rule.metric or kind == "ATT" else ""
         distance = f"{metric} distance{wording}, without the rounding of the file's {kind} rule"
     unused = sorted(instance.sections.keys() - {"DISPLAY_DATA_SECTION"})
+    notes = [f"Not used: {listing(unused)}."] if unused else []
+    if rules := instance.route_rules():
+        notes.append(f"The file poses no plain round trip, since it has {listing(rules)}.")
     ids = row_numbers(n)
     return Dataset(
         data,
@@ -87,7 +114,8 @@ def parse_tsplib(file: File, metric: str | None) -> Dataset:
         ids,
         site_ids=ids if metric == "precomputed" else None,
         description=f"a TSPLIB instance of {count(n, 'node')}; {distance}",
-        notes=(f"Not used: {listing(unused)}.",) if unused else (),
+        notes=tuple(notes),
+        route_rules=tuple(rules),
     )
 
 

@@ -1,0 +1,252 @@
+"""Parquet, through Arrow, which holds each value in the type that the file gave it."""
+
+import base64
+import math
+import os
+import re
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute, parquet, types
+
+from bwca._memory import require
+from bwca.io._file import USE_NPY, File
+from bwca.io._table import Cells, Floats, Indices, Table
+
+_STORED_BYTES = {"BOOLEAN": 1 / 8, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}  # 8 for other types.
+_LEAST_BYTES_PER_STRING = 64  # In Python.
+_ROWS_AT_ONCE = 4096
+_ROW_GROUP_BYTES = 64_000_000
+_VIEWED = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
+_TEXT = (pa.string(), pa.large_string(), pa.string_view())
+
+
+class ParquetTable(Table):
+    def __init__(self, file: File, stored: pa.Table, leaves: list[Any]) -> None:
+        super().__init__(file, [name.strip() for name in stored.column_names], stored.num_rows)
+        self.stored = stored
+        self.leaves = leaves  # The columns as Parquet itself describes them.
+        self._intervals = {leaf.path for leaf in leaves if leaf.converted_type == "INTERVAL"}
+
+    def _plain(self, column: int) -> pa.ChunkedArray:
+        """With categories spelled out, and durations as counts of their unit."""
+        values = self.stored.column(column)
+        if types.is_dictionary(values.type):
+            values = values.cast(values.type.value_type)
+        return values.cast(pa.int64()) if types.is_duration(values.type) else values
+
+    def is_nested(self, column: int) -> bool:
+        return bool(types.is_nested(self.stored.field(column).type))
+
+    def is_numeric(self, column: int) -> bool:
+        return not self.is_nested(column) and super().is_numeric(column)
+
+    def spelled(self, column: int) -> Cells:
+        self._require_room(_LEAST_BYTES_PER_STRING, [column])
+        values = self._plain(column)
+        kind = values.type
+        if self.stored.field(column).name in self._intervals:
+            return np.fromiter(map(_spell_interval, values.to_pylist()), object, self.n_rows)
+        if types.is_floating(kind):  # Arrow would spell 1.0 as 1.
+            return np.where(values.is_null(), "", values.to_numpy().astype(str)).astype(object)
+        if kind in _TEXT or types.is_primitive(kind) or types.is_decimal(kind):
+            values = values.cast(pa.large_string()).fill_null("")
+            if types.is_temporal(kind):
+                values = compute.replace_substring_regex(values, r"\.0+($|[Z+-])", r"\1")
+            values = values.cast(pa.large_binary())  # Damaged text must not stop the reading.
+        return np.fromiter(map(_spell, values.to_pylist()), object, self.n_rows)
+
+    def _cells(self, column: int) -> Cells:
+        return np.fromiter(map(str.strip, self.spelled(column)), object, self.n_rows)
+
+    def _floats(self, columns: Sequence[int]) -> Floats:
+        is_single = all(self.stored.field(column).type == pa.float32() for column in columns)
+        self._require_room(4 if is_single else 8, columns)
+        matrix = np.empty((self.n_rows, len(columns)), np.float32 if is_single else np.float64)
+        for position, column in enumerate(columns):
+            values = self._plain(column)
+            if types.is_decimal(values.type):  # Arrow rounds correctly only from text.
+                values = values.cast(pa.string())
+            try:
+                matrix[:, position] = values.cast(pa.float64(), safe=False).to_numpy()
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+                matrix[:, position] = np.nan
+        return matrix
+
+    def take(self, column: int, rows: Indices) -> pa.ChunkedArray:
+        kind = _without_views(self.stored.field(column)).type
+        return self.stored.column(column).cast(kind).take(rows)
+
+    def spool(self, rows: Sequence[Indices], paths: Sequence[Path]) -> None:
+        """Append some rows to each file, as an Arrow stream."""
+        schema = pa.schema(map(_without_views, self.stored.schema))
+        whole = self.stored.cast(schema).combine_chunks()  # Or else every `take` would.
+        for some, path in zip(rows, paths, strict=True):
+            with path.open("ab") as stream, pa.ipc.new_stream(stream, schema) as writer:
+                writer.write_table(whole.take(some))
+
+    def unspool(self, spooled: Path, path: Path) -> None:
+        """Replace what `spool` wrote, of this and other batches, by one Parquet file."""
+
+        def pieces(stream: BinaryIO) -> Iterator[pa.RecordBatch]:
+            while stream.tell() < spooled.stat().st_size:
+                yield from pa.ipc.open_stream(stream)
+
+        with spooled.open("rb") as stream:
+            write_parquet(path, self.stored.schema, pieces(stream), self.leaves)
+        spooled.unlink()
+
+    def _require_room(self, cell_bytes: int, columns: Sequence[int]) -> None:
+        what = f"reading {self.titles(columns)} of {self.file.path}"
+        require(cell_bytes * self.n_rows * len(columns), what, USE_NPY)
+
+
+def _without_views(field: pa.Field) -> pa.Field:
+    """Arrow can neither take rows from, nor always write, its views of text."""
+    kind = field.type
+    inner = [_without_views(kind.field(i)) for i in range(kind.num_fields)]
+    if all(own == kind.field(i) for i, own in enumerate(inner)):
+        return field.with_type(_VIEWED.get(kind.id, kind))
+    if types.is_map(kind):
+        return field.with_type(pa.map_(*inner[0].type))
+    if types.is_fixed_size_list(kind):
+        return field.with_type(pa.list_(inner[0], kind.list_size))
+    return field.with_type(pa.struct(inner) if types.is_struct(kind) else pa.large_list(inner[0]))
+
+
+def _spell_interval(value: bytes | None) -> str:
+    """As in ISO 8601."""
+    if value is None:
+        return ""
+    months, days, milliseconds = struct.unpack("<3I", value)
+    return f"P{months}M{days}DT{milliseconds / 1000}S"
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return "" if value is None else str(value)
+
+
+def read_parquet(file: File) -> Table:
+    (table,) = parquet_batches(file, math.inf)
+    return table
+
+
+def parquet_batches(file: File, n_bytes: float) -> Iterator[ParquetTable]:
+    """Tables of about so many bytes."""
+    with file.path.open("rb") as stream:
+        try:
+            reader = _open(stream, _int96_unit(stream))
+            leaves, first_row = list(reader.schema), 0
+            for stored in _gather(_pieces(file, reader, n_bytes), n_bytes):
+                table = ParquetTable(file, stored, leaves)
+                table.first_row, first_row = first_row, first_row + table.n_rows
+                yield table
+        except MemoryError:
+            raise
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            cause = str(error).splitlines()[0]
+            raise file.error(f"the Parquet data is damaged ({cause})") from None
+
+
+def _open(stream: BinaryIO, int96_unit: str) -> parquet.ParquetFile:
+    return parquet.ParquetFile(
+        stream,
+        buffer_size=1 << 20,
+        pre_buffer=False,
+        coerce_int96_timestamp_unit=int96_unit,
+        arrow_extensions_enabled=True,
+    )
+
+
+def _int96_unit(stream: BinaryIO) -> str:
+    """Spark's timestamps have nanoseconds, in which 64 bits hold only the years 1677 to 2262."""
+    reader = _open(stream, "us")
+    paths = [leaf.path for leaf in reader.schema if leaf.physical_type == "INT96"]
+    for batch in reader.iter_batches(columns=paths, use_threads=False) if paths else ():
+        try:
+            for column in batch.columns:
+                column.cast(pa.timestamp("ns"))
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return "us"
+    return "ns"
+
+
+def _pieces(file: File, reader: parquet.ParquetFile, n_bytes: float) -> Iterator[pa.RecordBatch]:
+    groups = [reader.metadata.row_group(g) for g in range(reader.num_row_groups)]
+    chunks = (group.column(c) for group in groups for c in range(group.num_columns))
+    least = sum(_STORED_BYTES.get(c.physical_type, 8) * c.num_values for c in chunks)
+    if n_bytes == math.inf:
+        require(least, f"reading {file.path}", USE_NPY)
+    if reader.metadata.num_rows == 0:
+        yield pa.RecordBatch.from_pylist([], reader.schema_arrow)
+    whole = max(1, least, sum(group.total_byte_size for group in groups))
+    n_rows = 1 + int(min(_ROWS_AT_ONCE, n_bytes / whole * max(1, reader.metadata.num_rows)))
+    size = 0
+    for group in range(len(groups)):  # Arrow cannot join nested categories across groups.
+        for piece in reader.iter_batches(n_rows, [group], use_threads=False):
+            size += piece.nbytes
+            if n_bytes == math.inf and size > 2 * least:  # The footer has no lengths of texts.
+                require(size, f"reading beyond {size // 10**6:,} MB of {file.path}", USE_NPY)
+            yield piece
+
+
+def _gather(pieces: Iterable[pa.RecordBatch], n_bytes: float) -> Iterator[pa.Table]:
+    held: list[pa.RecordBatch] = []
+    size = 0
+    for piece in pieces:
+        if size >= n_bytes:
+            yield pa.Table.from_batches(held)
+            held, size = [], 0
+        held.append(piece)
+        size += piece.nbytes
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+def write_parquet(
+    path: Path, schema: pa.Schema, pieces: Iterable[pa.RecordBatch], leaves: Sequence[Any] = ()
+) -> None:
+    """`leaves` are those of the `ParquetTable` that columns were taken from."""
+    has_int96 = any(leaf.physical_type == "INT96" for leaf in leaves)
+    plain = pa.schema(map(_without_views, schema), schema.metadata)
+    with (
+        path.open("wb") as stream,
+        parquet.ParquetWriter(stream, plain, use_deprecated_int96_timestamps=has_int96) as writer,
+    ):
+        # Parquet has one type of text, and this says how Arrow held it.
+        writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(schema.serialize())})
+        for group in _gather(pieces, _ROW_GROUP_BYTES):
+            writer.write_table(group)
+    if any(leaf.converted_type == "INTERVAL" for leaf in leaves):
+        _mark_intervals(path, leaves)
+
+
+def _mark_intervals(path: Path, leaves: Sequence[Any]) -> None:
+    """Arrow holds an INTERVAL as 12 plain bytes, so the footer must get its type back."""
+
+    def plain(leaves: Iterable[Any]) -> list[Any]:
+        kinds = ("NONE", "INTERVAL")
+        return [leaf for leaf in leaves if leaf.length == 12 and leaf.converted_type in kinds]
+
+    with path.open("r+b") as stream:
+        written = plain(parquet.ParquetFile(stream).schema)
+        stream.seek(-8, os.SEEK_END)
+        start = stream.seek(-8 - int.from_bytes(stream.read(4), "little"), os.SEEK_END)
+        footer, at = bytearray(stream.read()[:-8]), 0
+        for leaf, original in zip(written, plain(leaves), strict=True):
+            # In Thrift's compact form: fixed bytes, 12 of them, any repetition, and the name.
+            element = rb"\x15\x0e\x15\x18\x15.\x18[\x80-\xff]*." + re.escape(leaf.name.encode())
+            found = re.compile(element + rb"(?=[\x00\x55])", re.DOTALL).search(footer, at)
+            assert found is not None
+            at = found.end()
+            if original.converted_type == "INTERVAL":
+                # Field 6 is 21. A field id that follows counts from there, and not from field 4.
+                footer[at : at + 1] = b"\x25\x2a" + (b"\x35" if footer[at] else b"\x00")
+        stream.seek(start)
+        stream.write(footer + len(footer).to_bytes(4, "little") + b"PAR1")
