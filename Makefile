@@ -3,6 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BUILD ?= build-dev
+OLDEST ?= $(BUILD)/oldest
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
 BIN := $(VENV)/bin
@@ -12,7 +13,7 @@ export PATH := $(ABSOLUTE_BIN):$(PATH)
 
 CPP_FILES = $(shell find cpp bindings tests benchmarks -name '*.[ch]pp' -o -name '*.h')
 
-.PHONY: demo test sanitize lint format bench build configure clean
+.PHONY: demo test test-oldest campaign sanitize lint format bench build configure clean
 .NOTPARALLEL:
 
 demo: build
@@ -24,6 +25,12 @@ test: build $(VENV)/.bwca-test
 	$(BIN)/cmake --build $(BUILD) --parallel $(JOBS) --target bwca_tests
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	BWCA_BUILD_DIR="$(abspath $(BUILD))" $(BIN)/python -m pytest $(ARGS)
+
+test-oldest: build $(OLDEST)/.bwca-oldest
+	PATH="$(abspath $(OLDEST))/bin:$$PATH" $(OLDEST)/bin/python -m pytest $(ARGS)
+
+campaign: build $(VENV)/.bwca-test
+	PYTHONPATH=tests $(BIN)/python -m campaign $(ARGS)
 
 sanitize: $(VENV)/.bwca-tools
 	@$(BIN)/cmake -S . -B $(BUILD)/sanitize -G Ninja --log-level=NOTICE -DBWCA_TESTS=ON \
@@ -72,5 +79,19 @@ $(VENV)/.bwca-base:
 $(addprefix $(VENV)/.bwca-,tools test lint bench): $(VENV)/.bwca-%: $(VENV)/.bwca-base pyproject.toml
 	@echo "Installing into $(VENV) the dependencies and the '$*' extra of pyproject.toml"
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]' \
+	  --config-settings=wheel.cmake=false --config-settings=editable.mode=inplace
+	@touch $@
+
+# Each "name>=version" of pyproject.toml becomes the constraint name==version.
+$(OLDEST)/.bwca-oldest: pyproject.toml
+	@echo "Installing into $(OLDEST) the oldest versions that pyproject.toml allows"
+	$(PYTHON) -m venv $(OLDEST)
+	grep -oE '"[a-z][^" ]*>=[0-9.]+"' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' | sort -u \
+	  > $(OLDEST)/constraints.txt
+	$(OLDEST)/bin/python -m pip install --quiet --disable-pip-version-check 'pip>=23.1'
+	$(OLDEST)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+	  --requirement $(OLDEST)/constraints.txt
+	$(OLDEST)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+	  --constraint $(OLDEST)/constraints.txt --no-build-isolation --editable '.[plot,dask,mpi,test]' \
 	  --config-settings=wheel.cmake=false --config-settings=editable.mode=inplace
 	@touch $@
