@@ -26,8 +26,10 @@ test: build $(VENV)/.bwca-test
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	BWCA_BUILD_DIR="$(abspath $(BUILD))" $(BIN)/python -m pytest $(ARGS)
 
+# Old releases use what the newest releases of their own dependencies have deprecated.
 test-oldest: build $(OLDEST)/.bwca-oldest
-	PATH="$(abspath $(OLDEST))/bin:$$PATH" $(OLDEST)/bin/python -m pytest $(ARGS)
+	PATH="$(abspath $(OLDEST))/bin:$$PATH" \
+	  $(OLDEST)/bin/python -m pytest -W ignore::DeprecationWarning $(ARGS)
 
 campaign: build $(VENV)/.bwca-test
 	PYTHONPATH=tests $(BIN)/python -m campaign $(ARGS)

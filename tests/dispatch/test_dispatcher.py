@@ -193,3 +193,9 @@ def test_the_hash_learns_from_the_sample_that_was_asked_for():
 def test_a_dispatcher_of_format_1_can_be_fitted_again(rule):
     model = bwca.Dispatcher.load(Path(__file__).parent / "format-1" / f"{rule}.npz")
     assert model.fit(skewed(100)).loads_.sum() == 100 * model.n_replicas
+
+
+@learned
+def test_a_balance_that_cannot_bind_is_refused(rule):
+    with pytest.raises(ValueError, match="5%"):
+        bwca.Dispatcher(4, balance=5, rule=rule).fit(skewed(100))

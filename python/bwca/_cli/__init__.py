@@ -96,7 +96,9 @@ def _run(arguments: Sequence[str]) -> int:
             warnings.simplefilter("always", UserWarning)
             command = typer.main.get_command(app)
             status = command.main(list(arguments) or ["--help"], "bwca", standalone_mode=False)
-        for message in dict.fromkeys(str(warning.message) for warning in caught):
+        # Some libraries make a deprecation a UserWarning too, but it is not for the user.
+        shown = [w for w in caught if not issubclass(w.category, DeprecationWarning)]
+        for message in dict.fromkeys(str(warning.message) for warning in shown):
             print(f"bwca: warning: {one_line(message)}", file=sys.stderr)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -190,7 +190,7 @@ def _pieces(file: File, reader: parquet.ParquetFile, n_bytes: float) -> Iterator
     size = 0
     for group in range(len(groups)):  # Arrow cannot join nested categories across groups.
         for piece in reader.iter_batches(n_rows, [group], use_threads=False):
-            size += piece.nbytes
+            size += piece.get_total_buffer_size()
             if n_bytes == math.inf and size > 2 * least:  # The footer has no lengths of texts.
                 require(size, f"reading beyond {size // 10**6:,} MB of {file.path}", USE_NPY)
             yield piece
@@ -204,7 +204,7 @@ def _gather(pieces: Iterable[pa.RecordBatch], n_bytes: float) -> Iterator[pa.Tab
             yield pa.Table.from_batches(held)
             held, size = [], 0
         held.append(piece)
-        size += piece.nbytes
+        size += piece.get_total_buffer_size()
     if held:
         yield pa.Table.from_batches(held)
 
