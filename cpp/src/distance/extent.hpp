@@ -47,20 +47,44 @@ Extent extent_of(MatrixView<T> matrix, Run& run) {
   return whole;
 }
 
-/// The size of a rounding error in this matrix. It follows the median entry, because a few huge
-/// values that stand for "far" must not excuse a real negative.
+/// How many of a matrix's sampled values, which are positive and rising, are real distances. The
+/// rest stand for "no route": they begin at a whole or huge number that makes up much of the
+/// matrix, or above a wide gap, unless all below that could be what is left when large numbers
+/// cancel.
+template <class T>
+Index count_distances(const std::vector<double>& sample) {
+  constexpr double kEpsilon = std::numeric_limits<T>::epsilon();
+  const auto is_whole = [](double value) { return value == std::floor(value); };
+  for (auto at = sample.begin(); at != sample.end(); ++at) {
+    const Index n_alike = std::upper_bound(at, sample.end(), *at * 1.001) - at;
+    // Similarities give many distances of exactly 1 or 2.
+    const bool is_round = *at > 1e6 || (*at > 2 && is_whole(*at));
+    if (is_round && 4 * n_alike >= length(sample)) return at - sample.begin();
+    if (at == sample.begin() || *at * std::sqrt(kEpsilon) < 2 * at[-1]) continue;
+    const double last_place = std::ldexp(kEpsilon, std::ilogb(*at) - 4);
+    const auto is_residue = [&](double low) {
+      return !is_whole(low) && is_whole(low / last_place);
+    };
+    if (!std::all_of(sample.begin(), at, is_residue)) return at - sample.begin();
+  }
+  return length(sample);
+}
+
+/// The size of a rounding error in this matrix. It follows a typical distance, so that numbers
+/// which stand for "no route", however many, excuse no real negative or asymmetry.
 template <class T>
 double rounding_of(const MatrixView<T>& matrix) {
   Random random(0);
-  std::vector<double> sample{0};
+  std::vector<double> sample;
   for (int draw = 0; draw < 255; ++draw) {
     const Index row = random.below(matrix.rows);
-    const double value = matrix(row, random.below(matrix.cols));
-    if (value > 0 && value < kInfinity) sample.push_back(value);
+    const Index column = random.below(matrix.cols);
+    const double value = matrix(row, column);
+    if (row != column && value > 0 && value < kInfinity) sample.push_back(value);
   }
-  const auto middle = sample.begin() + length(sample) * 5 / 8;
-  std::nth_element(sample.begin(), middle, sample.end());
-  return 128 * std::numeric_limits<T>::epsilon() * *middle;
+  std::sort(sample.begin(), sample.end());
+  const Index count = count_distances<T>(sample);
+  return count == 0 ? 0 : 128 * std::numeric_limits<T>::epsilon() * sample[count * 5 / 8];
 }
 
 /// The rows that hold a value which `is_bad`.
