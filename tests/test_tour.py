@@ -2,8 +2,7 @@
 
 import csv
 import math
-from functools import cache
-from itertools import permutations
+import resource
 
 import numpy as np
 import pytest
@@ -15,18 +14,17 @@ from scipy.spatial.distance import cdist
 import bwca
 from bwca.tsp import make_stable_tour, solve, stability
 from oracles import data_file
-from processes import assert_interruptible, forks, in_child, linux_only, peak_growth
+from processes import assert_interruptible, forks, in_child, linux_only, peak_growth, status_bytes
+from tour_oracles import (
+    all_tours,
+    assert_is_a_tour,
+    assert_stability,
+    check_tour_case,
+    lengths,
+    true_factor,
+)
 
 KINDS = ("plane", "duplicates", "ties", "one way", "one-way ties", "barred", "filler", "wide")
-
-
-@cache
-def all_tours(n):
-    return np.array([(0, *rest) for rest in permutations(range(1, n))])
-
-
-def lengths(D, tours):
-    return D[tours, np.roll(tours, -1, axis=-1)].sum(axis=-1)
 
 
 def small_matrix(kind, seed, most=8):
@@ -44,11 +42,9 @@ def small_matrix(kind, seed, most=8):
     return np.maximum(D, D.T) if is_symmetric else D
 
 
-def assert_is_a_tour(found, D):
-    assert found.tour[0] == 0
-    assert sorted(found.tour) == list(range(len(D)))
-    assert found.legs == pytest.approx(D[found.tour, np.roll(found.tour, -1)], rel=1e-12)
-    assert found.cost == pytest.approx(found.legs.sum(), rel=1e-12)
+def test_no_claim_is_false_under_mixed_options():
+    for seed in range(500):
+        check_tour_case(seed)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -68,7 +64,7 @@ def test_bounds_hold_and_exact_is_optimal(kind):
         assert found.cost <= best * (1 + 1e-6)
 
 
-@pytest.mark.parametrize("kind", KINDS[:-2])
+@pytest.mark.parametrize("kind", KINDS)
 def test_the_integer_programme_finds_the_optimum_from_the_greedy_tour(kind):
     """Local search leaves it nothing to find on inputs this small."""
     from bwca._lp.tour import close_gap
@@ -84,7 +80,78 @@ def test_the_integer_programme_finds_the_optimum_from_the_greedy_tour(kind):
         )
         close_gap(search)
         assert search.result().lower_bound <= best * (1 + 1e-15)
-        assert search.result().cost == pytest.approx(best)
+        assert search.result().optimal
+
+
+def test_a_bound_above_the_cost_is_an_internal_error():
+    run = bwca._core.RunOptions(0, 1, None, None)
+    source = bwca._core.matrix_source(small_matrix("plane", 0), False, run)
+    search = bwca._core.tour.Search(source, run, True, None, None)
+    search.raise_bound(1.001 * search.cost)
+    with pytest.raises(AssertionError, match="above the cost"):
+        search.result()
+
+
+def test_no_tour_is_an_unreachable_error_only_with_a_proof():
+    D = np.array([[0, 1, 2, np.inf], [9, 0, 1, 9], [1, 9, 0, np.inf], [np.inf, 9, 9, 0]])
+    for options in ({"method": "greedy"}, {"method": "exact", "time_limit": 0}):
+        with pytest.raises(bwca.UndecidedError, match="there may be one"):
+            solve(D, "precomputed", **options)
+    assert solve(D, "precomputed", method="exact").cost == 20
+    with pytest.raises(bwca.PointError, match="the tour has an infinite leg after: rows 2, 3"):
+        stability(D, [0, 1, 2, 3], metric="precomputed")
+
+
+def test_costs_that_differ_by_rounding_count_as_they_are_given():
+    D = 1e7 + np.array([[0, 0, 9, 3], [3, 0, 0, 9], [9, 3, 0, 0], [0, 9, 3, 0]]).T
+    found = solve(sparse.csr_array(D), "graph")
+    assert found.symmetric
+    assert_is_a_tour(found, D)
+    assert_stability(stability(D, found, metric="precomputed"), D, True, np.random.default_rng(0))
+
+
+def road_grid(side, one_way=False):
+    nodes, rng = np.arange(side**2).reshape(side, side), np.random.default_rng(0)
+    ends = (
+        np.r_[nodes[:-1].ravel(), nodes[:, :-1].ravel()],
+        np.r_[nodes[1:].ravel(), nodes[:, 1:].ravel()],
+    )
+    links = sparse.csr_array((rng.integers(1, 9, len(ends[0])), ends), (side**2, side**2))
+    return links + (1 + one_way) * links.T
+
+
+@pytest.mark.parametrize("one_way", [False, True])
+def test_the_greedy_tour_of_a_large_graph_is_that_of_its_table(one_way):
+    roads = road_grid(46, one_way)
+    found = solve(roads, "graph", method="greedy")
+    table = solve(shortest_path(roads, "D"), "precomputed", method="greedy")
+    assert (list(found.tour), found.cost) == (list(table.tour), table.cost)
+    assert found.symmetric == table.symmetric != one_way
+
+
+@linux_only
+@forks
+def test_a_time_limit_does_not_wait_for_the_table_of_a_graph():
+    roads = road_grid(80)
+    assert peak_growth(lambda: solve(roads, "graph", time_limit=0)) < 50e6  # the table has 330 MB
+    found = solve(roads, "graph", time_limit=0)
+    assert (found.lower_bound, found.status) == (0, "feasible")
+    with pytest.raises(bwca.UnreachableError, match=r"no route .*: row 6400$"):
+        solve(sparse.block_diag([roads, [[0]]]), "graph", time_limit=0)
+
+
+@linux_only
+@forks
+@pytest.mark.parametrize("metric", ["euclidean", "graph"])
+def test_a_search_that_cannot_fit_in_memory_is_refused_with_its_size(metric):
+    X = road_grid(100) if metric == "graph" else np.random.default_rng(0).random((100_000, 2))
+
+    def capped():
+        resource.setrlimit(resource.RLIMIT_AS, (status_bytes("VmSize") + 10**8, -1))
+        with pytest.raises(MemoryError, match=r"stops needs 0\.\d+ GB"):
+            solve(X, metric, n_jobs=1)
+
+    in_child(capped)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine"])
@@ -109,19 +176,6 @@ def test_a_graph_is_toured_by_shortest_paths():
         assert found.cost == found.lower_bound == lengths(D, all_tours(7)).min()
 
 
-def true_factor(D, tour):
-    def used(tours):
-        marks = np.zeros((len(tours), *D.shape), bool)
-        marks[np.arange(len(tours))[:, np.newaxis], tours, np.roll(tours, -1, axis=1)] = True
-        return marks | marks.transpose(0, 2, 1) if np.array_equal(D, D.T) else marks
-
-    own, others = used(tour[np.newaxis]), used(all_tours(len(D)))
-    others = others[(others != own).any(axis=(1, 2))]
-    added, saved = (np.where(m, D, 0).sum(axis=(1, 2)) for m in (others & ~own, own & ~others))
-    with np.errstate(all="ignore"):
-        return np.where(added <= saved, 1, added / saved).min(initial=np.inf)
-
-
 @pytest.mark.parametrize("kind", KINDS)
 def test_stability_equals_brute_force(kind):
     for seed in range(50):
@@ -130,20 +184,10 @@ def test_stability_equals_brute_force(kind):
         tour = all_tours(len(D))[np.argsort(costs)[2 if seed % 5 == 0 and len(D) > 3 else 0]]
         if lengths(D, tour) == np.inf:
             continue
-        factor, found = true_factor(D, tour), stability(D, tour, metric="precomputed")
-        assert 1 <= found.certified <= factor <= found.refuted * (1 + 1e-12)
-        if factor < 1000 and kind not in ("filler", "wide"):
+        found, symmetric = stability(D, tour, metric="precomputed"), np.array_equal(D, D.T)
+        assert_stability(found, D, symmetric, np.random.default_rng(seed))
+        if true_factor(D, tour, symmetric) < 1000 and kind not in ("filler", "wide"):
             assert found.certified == pytest.approx(found.refuted, rel=1e-4)
-        if found.rival is not None:
-            ends = tour, np.roll(tour, -1)
-            perturbed = D.copy()
-            perturbed[ends] *= found.refuted
-            if np.array_equal(D, D.T):
-                perturbed[ends[::-1]] = perturbed[ends]
-                assert list(found.rival[:0:-1]) != list(tour[1:])
-            assert sorted(found.rival) == sorted(tour)
-            assert list(found.rival) != list(tour)
-            assert lengths(perturbed, found.rival) <= lengths(perturbed, tour) * (1 + 1e-12)
 
 
 def test_a_one_way_ring_is_as_stable_as_its_reverse_is_dear():

@@ -1,18 +1,19 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
 #include "bwca/core/random.hpp"
 #include "bwca/distance/metric_source.hpp"
 #include "bwca/tour/tour.hpp"
+#include "tour/ascent.hpp"
 #include "tour/assignment.hpp"
 #include "tour/local_search.hpp"
 #include "tour/one_tree.hpp"
 
-// A result's bound is cut down to its cost, which hides a wrong one wherever the tour is optimal.
-// These tests see the bounds before that.
+// Each bound by itself, with no search to hide it behind an optimal tour.
 namespace {
 
 using namespace bwca;
@@ -59,6 +60,65 @@ TEST_CASE("any penalties give a bound, and rule out no leg of a tour that is sho
       }
     } while (std::next_permutation(stops.begin() + 1, stops.end()));
   });
+}
+
+double shortest(const Legs& legs) {
+  std::vector<Index> stops = iota(legs.size());
+  double least = kInfinity;
+  do {
+    least = std::min(least, cost_of(legs, stops));
+  } while (std::next_permutation(stops.begin() + 1, stops.end()));
+  return least;
+}
+
+TEST_CASE("from a poor tour the ascent mostly reaches the optimum, and never passes it") {
+  Index n_tight = 0;
+  on_small_graphs(6, [&](const Legs& legs, const Graph& graph, Random& /*random*/, Run& run) {
+    std::vector<Weight> penalties(graph.size());
+    Ascent ascent(graph, OneTree(graph, penalties, run).edges());
+    for (Index a = 0; a < graph.size(); ++a) {
+      for (Index b = 0; b < a; ++b) {
+        if (graph.is_leg(a, b) || graph.is_tie(a, b)) ascent.add(a, b);
+      }
+    }
+    const double height = ascent.climb(penalties, LocalSearch(graph, 0).weight(), run);
+    const Weight weight = OneTree(graph, penalties, run).bound();
+    REQUIRE(std::abs(height - weight) <= 4 * graph.size());  // penalties are rounded
+    const double bound = legs.safe(graph.cost_of(weight));
+    const double optimum = shortest(legs);
+    REQUIRE(bound <= optimum);
+    if (bound >= 0.9999 * optimum) ++n_tight;
+  });
+  CHECK(n_tight > 150);
+}
+
+TEST_CASE("the assignment's penalties reach the cheapest choice of successors") {
+  on_small_graphs(6, [](const Legs& legs, const Graph& graph, Random& /*random*/, Run& run) {
+    if (!graph.is_split()) return;
+    std::vector<Index> next = iota(legs.size());
+    double cheapest = kInfinity;
+    do {
+      double total = 0;
+      for (Index i = 0; i < legs.size(); ++i)
+        total += next[i] == i ? kInfinity : legs.cost(i, next[i]);
+      cheapest = std::min(cheapest, total);
+    } while (std::next_permutation(next.begin(), next.end()));
+    const OneTree tree(graph, assignment_penalties(graph, run), run);
+    REQUIRE(graph.cost_of(tree.bound()) >= cheapest - 1e-7);
+    REQUIRE(legs.safe(graph.cost_of(tree.bound())) <= shortest(legs));
+  });
+}
+
+TEST_CASE("a far cluster's penalties move together by the width of its moat") {
+  const std::vector<double> places{0, 1, 10, 11};
+  const MetricSource source(places, [](double a, double b) { return std::abs(a - b); });
+  Run run;
+  const Legs legs(source, run);
+  const Graph graph(legs, iota(4), 22);
+  std::vector<double> steps(4);
+  Moats(graph, {{0, 1}, {1, 2}, {2, 3}}).spread({1, 0, 0, 0}, steps);
+  CHECK(steps[1] / graph.weight(0, 1) == doctest::Approx((9 - 1) / std::sqrt(2)));
+  CHECK(steps[2] == 0);
 }
 
 TEST_CASE("the local search keeps a tour, and knows its weight") {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca::tours {
 namespace {
 
@@ -58,6 +60,7 @@ double Ascent::evaluate(const std::vector<double>& penalties) {
   }
   std::partial_sort(own.begin(), own.begin() + 2, own.end());
   for (Index i = 0; i < 2; ++i) join(0, own[i].second, own[i].first);
+  BWCA_ASSERT(sum_of(excess_) == 0);  // the edges reach every node
   return total - 2 * sum_of(penalties);
 }
 

@@ -3,72 +3,110 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <deque>
-#include <numeric>
 
 #include "bwca/core/errors.hpp"
 #include "bwca/core/memory.hpp"
+#include "distance/network.hpp"
 
 namespace bwca::tours {
 namespace {
 
 constexpr Index kMostStoredByChoice = 2000;
+constexpr double kMostWorkAtOnce = 2e8;  // nanoseconds, for the table of a graph
+constexpr Index kRowsAtOnce = 512;
 constexpr double kAsymmetryOfRounding = 4 * std::numeric_limits<float>::epsilon();
 
 }  // namespace
 
-Legs::Legs(const DistanceSource& source, Run& run) : source_(&source), n_(source.n_points()) {
+Legs::Legs(const DistanceSource& source, Run& run)
+    : source_(&source), run_(&run), n_(source.n_points()) {
   if (n_ > kMostStoredByChoice && !source.stored() && source.all_finite() &&
       source.is_symmetric()) {
     return;
   }
-  require_memory(8.0 * n_ * n_, "the costs among " + std::to_string(n_) + " stops",
-                 "give coordinates, which need no table");
-  run.report("measuring legs", 0);
-  table_ = distance_table(source, iota(n_), iota(n_), run);
-  survey(run);
-  if (!source.all_finite()) require_ways_in_and_out(run);
+  if (source.pair_work() * n_ * n_ > kMostWorkAtOnce) network_ = network_of(source);
+  if (network_ != nullptr) {
+    symmetric_ = source.is_symmetric();
+  } else {
+    store();
+  }
+  if (!source.all_finite()) require_ways_in_and_out();
 }
 
-void Legs::survey(Run& run) {
-  whole_ = true;
+void Legs::require_room(double bytes) const {
+  require_memory(bytes + (network_ != nullptr ? 8.0 * n_ * n_ : 0),
+                 "a search among " + std::to_string(n_) + " stops", "use method=\"greedy\"");
+}
+
+void Legs::tabulate() {
+  if (network_ == nullptr) return;
+  store();
+  network_ = nullptr;
+}
+
+void Legs::store() {
+  require_memory(8.0 * n_ * (n_ + kRowsAtOnce), "the costs among " + std::to_string(n_) + " stops",
+                 "give coordinates, which need no table");
+  const std::vector<Index> all = iota(n_);
+  std::vector<double> table = with_room<double>(n_ * n_);
+  for (Index first = 0; first < n_; first += kRowsAtOnce) {
+    run_->report("measuring legs", static_cast<double>(first) / n_);
+    const auto rows = distance_table(*source_, all, Indices(all).slice(first, kRowsAtOnce), *run_);
+    table.insert(table.end(), rows.begin(), rows.end());
+  }
+  bool whole = true;
+  double asymmetry = 0;
+  double longest = 0;
   for (Index i = 0; i < n_; ++i) {
-    run.poll();
-    table_[i * n_ + i] = 0;
+    run_->poll();
+    table[i * n_ + i] = 0;
     for (Index j = 0; j < i; ++j) {
-      const double there = table_[j * n_ + i];
-      const double back = table_[i * n_ + j];
-      symmetric_ &= std::max(there, back) <= std::min(there, back) * (1 + kAsymmetryOfRounding);
-      for (const double leg : {there, back}) {
-        whole_ = whole_ && leg == std::floor(leg);
-        if (leg < kInfinity) longest_ = std::max(longest_, leg);
+      const auto [less, more] = std::minmax(table[j * n_ + i], table[i * n_ + j]);
+      if (more > less * (1 + asymmetry)) asymmetry = more / less - 1;
+      for (const double leg : {less, more}) {
+        whole = whole && leg == std::floor(leg);
+        if (leg < kInfinity) longest = std::max(longest, leg);
       }
     }
   }
+  const bool symmetric = asymmetry <= kAsymmetryOfRounding;
   // The lesser of the two directions keeps a bound valid for both.
-  for (Index i = 0; symmetric_ && i < n_; ++i) {
-    run.poll();
+  for (Index i = 0; symmetric && asymmetry > 0 && i < n_; ++i) {
+    run_->poll();
     for (Index j = 0; j < i; ++j) {
-      table_[i * n_ + j] = table_[j * n_ + i] = std::min(table_[i * n_ + j], table_[j * n_ + i]);
+      table[i * n_ + j] = table[j * n_ + i] = std::min(table[i * n_ + j], table[j * n_ + i]);
     }
   }
+  table_ = std::move(table);
+  symmetric_ = symmetric;
+  whole_ = whole;
+  asymmetry_ = symmetric ? asymmetry : 0;
+  longest_ = longest;
 }
 
-void Legs::require_ways_in_and_out(Run& run) const {
+void Legs::require_ways_in_and_out() const {
   std::vector<Index> cut_off;
   std::array<std::vector<bool>, 2> reached;
   for (const bool outward : {false, true}) {
     std::vector<bool>& seen = reached[outward];
     seen.assign(n_, false);
-    seen[0] = true;
-    for (std::vector<Index> stack{0}; !stack.empty();) {
+    std::vector<Index> stack;
+    const auto reach = [&](Index point) {
+      if (!seen[point]) stack.push_back(point);
+      seen[point] = true;
+    };
+    for (reach(0); !stack.empty();) {
       const Index last = stack.back();
       stack.pop_back();
-      run.poll();
+      run_->poll();
+      if (network_ != nullptr) {
+        // A tour may leave a node that no path passes, since it stops there.
+        const Adjacency& arcs = outward ? network_->from_points : network_->from_sites;
+        for (const Adjacency::Arc& arc : arcs[last]) reach(arc.head);
+        continue;
+      }
       for (Index next = 0; next < n_; ++next) {
-        if (seen[next] || (outward ? cost(last, next) : cost(next, last)) == kInfinity) continue;
-        seen[next] = true;
-        stack.push_back(next);
+        if (!seen[next] && (outward ? cost(last, next) : cost(next, last)) < kInfinity) reach(next);
       }
     }
   }
@@ -97,7 +135,8 @@ std::vector<double> Legs::along(Indices stops) const {
   std::vector<double> legs(stops.size());
   for (Index i = 0; stops.size() > 1 && i < stops.size(); ++i) {
     const Indices next = stops.slice((i + 1) % stops.size(), 1);
-    if (source_->stored()) {
+    if (source_->walks()) run_->poll();
+    if (source_->stored() || asymmetry_ > 0) {
       source_->block(stops.slice(i, 1), next, &legs[i]);
     } else {
       legs[i] = cost(stops[i], next[0]);
@@ -114,30 +153,6 @@ double Legs::safe(double bound) const {
   const double lowered =
       Tolerance{2 * each.relative + summing, 2 * n_ * each.absolute}.below(bound);
   return whole_ ? std::ceil(lowered) : lowered;
-}
-
-std::vector<Index> greedy_tour(const Legs& legs, Run& run) {
-  const Index n = legs.size();
-  std::deque<Index> path{0};
-  std::vector<Index> left(n - 1);
-  std::iota(left.begin(), left.end(), 1);
-  std::vector<double> before(n - 1);
-  std::vector<double> after(n - 1);
-  if (n > 1) legs.costs(0, left, false, before.data());
-  for (bool at_back = true; !left.empty();) {
-    run.report("greedy tour", 1 - std::pow(static_cast<double>(left.size()) / n, 2));
-    legs.costs(at_back ? path.back() : path.front(), left, at_back,
-               (at_back ? after : before).data());
-    const auto first = std::min_element(before.begin(), before.end());
-    const auto last = std::min_element(after.begin(), after.end());
-    at_back = *last <= *first;
-    const Index chosen = at_back ? last - after.begin() : first - before.begin();
-    path.insert(at_back ? path.end() : path.begin(), left[chosen]);
-    left.erase(left.begin() + chosen);
-    before.erase(before.begin() + chosen);
-    after.erase(after.begin() + chosen);
-  }
-  return {path.begin(), path.end()};
 }
 
 }  // namespace bwca::tours

@@ -4,18 +4,33 @@
 
 #include "bwca/distance/source.hpp"
 
+namespace bwca {
+class Network;
+}
+
 namespace bwca::tours {
 
 /// The cost of going from each point to each other. Many points with coordinates need no table.
+/// That of a large graph takes long, so it waits for `tabulate`, and a first tour does without.
 class Legs {
  public:
+  /// The source and the run must outlive it.
   Legs(const DistanceSource& source, Run& run);
+
+  /// Throws MemoryLimitError unless there is room for this many bytes, and a table that is to come.
+  void require_room(double bytes) const;
+  /// Makes the table that is to come, if any. If it is abandoned, nothing has changed.
+  void tabulate();
 
   [[nodiscard]] Index size() const { return n_; }
   [[nodiscard]] bool is_stored() const { return !table_.empty(); }
+  /// The graph, as long as its table is to come.
+  [[nodiscard]] const Network* network() const { return network_; }
   /// Whether the direction of travel changes no cost by more than the rounding of a float.
   [[nodiscard]] bool is_symmetric() const { return symmetric_; }
-  /// No finite cost is greater. Only stored costs can be infinite, and only they are measured.
+  /// For symmetric costs, the largest share by which it does. The lesser way counts as the cost.
+  [[nodiscard]] double asymmetry() const { return asymmetry_; }
+  /// No finite cost is greater. Only stored costs are measured.
   [[nodiscard]] double longest() const { return longest_; }
 
   [[nodiscard]] double cost(Index from, Index to) const;
@@ -28,19 +43,18 @@ class Legs {
   [[nodiscard]] double safe(double bound) const;
 
  private:
-  void survey(Run& run);
-  void require_ways_in_and_out(Run& run) const;
+  void store();
+  void require_ways_in_and_out() const;
 
   const DistanceSource* source_;
+  Run* run_;
   Index n_;
+  const Network* network_ = nullptr;
   std::vector<double> table_;  // a row for each destination
   bool symmetric_ = true;
   bool whole_ = false;
+  double asymmetry_ = 0;
   double longest_ = 0;
 };
-
-/// Grows a path from point 0 by the cheapest leg at either end. The last point's end wins a tie,
-/// and then the lesser point.
-std::vector<Index> greedy_tour(const Legs& legs, Run& run);
 
 }  // namespace bwca::tours

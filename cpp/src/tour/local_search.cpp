@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca::tours {
 namespace {
 
@@ -12,12 +14,21 @@ constexpr Index kKicksInAShake = 10;
 constexpr Index kLongestWalk = 30;
 constexpr Index kLongestStretch = 50;
 
+Weight weight_along(const Graph& graph, const std::vector<Index>& nodes) {
+  Weight total = 0;
+  for (Index i = 0; i < length(nodes); ++i)
+    total += graph.weight(nodes[i], nodes[(i + 1) % length(nodes)]);
+  return total;
+}
+
 }  // namespace
 
 LocalSearch::LocalSearch(const Graph& graph, std::uint64_t seed)
-    : graph_(&graph), random_(seed), cycle_(graph.size()), queued_(graph.size()) {
-  for (const Index node : cycle_.nodes()) weight_ += graph.weight(node, cycle_.next(node, true));
-}
+    : graph_(&graph),
+      random_(seed),
+      cycle_(graph.size()),
+      weight_(weight_along(graph, cycle_.nodes())),
+      queued_(graph.size()) {}
 
 Weight LocalSearch::penalised(Index a, Index b) const {
   return graph_->weight(a, b) + candidates_.penalties[a] + candidates_.penalties[b];
@@ -176,6 +187,7 @@ void LocalSearch::improve(Candidates candidates, Index kicks, double work, Weigh
     examine_next();
     cycle_.forget();
   }
+  BWCA_ASSERT(weight_ == weight_along(*graph_, cycle_.nodes()));
   if (graph_->size() < (graph_->is_split() ? 8 : 4)) return;
   const double before = spent();
   Index n_idle = 0;
@@ -196,6 +208,8 @@ void LocalSearch::improve(Candidates candidates, Index kicks, double work, Weigh
     }
     cycle_.forget();
   }
+  BWCA_ASSERT(rising(nodes()) == iota(graph_->size()));
+  BWCA_ASSERT(weight() == weight_along(*graph_, nodes()));
 }
 
 }  // namespace bwca::tours

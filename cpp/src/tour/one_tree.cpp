@@ -4,10 +4,20 @@
 #include <numeric>
 #include <tuple>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca::tours {
 namespace {
 
 constexpr Weight kUnreached = 4 * Graph::kBarred;
+
+/// The edges' weights with the penalties of their ends, less twice every penalty.
+Weight recomputed_bound(const Graph& graph, const OneTree& tree) {
+  const std::vector<Weight>& penalties = tree.penalties();
+  Weight total = -2 * sum_of(penalties);
+  for (const auto& [a, b] : tree.edges()) total += graph.weight(a, b) + penalties[a] + penalties[b];
+  return total;
+}
 
 }  // namespace
 
@@ -23,6 +33,7 @@ OneTree::OneTree(const Graph& graph, std::vector<Weight> penalties, Run& run)
   for (Index place = 0; place < graph.size(); ++place) {
     bound_ += links_[place] - 2 * penalties_[place];
   }
+  BWCA_ASSERT(bound_ == recomputed_bound(graph, *this));
 }
 
 /// Prim's algorithm. The nodes that have not joined follow those that have.

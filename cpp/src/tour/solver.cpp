@@ -5,9 +5,11 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "bwca/core/check.hpp"
 #include "bwca/siting.hpp"
 #include "tour/ascent.hpp"
 #include "tour/assignment.hpp"
+#include "tour/greedy.hpp"
 
 namespace bwca::tours {
 namespace {
@@ -18,12 +20,19 @@ constexpr double kLeastProgress = 0.02;  // of the gap, in a round
 constexpr Index kSharedRounds = 3;       // of a large instance, in which the search goes on too
 constexpr Index kKicksPerNode = 30;
 constexpr double kSearchWork = 1.5e9;  // nanoseconds, up to 5,000 nodes
+constexpr double kBytesPerNode = 2500;
 
 }  // namespace
 
 Solver::Solver(const DistanceSource& source, const TourOptions& options)
     : run(options), legs(source, run) {
+  const bool searches = options.method != TourMethod::greedy;
+  if (searches) legs.require_room(kBytesPerNode * legs.size() * (legs.is_symmetric() ? 1 : 2));
   const std::vector<Index> first = options.start ? *options.start : greedy_tour(legs, run);
+  if (searches) {
+    bound = 0;
+    run.within_time([&] { legs.tabulate(); });
+  }
   double longest = legs.longest();
   for (const double leg : legs.along(first)) {
     if (leg < kInfinity) longest = std::max(longest, leg);
@@ -32,7 +41,7 @@ Solver::Solver(const DistanceSource& source, const TourOptions& options)
     throw std::invalid_argument("the cost of a tour could overflow; use inf for a barred leg");
   }
   start_from(first);
-  if (options.method == TourMethod::greedy) return;
+  if (!searches || legs.network() != nullptr) return;
   set_duplicates_aside();
   solve(options.seed);
   if (length(stops) == legs.size() || source.obeys_triangle_inequality()) return;
@@ -44,7 +53,9 @@ Solver::Solver(const DistanceSource& source, const TourOptions& options)
 }
 
 bool Solver::is_closed() const {
-  return bound && (*bound > ceiling() || *bound >= cost * (1 - Clustering::kOptimalGap));
+  // The result may go round the other way.
+  const double enough = cost * (1 + legs.asymmetry()) * (1 - Clustering::kOptimalGap);
+  return bound && (*bound > ceiling() || *bound >= enough);
 }
 
 double Solver::ceiling() const {
@@ -61,8 +72,8 @@ std::vector<Index> Solver::all_points() const {
 }
 
 void Solver::offer(std::vector<Index> order) {
-  const std::vector<double> costs = legs.along(order);
-  const double offered = sum_of(costs);
+  BWCA_ASSERT(rising(order).size() == order.size());
+  const double offered = sum_of(legs.along(order));
   if (offered > cost) return;
   stops = std::move(order);
   cost = offered;
@@ -105,6 +116,9 @@ void Solver::solve(std::uint64_t seed) {
     LocalSearch search(*graph, seed);
     run.within_time([&] { bound_and_shorten(search); });
     offer(graph->points_along(search.nodes()));
+    BWCA_ASSERT(length(stops) == n);
+    BWCA_ASSERT(!tree || tree->bound() <= search.weight());
+    BWCA_ASSERT(*bound <= cost * (1 + kBoundRounding));
     // A first tour with an enormous leg makes the weights too coarse to tell good tours apart.
     if (cost >= before / 1024) break;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "bwca/core/check.hpp"
 #include "bwca/core/errors.hpp"
 #include "bwca/core/memory.hpp"
 #include "bwca/siting.hpp"
@@ -29,6 +30,17 @@ std::unique_ptr<tours::Solver> solve(const DistanceSource& source, const TourOpt
   return std::make_unique<tours::Solver>(source, options);
 }
 
+/// The legs that join neighbours in the known tour.
+Index count_known_legs(const TourRemainder& rest) {
+  const Index n = length(rest.points);
+  Index count = 0;
+  for (Index leg = 0; leg < length(rest.costs); ++leg) {
+    const Index ahead = (rest.heads[leg] - rest.tails[leg] + n) % n;
+    if (ahead == 1 || (rest.symmetric && ahead == n - 1)) ++count;
+  }
+  return count;
+}
+
 }  // namespace
 
 TourSearch::TourSearch(const DistanceSource& source, const TourOptions& options)
@@ -48,6 +60,7 @@ TourRemainder TourSearch::remainder() {
   const Index n = length(solver.stops);
   require_memory(100.0 * n * n, "the legs among " + std::to_string(n) + " stops",
                  "use method=\"auto\"");
+  solver.legs.tabulate();
   std::vector<Index> numbers(solver.legs.size());
   for (Index stop = 0; stop < n; ++stop) numbers[solver.stops[stop]] = stop;
   TourRemainder rest{solver.stops, solver.legs.is_symmetric(), {}, {}, {}};
@@ -70,6 +83,7 @@ TourRemainder TourSearch::remainder() {
     if (graph.is_split() && node % 2 == 0) continue;
     for (const Index other : ends[node]) add(graph.point(node), graph.point(other));
   }
+  BWCA_ASSERT(solver.cost == kInfinity || count_known_legs(rest) == n);
   return rest;
 }
 
@@ -94,9 +108,10 @@ Tour TourSearch::result() const {
   if (found.symmetric && stops.size() > 2 && stops[1] > stops.back()) {
     std::reverse(stops.begin() + 1, stops.end());
   }
+  BWCA_ASSERT(length(stops) == solver.legs.size() && rising(stops) == iota(length(stops)));
   found.legs = solver.legs.along(stops);
   found.cost = sum_of(found.legs);
-  if (solver.bound) found.lower_bound = std::min(*solver.bound, found.cost);
+  if (solver.bound) found.lower_bound = checked_bound(*solver.bound, found.cost);
   if (found.cost < kInfinity) return found;
 
   std::vector<Index> stuck;
@@ -107,8 +122,8 @@ Tour TourSearch::result() const {
     throw UnreachableError("every tour has an infinite leg; the best found has one after", stuck);
   }
   throw UndecidedError(
-      "no finite tour was found, though there may be one, which method=\"exact\" decides; "
-      "the best found has an infinite leg after",
+      "no finite tour was found, though there may be one, which method=\"exact\" decides if it has "
+      "the time; the best found has an infinite leg after",
       stuck);
 }
 

@@ -51,8 +51,9 @@ class TourReport:
         ]
 
     def _record(self) -> dict[str, Any]:
-        ids = self.problem.point_ids
-        record = {"method": self.method, **vars(self.found), "tour_ids": ids[self.found.tour]}
+        ids, found = self.problem.point_ids, self.found
+        record = {"method": self.method, "status": found.status, **vars(found)}
+        record["tour_ids"] = ids[found.tour]
         if self.stable is not None:
             rival = self.stable.rival
             record |= vars(self.stable) | {"rival_ids": None if rival is None else ids[rival]}

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import depth_first_order
 
-from bwca import _core
+from bwca import _core, _memory
 from bwca._lp._highs import solve_milp
 
 # Costs are scaled so that the known tour's is about 2^20. The leeway is then far beyond the
 # solver's absolute tolerances, and a billionth of that cost.
 _SCALE_BITS = 20
 _LEEWAY = 1e-3
+_BYTES_PER_LEG = 800  # here and in HiGHS
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class _Programme:
         self.rest = rest
         self.n, self.tails, self.heads = len(rest.points), rest.tails, rest.heads
         m = len(self.tails)
+        _memory.require(_BYTES_PER_LEG * m, f"a programme of {m:,} legs", 'use method="auto"')
         leaving, entering = (
             sparse.csr_array((np.ones(m), (ends, np.arange(m))), (self.n, m))
             for ends in (self.tails, self.heads)
@@ -47,13 +49,15 @@ class _Programme:
         self.rows.append(sparse.csr_array(np.atleast_2d(legs).astype(np.float64)))
         self.limits.append(most)
 
-    def forbid_subtours(self, sets: list[list[int]]) -> None:
+    def forbid_subtours(self, sets: list[list[int]], search: _core.tour.Search) -> None:
         """A set and the other stops give the same cut, and the smaller has fewer legs."""
         sides = {}
         for stops in sets:
             inside = np.isin(np.arange(self.n), stops, invert=2 * len(stops) > self.n)
             sides[inside.tobytes()] = inside
         for inside in sides.values():
+            if search.seconds_left <= 0:
+                break
             self.limit(inside[self.tails] & inside[self.heads], int(inside.sum()) - 1)
 
     def tour(self, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -64,18 +68,23 @@ class _Programme:
 
 def close_gap(search: _core.tour.Search) -> None:
     """Find the optimum or prove that it is known, unless time runs out."""
-    rest = search.remainder()
 
     def is_enough(bound: float) -> bool:
         search.raise_bound(bound)
         return search.is_closed
 
-    programme = _Programme(rest)
-    start = programme.is_known if search.cost < math.inf else None
-    verdict = _cut_and_solve(search, programme, is_enough, start)
-    search.raise_bound(verdict.bound)
-    if verdict.stops is not None:
-        search.accept(verdict.stops)
+    # The bound is as fine as the known tour is cheap, so one with a huge leg takes another round.
+    while not search.is_closed and search.seconds_left > 0:
+        programme, known = _Programme(search.remainder()), search.cost
+        if programme.n <= (3 if programme.rest.symmetric else 2):
+            break  # there is one tour, whose bound lacks only the rounding of its costs
+        start = programme.is_known if known < math.inf else None
+        verdict = _cut_and_solve(search, programme, is_enough, start)
+        search.raise_bound(verdict.bound)
+        if verdict.stops is not None:
+            search.accept(verdict.stops)
+        if search.cost == known:
+            break
 
 
 def best_rival(search: _core.tour.Search) -> Verdict:
@@ -113,7 +122,7 @@ def _cut_and_solve(
         search.report(bound / search.cost if search.cost else 1)
         amounts = np.round(found.x) if integer else found.x
         if sets := _core.tour.subtours(programme.rest, amounts):
-            programme.forbid_subtours(sets)
+            programme.forbid_subtours(sets, search)
         elif integer:
             return Verdict(programme.tour(amounts > 0.5), bound)
         else:

@@ -32,6 +32,8 @@ class Tour:
         under `method="greedy"`.
     optimal
         Whether the gap is at most 1e-6.
+    status
+        "optimal" if so, and otherwise "feasible".
     symmetric
         Whether every cost is the same in both directions, to the rounding of a float32.
     """
@@ -43,6 +45,10 @@ class Tour:
     gap: float | None
     optimal: bool
     symmetric: bool
+
+    @property
+    def status(self) -> str:
+        return "optimal" if self.optimal else "feasible"
 
 
 def solve(
@@ -74,7 +80,9 @@ def solve(
     Raises
     ------
     UnreachableError
-        If no tour of finite cost was found. The message says whether one may still exist.
+        If it is proven that no tour has a finite cost.
+    UndecidedError
+        If none was found, though there may be one.
     """
     _checks.choice("method", method, METHODS)
     with running(n_jobs, random_state, time_limit, verbose) as run:

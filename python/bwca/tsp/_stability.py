@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bwca import _core, _memory
-from bwca._errors import UnreachableError
+from bwca._errors import PointError, UndecidedError
 from bwca._run import RandomState, running
 from bwca._sources import all_distances, pose
 from bwca.tsp._solve import Tour, check_provable, solve
@@ -45,8 +45,9 @@ class _Contest:
     """A tour against the rival that needs the least help so far."""
 
     def __init__(self, D: NDArray[np.float64], tour: Stops, symmetric: bool) -> None:
+        self._given, self.tour, self.symmetric = D, tour, symmetric
         self.D = np.minimum(D, D.T) if symmetric else D
-        self.tour, self.symmetric = tour, symmetric
+        """The contest is held on these, and its results are then moved to the costs as given."""
         self.refuted = math.inf
         self.rival: Stops | None = None
 
@@ -63,8 +64,7 @@ class _Contest:
         own, other = self._legs(self.tour), self._legs(stops)
         added = math.fsum(self.D.flat[np.setdiff1d(other, own)])
         saved = math.fsum(self.D.flat[np.setdiff1d(own, other)])
-        factor = 1.0 if added <= saved else added / saved if saved else math.inf
-        if factor >= self.refuted:
+        if (factor := _ratio(added, saved)) >= self.refuted:
             return False
         self.refuted, self.rival = factor, np.roll(stops, -int(np.argmin(stops)))
         return True
@@ -89,10 +89,31 @@ class _Contest:
 
     def proved_by(self, factor: float, shortfall: float) -> float:
         """What holds if, at this factor, no rival beats the tour by more than `shortfall`."""
-        if shortfall < 0:
+        legs = self.tour, np.roll(self.tour, -1)
+        # In its own direction, rounding may make the tour dearer than it was in the contest.
+        excess = factor * math.fsum(self._given[legs] - self.D[legs])
+        if shortfall < 0 and excess == 0:
             return factor
-        least_saved = np.sort(self.D[self.tour, np.roll(self.tour, -1)])[:2].sum()
-        return float(factor - shortfall / least_saved) if least_saved > 0 else 1.0
+        least_saved = float(np.sort(self.D[legs])[:2].sum())
+        return factor - (max(shortfall, 0) + excess) / least_saved if least_saved > 0 else 1.0
+
+    def refutation(self) -> tuple[float, Stops | None]:
+        """The factor at which the rival, in its better direction, ties on the costs as given."""
+        if self.rival is None:
+            return math.inf, None
+        own, n = self._given[self.tour, np.roll(self.tour, -1)], len(self.tour)
+        found: list[tuple[float, Stops | None]] = [(math.inf, None)]
+        for stops in [self.rival, np.roll(self.rival[::-1], 1)][: 1 + self.symmetric]:
+            legs = self._legs(stops)[:n]
+            costs, is_shared = self._given.flat[legs], np.isin(legs, self._legs(self.tour))
+            saved = math.fsum(np.r_[own, -costs[is_shared]])
+            found.append((_ratio(math.fsum(costs[~is_shared]), saved), stops))
+        return min(found, key=lambda pair: pair[0])
+
+
+def _ratio(added: float, saved: float) -> float:
+    """The least factor at which a rival is as short, from what it adds and what it saves."""
+    return 1.0 if added <= saved else added / saved if saved > 0 else math.inf
 
 
 def stability(
@@ -151,16 +172,19 @@ def stability(
                 rival = verdict.stops
             if rival is None or not contest.challenge(rival):
                 break
-    return TourStability(contest.tour, certified, contest.refuted, contest.rival)
+    refuted, rival = contest.refutation()
+    return TourStability(contest.tour, _core.checked_bound(certified, refuted), refuted, rival)
 
 
 def _contest(source: _core.Source, tour: Tour | ArrayLike, run: _core.RunOptions) -> _Contest:
     stops = np.asarray(tour.tour if isinstance(tour, Tour) else tour)
     if stops.ndim != 1 or stops.dtype.kind not in "iu":
         raise ValueError("the tour must be a result of solve, or a flat list of row numbers")
+    _memory.require(40 * source.n_points**2, "the perturbed costs", "use fewer points")
+    D = all_distances(source, run).T
     try:
-        given = _core.tour.Search(source, run, True, stops.tolist(), None).result()
-    except UnreachableError as error:
-        raise UnreachableError("the tour has an infinite leg after", error.points) from None
-    _memory.require(32 * len(stops) ** 2, "the perturbed costs", "use fewer points")
-    return _Contest(all_distances(source, run).T, given.stops, given.symmetric)
+        costs = _core.matrix_source(D, False, run)
+        given = _core.tour.Search(costs, run, True, stops.tolist(), None).result()
+    except UndecidedError as error:
+        raise PointError("the tour has an infinite leg after", error.points) from None
+    return _Contest(D, given.stops, given.symmetric)
