@@ -68,7 +68,38 @@ def test_trials_without_a_plan_are_counted_apart():
     assert min(result.n_trials, result.n_infeasible) > 0
 
 
-def test_so_are_those_in_which_the_size_limits_cannot_be_met():
+def test_a_search_that_gives_up_is_no_infeasible_trial(monkeypatch):
+    model, fit = bwca.KMedian(2).fit(GROUPS), bwca.KMedian.fit
+    errors = [bwca.UndecidedError, bwca.UndecidedError, bwca.UnreachableError, None]
+
+    def fit_or_fail(self, *arguments, **options):
+        if error := errors.pop():
+            raise error("no plan")
+        return fit(self, *arguments, **options)
+
+    monkeypatch.setattr(bwca.KMedian, "fit", fit_or_fail)
+    result = bwca.persistence(model, GROUPS, n_trials=4)
+    assert (result.n_trials, result.n_infeasible, result.n_undecided) == (1, 1, 2)
+    errors += [bwca.UndecidedError, bwca.UnreachableError]
+    with pytest.raises(bwca.UndecidedError, match="any perturbed input"):
+        bwca.persistence(model, GROUPS, n_trials=2)
+
+
+@pytest.mark.parametrize("form", ["means", "euclidean", "precomputed", "graph"])
+def test_another_input_of_the_same_shape_is_refused(form):
+    def given(X):
+        D = pairwise(X, X, "euclidean")
+        return {"precomputed": D, "graph": as_graph(D)}.get(form, X)
+
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    model = (bwca.KMeans(3) if form == "means" else bwca.KCenter(3, metric=form)).fit(given(X))
+    assert bwca.persistence(model, given(X.astype(np.float32)), n_trials=1).n_trials == 1
+    for other in (X[::-1], X / X.std(axis=0)):
+        with pytest.raises(ValueError, match="that it was fitted on"):
+            bwca.persistence(model, given(other))
+
+
+def test_trials_in_which_the_size_limits_cannot_be_met_are_infeasible():
     model = bwca.KMedian(2, max_distance=1.06, size_max=3, fixed_centers=[[1], [3]])
     assert 0 < estimate(model, line(0, 1, 1.5, 2, 3, 3.5)).n_infeasible < 20
 

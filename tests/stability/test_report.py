@@ -1,15 +1,18 @@
 """`stability` on each form of input, on public data, and on bad input."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import bwca
+from bwca._lp import _highs
+from bwca._stability.table import Solver
 from oracles import data_file, line, pairwise
 from processes import assert_interruptible, forks
 from resilience_oracles import as_graph, grouped_distances
-from stability_oracles import assert_witness
+from stability_oracles import Problem, assert_witness
 
 ESTIMATORS = [bwca.KCenter, bwca.KMedian]
 PAIRS = line(0, 1, 2, 10, 11, 12)
@@ -50,9 +53,10 @@ def test_candidates_and_fixed_centers_by_coordinates(estimator):
     model = estimator(3, fixed_centers=fixed).fit(X, candidates=sites)
     report = bwca.stability(model, X, candidates=sites)
     D = pairwise(X, np.vstack([sites, fixed]), "euclidean")
+    problem = Problem(D, 3, getattr(model, "power", np.inf), np.ones(len(X)), (7,))
     for cluster in range(3):
         assert report.witness(cluster).centers[0] == 7
-        assert_witness(report, model, D, cluster, np.ones(len(X)))
+        assert_witness(report, problem, model.labels_, cluster)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
@@ -60,6 +64,35 @@ def test_rounding_makes_no_certificate(estimator):
     D = np.array([[0, 9], [9, 0], [0.1 + 0.2, 0.3]])
     model = estimator(2, metric="precomputed").fit(D)
     assert bwca.stability(model, D).refuted.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_without_a_time_limit_no_clock_is_set(estimator, monkeypatch):
+    """Where the first solve has no proof, too."""
+    options, solve, new_solver = [], Solver.solve, _highs._new_solver
+
+    def unproven_at_first(solver, costs, k, columns=None, **more):
+        assert solver.deadline is None
+        found = solve(solver, costs, k, columns, **more)
+        return found if columns is not None else replace(found, bound=0)
+
+    monkeypatch.setattr(Solver, "solve", unproven_at_first)
+    monkeypatch.setattr(_highs, "_new_solver", lambda: options.append(new_solver()) or options[-1])
+    X = blobs(n=5)
+    assert bwca.stability(estimator(2).fit(X), X, epsilon=0.2).refuted.max() < np.inf
+    assert options or estimator is bwca.KCenter
+    assert all(highs.getOptions().time_limit == np.inf for highs in options)
+
+
+@pytest.mark.parametrize("call", [bwca.stability, bwca.persistence])
+def test_weights_that_the_model_does_not_hold_must_be_passed(call):
+    weights = np.arange(1, 7)
+    model = bwca.KMedian(2).fit(PAIRS, sample_weight=weights)
+    del model._fit_arguments
+    model._weights_are_elsewhere = True
+    with pytest.raises(ValueError, match="pass them as sample_weight"):
+        call(model, PAIRS)
+    call(model, PAIRS, sample_weight=weights)
 
 
 @forks
@@ -138,6 +171,8 @@ def test_options_without_a_certificate_are_refused_by_name(model, name):
         (PAIRS, {"time_limit": -1}, "time_limit"),
         (PAIRS, {"sample_weight": -np.ones(6)}, "sample_weight"),
         (PAIRS, {"sample_weight": np.full(6, 2)}, "that it was fitted on"),
+        (PAIRS[[2, 1, 0, 5, 3, 4]], {}, "that it was fitted on"),
+        (np.c_[PAIRS, PAIRS], {}, "2 columns, but the model has 1"),
         (2 * PAIRS, {}, "that it was fitted on"),
         (PAIRS[:5], {}, "5 points, but the model was fitted on 6"),
     ],

@@ -2,21 +2,22 @@
 
 import os
 from collections import Counter
-from itertools import product
 
 import numpy as np
 import pytest
 
 import bwca
-from oracles import pairwise
+from bwca._stability import certify
+from oracles import line, pairwise
 from resilience_oracles import center_resilience, closure, clusters_of, grouped_distances
 from stability_oracles import (
     KINDS,
+    Problem,
+    assert_report,
     assert_witness,
-    costs_of,
-    difference,
-    optimal_assignments,
-    plans,
+    check_stability_case,
+    is_resilient,
+    most_moved,
     small_instance,
 )
 
@@ -31,24 +32,94 @@ def fit(D, k, power, weights=None, **options):
     return estimator(k, metric="precomputed", random_state=0, **options).fit(D, None, weights)
 
 
+def problem_of(model, D, weights):
+    power = getattr(model, "power", np.inf)
+    return Problem(D, model.n_clusters, power, weights, tuple(model.fixed_centers or ()))
+
+
 def truth(model, D, factor, weights, epsilon=0):
-    fixed = [] if model.fixed_centers is None else model.fixed_centers
-    power, rows = getattr(model, "power", np.inf), np.flatnonzero(weights)
-    rivals = list(optimal_assignments(D, model.n_clusters, factor, power, weights, fixed))
-    verdicts = []
+    problem, verdicts = problem_of(model, D, weights), []
     for cluster in range(model.n_clusters_):
-        inside = model.labels_[rows] == cluster
-        worst = max(difference(inside, used, weights[rows], model.n_clusters) for used in rivals)
-        survives = worst <= epsilon * weights.sum()
-        verdicts.append("unknown" if not inside.any() else "certified" if survives else "refuted")
+        if (inside := model.labels_[problem.rows] == cluster).any():
+            survives = is_resilient(problem, inside, factor, epsilon)
+            verdicts.append("certified" if survives else "refuted")
+        else:
+            verdicts.append("unknown")
     return verdicts
 
 
 def check(model, D, factor, weights, epsilon=0):
     report = bwca.stability(model, D, factor, sample_weight=weights, epsilon=epsilon)
     for cluster in np.flatnonzero(np.isfinite(report.refuted)):
-        assert_witness(report, model, D, cluster, weights)
+        assert_witness(report, problem_of(model, D, weights), model.labels_, cluster)
     return report.verdicts(), truth(model, D, factor, weights, epsilon)
+
+
+def test_no_attack_breaks_a_certificate_under_mixed_options():
+    for seed in range(300 * SCALE):
+        check_stability_case(seed)
+
+
+def test_a_rival_gains_by_growing_its_own_distance_to_a_heavy_center():
+    X, weights = line(0, 11, 12, 13), np.array([10.0, 5, 2, 10])
+    model = bwca.KMedian(2).fit(X, sample_weight=weights)
+    report = bwca.stability(model, X)
+    assert report.refuted.max() <= 5.5 * (1 + 1e-12)
+    np.testing.assert_allclose(report.certified, report.refuted, rtol=1e-4)
+    problem = Problem(pairwise(X, X, "euclidean"), 2, 1, weights)
+    assert_report(report, problem, model.labels_, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_the_limit_is_found_with_unequal_weights_and_symmetric_distances(power):
+    rng, closed = np.random.default_rng(8), []
+    for _ in range(15 * SCALE):
+        X = np.vstack([rng.normal(size=(rng.integers(3, 5), 2)), [[rng.uniform(4, 20), 0]]])
+        D, weights = pairwise(X, X, "euclidean"), rng.integers(1, 11, len(X)) * 1.0
+        model = fit(D, 2, power, weights)
+        report, problem = bwca.stability(model, D), problem_of(model, D, weights)
+        for cluster, low in enumerate(report.certified):
+            assert low == 1 or is_resilient(problem, model.labels_ == cluster, low * (1 - 1e-9))
+            assert_witness(report, problem, model.labels_, cluster)
+        closed.append(np.allclose(report.certified, report.refuted, rtol=1e-4))
+    assert np.mean(closed) > 0.9
+
+
+@pytest.mark.parametrize("no_route", [np.inf, 99_999, 1e9, 3e38])
+@pytest.mark.parametrize("unit", [1, 2.0**-40])
+def test_a_no_route_number_does_not_make_a_matrix_symmetric(no_route, unit):
+    D = np.full((6, 6), no_route, np.float32)
+    D[:4, :4] = [[0, 4, 7, 6], [4, 0, 6, 13], [18, 2, 0, 3], [18, 7, 12, 0]]
+    np.fill_diagonal(D, 0)
+    D *= unit
+    assert bwca.stability(fit(D, 4, 1), D).certified.min() == pytest.approx(7 / 6, rel=1e-4)
+
+
+@pytest.mark.parametrize("power", [np.inf, 1, 2])
+def test_the_largest_float_stands_for_no_route_as_infinity_does(power):
+    D = pairwise(*[line(0, 1, 3, 10, 11, 14, 30)] * 2, "euclidean")
+    model = fit(np.where(D > 15, np.inf, D), 3, power)
+    found = [bwca.stability(model, np.where(D > 15, far, D)) for far in (np.inf, 1.7e308)]
+    np.testing.assert_array_equal(*[[report.certified, report.refuted] for report in found])
+
+
+@pytest.mark.parametrize("power", [np.inf, 1, 2])
+def test_certificates_hold_where_the_best_plan_is_poor_and_unproven(power, monkeypatch):
+    def poor_plan(solver, centers):
+        return solver.table.serve(solver.table.costs, np.arange(len(centers)), 0.0)
+
+    monkeypatch.setattr(certify, "_best_plan", poor_plan)
+    rng, n_certified = np.random.default_rng(9), 0
+    for trial in range(15 * SCALE):
+        D, k = small_instance(rng, KINDS[trial % 2])
+        D, weights = D[:6, :6], rng.integers(1, 4, min(len(D), 6)) * 1.0
+        model = fit(D, k, power, weights)
+        report, problem = bwca.stability(model, D), problem_of(model, D, weights)
+        assert_report(report, problem, model.labels_, rng)
+        share = report.approximation(1.2)
+        assert most_moved(problem, 1.2) <= (1 if share is None else share)
+        n_certified += np.sum(report.certified > 1.05)
+    assert n_certified > 10
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -110,7 +181,7 @@ def test_the_limit_of_each_cluster_is_found(power):
                 just_below = max(1, min(low * (1 - 1e-9), 4))
                 assert truth(model, D, just_below, weights)[cluster] == "certified"
             if high < np.inf:
-                assert_witness(report, model, D, cluster, weights)
+                assert_witness(report, problem_of(model, D, weights), model.labels_, cluster)
                 closed.append(high / low < 1 + 1e-4)
     assert np.mean(closed) > 0.9
 
@@ -191,15 +262,7 @@ def test_the_approximation_bound_holds_for_every_assignment(power):
         bound = bwca.stability(model, D, 1, sample_weight=weights).approximation(factor)
         if bound is None:
             continue
-        sets = plans(D, k, [])
-        budget = factor * costs_of(D, sets, weights, power).min()
-        labelings = np.array(list(product(range(k), repeat=len(D))))
-        paid = D[np.arange(len(D)), sets[:, labelings]]
-        costs = paid.max(axis=2) if power == np.inf else paid**power @ weights
-        rivals = labelings[(costs <= budget).any(axis=0)]
-        renamings = [order for order in product(range(k), repeat=k) if len(set(order)) == k]
-        moved = (np.array(renamings)[:, rivals] != model.labels_) @ weights
-        worst = moved.min(axis=0).max() / weights.sum()
+        worst = most_moved(problem_of(model, D, weights), factor)
         assert worst <= bound
         n_bounds += 1
         n_tight += worst == bound

@@ -88,6 +88,18 @@ bool Node::is_settled() const {
   return std::all_of(groups.begin(), groups.end(), [](const Group& g) { return g.is_settled(); });
 }
 
+bool Node::holds(Indices centers) const {
+  const std::vector<Index> open = rising(centers);
+  Index total = 0;
+  for (const Group& group : groups) {
+    const auto is_open = [&](Index site) { return position_in(open, site) >= 0; };
+    const Index count = std::count_if(group.list().begin(), group.list().end(), is_open);
+    if (count < group.least || count > group.most) return false;
+    total += count;
+  }
+  return total == centers.size();
+}
+
 void Node::limit(const Trial& trial) {
   const RivalProblem& problem = trial.problem;
   for (Index v = 0; v < problem.n(); ++v)

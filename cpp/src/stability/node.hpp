@@ -73,6 +73,8 @@ struct Node {
   [[nodiscard]] Index n_sites() const;
   [[nodiscard]] bool is_counted() const;
   [[nodiscard]] bool is_settled() const;
+  /// Whether these centers are one of its plans, whatever the limits.
+  [[nodiscard]] bool holds(Indices centers) const;
 
   /// Lowers the limits to what the budget alone allows.
   void limit(const Trial& trial);

@@ -1,8 +1,10 @@
 #include "bwca/stability/rivals.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
+#include "bwca/core/check.hpp"
 #include "stability/branch.hpp"
 #include "stability/roots.hpp"
 #include "stability/strays.hpp"
@@ -42,6 +44,7 @@ struct RivalSearch::State {
   /// Lists the plan, unless it was seen before or the cheap tests rule it out.
   void offer(Indices plan) {
     const std::vector<Index> centers = rising(plan);
+    BWCA_ASSERT(length(centers) == problem.k());
     if (!seen.insert(centers).second) return;
     Node node = Node::of(centers, trial);
     node.limit(trial);
@@ -56,10 +59,13 @@ struct RivalSearch::State {
 
   void expand(Node node) {
     if (!narrow(node, &target)) return;
-    offer(complete(node, trial));
+    const std::vector<Index> greedy = complete(node, trial);
+    BWCA_ASSERT(node.holds(greedy));
+    offer(greedy);
     if (node.is_settled()) return;
     const stability::Relaxation relaxation = relax(node, {cutoff(trial), 1}, trial);
     if (relaxation.bound > cutoff(trial)) return;
+    BWCA_ASSERT(node.holds(relaxation.centers(node)));
     offer(relaxation.centers(node));
     const Index before = node.n_sites();
     trim(node, relaxation, trial);
@@ -68,7 +74,11 @@ struct RivalSearch::State {
       stack.push_back(std::move(node));
       return;
     }
-    for (Node& child : branch(node, target, trial)) stack.push_back(std::move(child));
+    std::vector<Node> children = branch(node, target, trial);
+    const auto holds_greedy = [&](const Node& some) { return some.holds(greedy); };
+    BWCA_ASSERT(std::count_if(children.begin(), children.end(), holds_greedy) ==
+                (holds_greedy(node) ? 1 : 0));
+    for (Node& child : children) stack.push_back(std::move(child));
   }
 
   /// Holds every plan that could be optimal at the trial's factor. What holds at one factor holds
@@ -81,7 +91,8 @@ struct RivalSearch::State {
         is_known && (above->second.is_counted() || above->first - 1 < 1.25 * (trial.factor - 1));
     Node node = is_close ? above->second : roots.affordable(trial);
     node.limit(trial);
-    narrow(node, nullptr);  // which leaves at least the optimum
+    const bool has_the_optimum = narrow(node, nullptr);
+    BWCA_ASSERT(has_the_optimum);
     constexpr size_t kMostKept = 48;
     if (narrowed.size() == kMostKept)
       narrowed.erase(std::next(narrowed.begin(), static_cast<Index>(n_lists % kMostKept)));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bwca/core/check.hpp"
+
 namespace bwca::stability {
 
 Roots::Roots(Trial& trial) : all_(Node::root(trial)), vacancies_(all_.groups.size()) {
@@ -10,6 +12,7 @@ Roots::Roots(Trial& trial) : all_(Node::root(trial)), vacancies_(all_.groups.siz
   all_.prices = first_prices(problem, false);
   if (problem.is_radius) return;
   floors_.plan = relax(all_, {problem.cost * (1 - 1e-6), kFullRounds}, trial).bound;
+  BWCA_ASSERT(floors_.plan <= problem.cost);
   const Survey survey(all_, trial);
   for (Index v = 0; v < problem.n(); ++v)
     floors_.point = std::max(floors_.point, problem.weights[v] * survey.low[v].first);
@@ -50,10 +53,12 @@ Node Roots::affordable(Trial& trial) {
     if (group.least == 0 && has_known_center && needs_a_center(g, trial)) group.least = 1;
   }
   node.count(problem.k());
-  if (problem.is_radius) return node;
-  if (node.is_counted()) node.prices = first_prices(problem, true);
-  trim(node, relax(node, {cutoff(trial), 3}, trial), trial);
-  node.count(problem.k());
+  if (!problem.is_radius) {
+    if (node.is_counted()) node.prices = first_prices(problem, true);
+    trim(node, relax(node, {cutoff(trial), 3}, trial), trial);
+    node.count(problem.k());
+  }
+  BWCA_ASSERT(node.holds(problem.centers));
   return node;
 }
 

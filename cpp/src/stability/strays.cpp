@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bwca/core/check.hpp"
 #include "stability/narrow.hpp"
 #include "stability/pricing.hpp"
 
@@ -69,6 +70,7 @@ std::optional<double> most_strays(Node node, Trial& trial) {
     return moved;
   };
   narrow_down(bound_at, problem.is_radius ? 0 : 10, trial.run);
+  BWCA_ASSERT(movable >= 0);  // the known plan moves nothing
   return movable;
 }
 

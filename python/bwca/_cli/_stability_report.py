@@ -101,7 +101,8 @@ class StabilityReport:
                 for cluster, factor in enumerate(proofs.refuted)
             )
         if estimates is not None:
-            names = ("factor", "perturbed", "n_trials", "n_infeasible", "clusters", "centers")
+            counts = ("n_trials", "n_infeasible", "n_undecided")
+            names = ("factor", "perturbed", *counts, "clusters", "centers")
             sites = {str(self._site_ids[site]): part for site, part in estimates.sites.items()}
             record["persistence"] = {name: getattr(estimates, name) for name in (*names, "points")}
             record["persistence"]["sites"] = sites
@@ -165,6 +166,8 @@ class StabilityReport:
         )
         if estimates.n_infeasible:
             yield f"In {estimates.n_infeasible:,} more, no plan met the constraints."
+        if estimates.n_undecided:
+            yield f"In {estimates.n_undecided:,} more, no plan was found, though one may exist."
 
 
 def _factor(value: float, rounding: str, nothing: float) -> str:

@@ -10,17 +10,23 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from bwca import _checks
+from bwca._errors import InternalError, UndecidedError
 from bwca._kcenter import KCenter
 from bwca._kmedian import KMedian
 from bwca._run import progress, quiet_run, running
 from bwca._stability.cluster import Cluster
-from bwca._stability.given import Floats, Given, Indices, Matrix, fit_arguments
+from bwca._stability.given import (
+    Floats,
+    Given,
+    Indices,
+    Matrix,
+    fit_arguments,
+    require_fitted_input,
+)
 from bwca._stability.judge import Judge
 from bwca._stability.report import Evidence, Stability
 from bwca._stability.sweep import Sweep
-from bwca._stability.table import Solved, Solver, Table, tabulate
-
-_SECONDS_TO_PROVE = 10
+from bwca._stability.table import LARGEST_FACTOR, ROUNDING, Solved, Solver, Table, tabulate
 
 # What each option must be for a certificate to hold.
 _PLAIN: dict[str, Any] = {
@@ -86,6 +92,7 @@ def stability(
     given = Given.of(model, X, arguments["candidates"])
     with running(n_jobs, time_limit=time_limit) as run, progress(verbose) as show:
         deadline = None if time_limit is None else time.monotonic() + time_limit
+        require_fitted_input(model, X)
         matrix = Matrix(given, quiet_run(n_jobs))
         table, centers = tabulate(model, matrix, matrix.weights(arguments["sample_weight"]))
         raised = None if factor is None else _raised(factor, table.power)
@@ -97,6 +104,7 @@ def stability(
         judge = Judge(solver, table.search(best, run), best, clusters)
         sweep = Sweep(judge, raised, show)
         sweep.run()
+    _check_agreement(sweep, judge)
 
     def root(value: float) -> float:
         return factor if factor and value == raised else float(value ** (1 / table.power))
@@ -109,7 +117,7 @@ def stability(
     if table.k == 1:
         certified[:] = math.inf
     certified = np.minimum(certified, refuted)
-    strong = _strong(table, labels, best.cost, certified) if table.is_radius else None
+    strong = _strong(matrix, table, labels, best.cost, certified) if table.is_radius else None
     evidence = Evidence(given, table, best, judge.refutations, n_jobs)
     return Stability(certified, refuted, strong, factor, epsilon, evidence)
 
@@ -126,7 +134,7 @@ def obstacle(model: object) -> str | None:
 
 
 def _raised(factor: float, power: float) -> float:
-    if math.log10(factor) * power > 100:
+    if math.log10(factor) * power > math.log10(LARGEST_FACTOR):
         raise ValueError(f"factor is too large: {factor:g} to the power {power:g} is over 1e100")
     return float(factor**power)
 
@@ -134,22 +142,38 @@ def _raised(factor: float, power: float) -> float:
 def _best_plan(solver: Solver, centers: Indices) -> Solved:
     """Solved afresh, so that nothing rests on the model's own claim to be optimal."""
     table = solver.table
-    found = solver.solve(table.costs, table.k)
-    if solver.deadline is None and not found.proves(found.cost):
-        # Only a proof is taken, so that the result hardly ever depends on the clock.
-        exact = replace(solver, deadline=time.monotonic() + 2 * _SECONDS_TO_PROVE).solve(
-            table.costs, table.k
-        )
-        found = exact if exact.proves(exact.cost) else found
-    own = table.serve(table.costs, centers, found.bound)
-    return own if len(centers) == table.k and own.cost <= found.cost else found
+    spare = np.setdiff1d(np.arange(len(table.columns)), centers)[: table.k - len(centers)]
+    own = table.serve(table.costs, np.r_[centers, spare], 0.0)
+    try:
+        found = solver.solve(table.costs, table.k)
+        if solver.deadline is None and not found.proves(found.cost):
+            found = solver.prove() or found
+    except UndecidedError:
+        return own
+    return replace(own, bound=found.bound) if own.cost <= found.cost else found
 
 
-def _strong(table: Table, labels: Indices, radius: float, certified: Floats) -> Floats:
-    """A site counts as part of the cluster of its nearest point."""
-    homes = labels[table.nearest_rows]
-    strong = certified.copy()
+def _check_agreement(sweep: Sweep, judge: Judge) -> None:
+    """A refutation may lie below a certificate only if its plan is optimal just to a tolerance."""
+    for index, refutation in judge.refutations.items():
+        certified, plan = sweep.brackets[index].certified or 0, refutation.plan
+        if judge.refuted(index) <= certified and plan.bound >= plan.cost * (1 - ROUNDING):
+            raise InternalError(
+                f"a fault in bwca: cluster {index} is certified at {certified}, "
+                f"but refuted at {judge.refuted(index)}"
+            )
+
+
+def _strong(
+    matrix: Matrix, table: Table, labels: Indices, radius: float, certified: Floats
+) -> Floats:
+    """A site counts as part of the cluster of its own point, and of each point nearest to it."""
+    strong, least = certified.copy(), table.costs.min(axis=0)
     for cluster in np.flatnonzero(certified > 1):
-        reached = (table.costs[:, homes == cluster] <= radius).any(axis=1)
+        inside = labels == cluster
+        sites = (table.costs[inside] == least).any(axis=0)
+        if matrix.is_square:
+            sites |= np.isin(table.columns, table.rows[inside])
+        reached = (table.costs[:, sites] <= radius * (1 + ROUNDING)).any(axis=1)
         strong[cluster] = certified[labels[reached]].min(initial=certified[cluster])
     return strong

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from bwca import _core
 from bwca._errors import UndecidedError
 from bwca._stability.cluster import Cluster
+from bwca._stability.defence import Defence
 from bwca._stability.given import Floats, Indices
 from bwca._stability.rival import Rival
 from bwca._stability.table import ROUNDING, Solved, Solver
@@ -19,7 +20,6 @@ from bwca._stability.witness import Perturbation, Refutation
 _POOL_SIZE = 12
 _MOST_ROUNDS = 20
 _MOST_CHOICES = 1000  # in an integer programme
-_MOST_SECONDS = 5  # for one, which should take milliseconds
 
 
 class Outcome(Enum):
@@ -47,8 +47,8 @@ class Judge:
         """The part of the work that may still go to solving, so that proofs get the rest."""
         self._pool: deque[Indices] = deque(maxlen=_POOL_SIZE)
         if self.is_proven:
-            unchanged = Rival(self.table, best.centers, best.cost).perturbation(best.labels, 1)
-            self._record(unchanged, best)
+            rival = Rival(self.table, best.centers, best.cost)
+            self._record(rival.perturbation(best.labels, 1, np.zeros(len(best.labels))), best)
 
     @property
     def is_proven(self) -> bool:
@@ -76,11 +76,11 @@ class Judge:
         for _ in range(_MOST_ROUNDS):
             labels = cluster.cheapest_break(factors, rival.nearest)
             if labels is None:
-                labels = self._assign(rival, factors, cluster, [])
+                labels = self._assign(rival, factors, cluster, [], [])
             if labels is None:
                 return Outcome.HARMLESS
-            for tried in dict.fromkeys([rival.least_factor(labels, factor) or factor, factor]):
-                winner = self._contest(rival, labels, tried)
+            for tried in dict.fromkeys([min(rival.least_factor(labels), factor), factor]):
+                winner = self._contest(rival, labels, tried, rival.radius_caps(labels, tried))
                 if self.refuted(index) <= factor:
                     return Outcome.REFUTES
             # What beats the centers after one move beats them after any further moves.
@@ -92,45 +92,57 @@ class Judge:
 
     def _weigh_sum(self, rival: Rival, factors: Floats, index: int, factor: float) -> Outcome:
         """Each set of centers that beats an assignment gives a cut, until none is left."""
-        cluster, rows = self.clusters[index], np.arange(len(factors))
-        rival.others = [self.best.centers, *self._pool]
+        cluster = self.clusters[index]
+        others = [self.best.centers, *self._pool]
         cuts: list[Floats] = []
+        beaten: list[Indices] = []  # some lose by less than HiGHS can tell from their cuts
         labels = cluster.cheapest_break(factors, rival.nearest)
         for _ in range(_MOST_ROUNDS):
-            if labels is not None and (needed := self._screen(rival, labels, factor)) is not None:
-                winner = self._contest(rival, labels, needed)
-                if self.refuted(index) <= factor:
-                    return Outcome.REFUTES
-                if winner is None:
-                    break
-                self._pool.append(winner)
-                rival.others.append(winner)
-                continue
             if labels is not None:
-                terms = (rival.cut(other, labels, factor) for other in rival.others)
-                cuts += [cut for cut in terms if cut[rows, labels].sum() > 0]
-            last, labels = labels, self._assign(rival, factors, cluster, cuts)
+                defence = Defence(rival, labels)
+                if not (found := self._screen(rival, labels, defence, others, factor)):
+                    needed = defence.least_factor(factor)
+                    winner = self._contest(rival, labels, needed, defence.caps(needed))
+                    if self.refuted(index) <= factor:
+                        return Outcome.REFUTES
+                    if winner is None:
+                        break
+                    self._pool.append(winner)
+                    others.append(winner)
+                    continue
+                cuts += found
+                beaten.append(labels)
+            labels = self._assign(rival, factors, cluster, cuts, beaten)
             if labels is None:
                 return Outcome.HARMLESS
-            if last is not None and np.array_equal(labels, last):
-                break  # it loses by less than HiGHS can tell
         return Outcome.UNKNOWN
 
-    def _screen(self, rival: Rival, labels: Indices, factor: float) -> float | None:
-        """The least factor at which no plan in the pool, or single swap, beats the assignment."""
-        self.work += (1e5 + 15 * rival.offers.size) * len(rival.others)
-        if (needed := rival.least_factor(labels, factor)) is None:
-            return None
-        sites = np.array(self.search.sites(needed))
-        self.work += 4 * len(labels) * len(sites)
-        known = {frozenset(other.tolist()) for other in rival.others}
-        rival.others += [
-            s for s in rival.swaps(labels, sites) if frozenset(s.tolist()) not in known
-        ]
-        return rival.least_factor(labels, factor)
+    def _screen(
+        self, rival: Rival, labels: Indices, defence: Defence, others: list[Indices], factor: float
+    ) -> list[Floats]:
+        """The cuts, if the others or single swaps beat the assignment. The swaps join `others`."""
+        self.work += (1e5 + 15 * rival.offers.size) * len(others)
+        defence.face(others)
+        try:
+            if cuts := defence.cuts(factor):
+                return cuts
+            sites = np.array(self.search.sites(defence.least_factor(factor)))
+            self.work += 4 * len(labels) * len(sites)
+            known = {frozenset(other.tolist()) for other in others}
+            swaps = [s for s in rival.swaps(labels, sites) if frozenset(s.tolist()) not in known]
+            others += swaps
+            defence.face(swaps)
+            return defence.cuts(factor)
+        finally:
+            self.work += 1e6 * defence.n_programmes
 
     def _assign(
-        self, rival: Rival, factors: Floats, cluster: Cluster, cuts: list[Floats]
+        self,
+        rival: Rival,
+        factors: Floats,
+        cluster: Cluster,
+        cuts: list[Floats],
+        excluded: list[Indices],
     ) -> Indices | None:
         """An assignment that breaks the cluster and meets the cuts, or None if there is none."""
         from bwca._lp.rival import breaking_assignment  # HiGHS is slow to load
@@ -145,21 +157,24 @@ class Judge:
             np.where(cluster.inside, cluster.weights, -cluster.weights),
             cluster.least_breaking_weight,
             cuts,
-            min(self.solver.seconds_left, _MOST_SECONDS),
+            excluded,
+            self.solver.seconds_left,
         )
         if labels is not None and not cluster.is_broken_by(labels, self.table.k):
             raise TimeoutError
         return labels
 
-    def _contest(self, rival: Rival, labels: Indices, factor: float) -> Indices | None:
+    def _contest(
+        self, rival: Rival, labels: Indices, factor: float, caps: Floats
+    ) -> Indices | None:
         """Solves under the perturbation that favours the assignment, and records what a proven
         optimum breaks. Returns centers that beat the assignment, if any were found."""
-        table, perturbation = self.table, rival.perturbation(labels, factor)
+        table, perturbation = self.table, rival.perturbation(labels, factor, caps)
         paid = rival.paid(labels)
-        cost = table.total(paid)
-        plan = Solved(rival.centers, labels, cost, cost)
+        cost = table.total(np.maximum(paid, caps))
+        plan = Solved(rival.centers, labels, cost, min(cost, factor * self.best.bound))
         in_full = np.minimum(factor * paid, cost) * (1 - 2 * ROUNDING)
-        if table.is_radius and (perturbation.caps >= in_full).all():
+        if table.is_radius and (caps >= in_full).all():
             # Every distance grew in full or reached this radius, so no plan can have a smaller one.
             if self.is_proven:
                 self._record(perturbation, plan)
@@ -167,15 +182,14 @@ class Judge:
         if self.solver.seconds_left == 0 or self.solving_left < 0:
             raise TimeoutError
         sites = np.union1d(self.search.sites(factor), rival.centers)
-        local = replace(perturbation, columns=np.searchsorted(sites, perturbation.columns))
-        costs = local.apply(table.costs[:, sites], table.twins[sites])
+        costs = perturbation.apply(table.costs[:, sites], table.twins[sites], sites)
         found = self.solver.solve(costs, table.k, sites)
         work = 2e6 + 1e5 * math.sqrt(costs.size) + 15 * costs.size
         work *= 1 if found.proves(found.cost) else 10
         self.work += work
         self.solving_left -= work
         if found.proves(cost):
-            self._record(perturbation, plan)
+            self._record(perturbation, replace(plan, bound=found.bound))
         elif found.proves(found.cost):
             self._record(perturbation, found)
         return found.centers if found.beats(cost) else None

@@ -96,8 +96,6 @@ def _point_noise(
     """Each point moves toward or away from its two nearest centers. A random direction would leave
     those distances almost as they were, in many dimensions."""
     table = as_table(X)
-    if table.shape[1] != centers.shape[1]:
-        raise ValueError(f"X has {table.shape[1]} columns, but the model has {centers.shape[1]}")
     _memory.require(48 * table.size, "perturbed copies of the points", "use fewer points")
     points, centers = (np.asarray(embedded(some, metric), np.float64) for some in (table, centers))
     lengths, nearest = map(np.asarray, KDTree(centers).query(points, [1, min(2, len(centers))]))

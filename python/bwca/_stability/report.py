@@ -7,7 +7,7 @@ import numpy as np
 from bwca import _checks
 from bwca._run import quiet_run
 from bwca._stability.given import Floats, Given
-from bwca._stability.table import Solved, Table
+from bwca._stability.table import LARGEST_FACTOR, Solved, Table
 from bwca._stability.witness import Refutation, Witness
 
 
@@ -63,6 +63,8 @@ class Stability:
         """
         factor = self._chosen(factor)
         table, best = self._evidence.table, self._evidence.best
+        if factor > LARGEST_FACTOR:
+            return None
         moved = table.search(best, quiet_run(self._evidence.n_jobs)).most_strays(factor)
         if moved is None:
             return None

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from bwca._errors import UnreachableError
+from bwca._errors import UndecidedError, UnreachableError
 from bwca._run import Show
 from bwca._stability.bracket import CLOSE, Bracket
 from bwca._stability.judge import Judge, Outcome
@@ -55,7 +55,7 @@ class Sweep:
         self._show("Trying obvious rivals", 0)
         fewer = None
         if table.k - 1 > len(table.fixed) and any(judge.refuted(i) > 1 for i in indices):
-            with contextlib.suppress(UnreachableError):
+            with contextlib.suppress(UnreachableError, UndecidedError):
                 fewer = judge.solver.solve(table.costs, table.k - 1, to_prove=False).centers
         for index in indices:
             rivals = [judge.best.centers]

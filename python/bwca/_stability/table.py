@@ -13,9 +13,14 @@ from sklearn.exceptions import ConvergenceWarning
 from bwca import _core, _memory
 from bwca._kcenter import KCenter
 from bwca._kmedian import KMedian
-from bwca._stability.given import Floats, Indices, Matrix
+from bwca._run import quiet_run
+from bwca._stability.given import Floats, Indices, Matrix, mismatch
 
 MOST_PAIRS = 200_000_000
+LARGEST_FACTOR = 1e100
+"""Once raised to the power."""
+_MOST_ENTRIES = 100_000  # of a programme that HiGHS gets without a time limit
+_NODE_WORK = 5_000_000  # its entries times its nodes
 _BYTES_PER_PAIR = 32  # the table, a perturbed copy, and the search's lists
 _INSTEAD = "use fewer candidates or a sample of the points, or bwca.persistence"
 ROUNDING = 1e-12
@@ -53,6 +58,7 @@ class Table:
     is_radius: bool
     power: float
     unit: float
+    weight_unit: float
     twins: Indices
     rows: Indices
     """Of the `Matrix`, like `columns`."""
@@ -60,6 +66,11 @@ class Table:
 
     def total(self, paid: Floats) -> float:
         return float(paid.max() if self.is_radius else np.sum(self.weights * paid))
+
+    def in_users_units(self, cost: float) -> float:
+        if self.is_radius or cost == 0:
+            return cost * self.unit
+        return float(cost * self.weight_unit * self.unit**self.power)
 
     def serve(self, costs: Floats, centers: Indices, bound: float) -> Solved:
         """The plan that these centers give, with each point at its first nearest."""
@@ -121,13 +132,33 @@ class Solver:
         plan = table.serve(costs, model.center_indices_, model.lower_bound_ or 0.0)
         return replace(plan, centers=columns[plan.centers])
 
+    def prove(self) -> Solved | None:
+        """The table solved as `exact` does, in a counted amount of work, if that proves a plan."""
+        from bwca._lp import cover, median  # HiGHS is slow to load
+
+        table, run = self.table, quiet_run(self.n_jobs)
+        source = _core.matrix_source(table.costs, False, run)
+        service = _core.ServiceOptions(run, table.weights)
+        siting = _core.SitingOptions(service, table.k, None, table.fixed, False)
+        search: Any
+        if table.is_radius:
+            search = _core.center.Search(source, _core.center.Options(siting, "exact", None))
+            search.narrow(without_end=False)
+        else:
+            options = _core.median.MedianOptions(siting, "exact", 1, 1, np.inf)
+            search = _core.median.Search(source, options)
+        if (rest := search.remainder()) is not None:
+            if len(rest.rows) > _MOST_ENTRIES:
+                return None
+            close_gap = cover.close_gap if table.is_radius else median.close_gap
+            close_gap(search, max_nodes=_NODE_WORK // (len(rest.rows) + 2000))
+        result = search.result()
+        plan = table.serve(table.costs, result.centers, result.lower_bound or 0.0)
+        return plan if plan.proves(plan.cost) else None
+
 
 def tabulate(model: Any, matrix: Matrix, weights: Floats) -> tuple[Table, Indices]:
     """The table, and the model's centers as its columns. Refuses input that is not the model's."""
-    if matrix.n_points != len(model.labels_):
-        raise ValueError(
-            f"X has {matrix.n_points} points, but the model was fitted on {len(model.labels_)}"
-        )
     rows, columns = np.flatnonzero((weights > 0) & (model.labels_ >= 0)), matrix.usable
     size = f"{len(rows):,} points × {len(columns):,} sites"
     if len(rows) * len(columns) > MOST_PAIRS:
@@ -136,7 +167,7 @@ def tabulate(model: Any, matrix: Matrix, weights: Floats) -> tuple[Table, Indice
 
     centers = np.concatenate([matrix.fixed, model.new_center_indices_])
     if not np.isin(centers, columns).all():
-        raise _mismatch()
+        raise mismatch()
     centers = np.searchsorted(columns, centers)
     costs, twins = matrix.table(rows, columns)
     is_radius = isinstance(model, KCenter)
@@ -144,27 +175,34 @@ def tabulate(model: Any, matrix: Matrix, weights: Floats) -> tuple[Table, Indice
     paid = costs[np.arange(len(rows)), centers[model.labels_[rows]]]
     cost = paid.max() if is_radius else np.sum(weights[rows] * paid**power)
     if not np.isclose(cost, model.cost_, rtol=1e-6, atol=0):
-        raise _mismatch()
-    unit = 1.0 if power == 1 else 2.0 ** int(np.frexp(paid.max())[1])  # which divides exactly
-    if power != 1:
+        raise mismatch()
+    typical = paid.max() or costs.min(where=costs > 0, initial=np.finfo(float).max)
+    unit, weight_unit = _unit(typical, 100 if power == 1 else 0), _unit(weights[rows].max(), 100)
+    weights = weights[rows] / weight_unit
+    if power != 1 or unit != 1:
         _raise_to(costs, power, unit)
-    fixed = centers[: len(matrix.fixed)]
-    k = int(model.n_clusters)
-    table = Table(costs, weights[rows], k, fixed, is_radius, power, unit, twins, rows, columns)
+    # No perturbation makes a plan with such a cost optimal, and growing it could overflow.
+    spread = 1.0 if is_radius else float(weights.sum()) / float(weights.min())
+    costs[costs > 10 * LARGEST_FACTOR * float(typical / unit) ** power * spread] = np.inf
+    fixed, k = centers[: len(matrix.fixed)], int(model.n_clusters)
+    table = Table(
+        costs, weights, k, fixed, is_radius, power, unit, weight_unit, twins, rows, columns
+    )
     return table, centers
 
 
-def _mismatch() -> ValueError:
-    return ValueError(
-        "this input does not give the model's cost; "
-        "pass the X, sample_weight and candidates that it was fitted on"
-    )
+def _unit(value: float, ordinary_bits: int) -> float:
+    """A power of two near the value, which divides exactly; or 1, if that is near enough."""
+    exponent = min(int(np.frexp(value)[1]), 1023)
+    return 2.0**exponent if abs(exponent) > ordinary_bits else 1.0
 
 
 def _raise_to(costs: Floats, power: float, unit: float) -> None:
-    n_ordinary = np.count_nonzero(costs) - np.isinf(costs).sum()
+    n_positive = np.count_nonzero(costs)
     with np.errstate(over="ignore", under="ignore"):
         costs /= unit
         costs **= power
-    if np.count_nonzero(costs > 1e-290) - np.count_nonzero(costs > 1e290) != n_ordinary:
-        raise ValueError(f"with power={power:g}, these distances span too many orders of magnitude")
+    if np.count_nonzero(costs > 1e-290) != n_positive:
+        raise ValueError(
+            f"to the power {power:g}, some distances are below 1e-290 of those that the model uses"
+        )

@@ -15,9 +15,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from bwca import _checks
-from bwca._errors import LimitError, UnreachableError
+from bwca._errors import LimitError, UndecidedError, UnreachableError
 from bwca._run import RandomState, generator_from, progress
-from bwca._stability.given import Floats, Indices, fit_arguments
+from bwca._stability.given import Floats, Indices, fit_arguments, require_fitted_input
 from bwca._stability.noise import noise_for
 
 
@@ -42,7 +42,9 @@ class Persistence:
     """Which changed: "distances", "links" or "points"."""
     n_trials: int
     n_infeasible: int
-    """Further trials, in which no plan met the model's constraints."""
+    """Further trials, in which it is proven that no plan meets the model's constraints."""
+    n_undecided: int = 0
+    """Further trials, in which no plan was found and none was ruled out."""
 
 
 def persistence(
@@ -91,6 +93,7 @@ def persistence(
     seconds = np.inf if time_limit is None else _checks.number("time_limit", time_limit)
     deadline = time.monotonic() + seconds
     given = fit_arguments(model, sample_weight=sample_weight, candidates=candidates, demand=demand)
+    require_fitted_input(model, X)
     rng = generator_from(random_state)
     noise = noise_for(model, X, given["candidates"], factor)
     given["candidates"] = noise.candidates
@@ -101,7 +104,8 @@ def persistence(
     copy = clone(model).set_params(random_state=seed, verbose=False, **noise.parameters)
 
     tally = _Tally(model, given["sample_weight"])
-    failure: ValueError | None = None
+    infeasible: list[str] = []
+    undecided: list[str] = []
     with progress(verbose) as show, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the first fit gave these
         for trial in range(n_trials):
@@ -109,12 +113,16 @@ def persistence(
             try:
                 tally.add(copy.fit(noise.draw(rng), **arguments))
             except (LimitError, UnreachableError) as error:
-                failure = error
+                infeasible.append(str(error))
+            except UndecidedError as error:
+                undecided.append(str(error))
             if time.monotonic() > deadline:
                 break
-    if failure is not None and tally.n_trials == 0:
-        raise ValueError(f"no perturbed input had a plan: {failure}")
-    return tally.result(factor, noise.kind, n_infeasible=trial + 1 - tally.n_trials)
+    if tally.n_trials == 0 and undecided:
+        raise UndecidedError(f"no plan was found for any perturbed input: {undecided[-1]}")
+    if tally.n_trials == 0:
+        raise ValueError(f"no perturbed input had a plan: {infeasible[-1]}")
+    return tally.result(factor, noise.kind, len(infeasible), len(undecided))
 
 
 class _Tally:
@@ -128,15 +136,13 @@ class _Tally:
 
     def add(self, refitted: Any) -> None:
         old, new = self._model.assignments_, refitted.assignments_
-        if len(new) != len(old):
-            raise ValueError(f"X has {len(new)} points, but the model was fitted on {len(old)}")
         weighted = sparse.diags_array(self._weights) @ _membership(refitted)
         renamed = np.append(_match((self._members.T @ weighted).tocsr()), -1)
         self._kept += (renamed[old][:, :, np.newaxis] == new[:, np.newaxis]).any(axis=2)
         self._chosen.update(getattr(refitted, "new_center_indices_", np.arange(0)).tolist())
         self.n_trials += 1
 
-    def result(self, factor: float, kind: str, n_infeasible: int) -> Persistence:
+    def result(self, factor: float, kind: str, n_infeasible: int, n_undecided: int) -> Persistence:
         model, kept = self._model, self._kept / self.n_trials
         served, k = model.assignments_ >= 0, self._members.shape[1]
         weights = np.broadcast_to(self._weights[:, np.newaxis], served.shape)[served]
@@ -160,6 +166,7 @@ class _Tally:
             kind,
             self.n_trials,
             n_infeasible,
+            n_undecided,
         )
 
 

@@ -14,22 +14,27 @@ from bwca._stability.table import Solved, Table
 @dataclass(frozen=True)
 class Perturbation:
     """Every distance grows by the factor, except that the one from each of some rows to its column
-    stops at its cap, or stays as it is if that is more."""
+    stops at its cap, or stays as it is if that is more. The way back, if any, grows alike."""
 
     factor: float
     rows: Indices
     columns: Indices
     caps: Floats
 
-    def apply(self, distances: Floats, twins: Indices) -> Floats:
+    def apply(self, distances: Floats, twins: Indices, sites: Indices) -> Floats:
+        """The columns of `distances` are these rising `sites`, which include those with a cap."""
+        rows, columns = self.rows, np.searchsorted(sites, self.columns)
+        there = distances[rows, columns]
         column_at = np.full(len(distances), -1)
         column_at[twins[twins >= 0]] = np.flatnonzero(twins >= 0)
-        mirrored = (twins[self.columns] >= 0) & (column_at[self.rows] >= 0)
-        rows = np.concatenate([self.rows, twins[self.columns[mirrored]]])
-        columns = np.concatenate([self.columns, column_at[self.rows[mirrored]]])
-        caps = np.concatenate([self.caps, self.caps[mirrored]])
-        grown = distances * self.factor
-        grown[rows, columns] = np.clip(caps, distances[rows, columns], grown[rows, columns])
+        mirrored = (twins[columns] >= 0) & (column_at[rows] >= 0) & (there > 0)
+        back = twins[columns[mirrored]], column_at[rows[mirrored]]
+        # Where rounding sets the two ways apart, the way back grows by no smaller a multiplier.
+        caps = self.caps[mirrored] * np.maximum(distances[back] / there[mirrored], 1)
+        with np.errstate(over="ignore"):
+            grown = distances * self.factor
+        grown[back] = np.clip(caps, distances[back], grown[back])
+        grown[rows, columns] = np.clip(self.caps, there, grown[rows, columns])
         return grown
 
 
@@ -59,7 +64,7 @@ class Witness:
         matrix = Matrix(self._given, quiet_run(None))
         n_bytes = 16 * matrix.n_points * len(matrix.sites)
         _memory.require(n_bytes, "the distances of a witness", "use a smaller input")
-        grown = self._perturbation.apply(*matrix.whole())
+        grown = self._perturbation.apply(*matrix.whole(), np.arange(len(matrix.sites)))
         return grown.T if self._given.is_transposed else grown
 
 
@@ -72,13 +77,15 @@ class Refutation:
 
     def witness(self, factor: float, table: Table, given: Given) -> Witness:
         centers = table.columns[self.plan.centers]
-        matrix = Matrix(given, quiet_run(None))
-        offers = matrix.table(np.arange(matrix.n_points), centers)[0]
+        used = table.columns[self.perturbation.columns]
+        caps = self.perturbation.caps ** (1 / table.power) * table.unit
+        perturbation = Perturbation(factor, table.rows, used, caps)
+        matrix, sites = Matrix(given, quiet_run(None)), np.union1d(centers, used)
+        grown = perturbation.apply(*matrix.table(np.arange(matrix.n_points), sites), sites)
+        offers = grown[:, np.searchsorted(sites, centers)]
         labels = np.where(np.isfinite(offers).any(axis=1), offers.argmin(axis=1), -1)
         labels[table.rows] = self.plan.labels
-        used = table.columns[self.perturbation.columns]
-        perturbation = Perturbation(factor, table.rows, used, self.perturbation.caps)
-        cost = self.plan.cost * table.unit**table.power
+        cost = table.in_users_units(self.plan.cost)
         return Witness(
             factor, centers, labels, cost, matrix.candidates, matrix.fixed, given, perturbation
         )
