@@ -55,7 +55,8 @@ void bind_rounding(py::module_& module) {
       .def("start", &LpRounding::start, "radius"_a, WithoutGil())
       .def("price", &LpRounding::price, "duals"_a, WithoutGil())
       .def("true_cost", &LpRounding::true_cost, "cost"_a)
-      .def("round", &LpRounding::round, "openings"_a, "paid"_a, "relaxed"_a, WithoutGil());
+      .def("round", &LpRounding::round, "openings"_a, "paid"_a, "relaxed"_a, "bound"_a,
+           WithoutGil());
 }
 
 }  // namespace

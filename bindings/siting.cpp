@@ -91,7 +91,7 @@ void bind_siting(py::module_& module) {
   py::class_<Solution, Assignment>(module, "Solution")
       .def_readonly("cost", &Solution::cost)
       .def_readonly("work", &Solution::work)
-      .def_readwrite("lower_bound", &Solution::lower_bound)
+      .def_readonly("lower_bound", &Solution::lower_bound)
       .def_property_readonly("gap", &Solution::gap)
       .def_property_readonly("optimal", &Solution::optimal);
   py::class_<Clustering, Solution>(module, "Clustering")

@@ -224,3 +224,23 @@ def test_even_loads_leave_out_the_far_points(kind, given_as):
     assert np.flatnonzero(model.labels_ < 0).tolist() == [37, 38, 39]
     assert np.ptp(model.loads_) < 0.02
     assert np.flatnonzero(model.assign(X, **{given_as: amounts}) < 0).tolist() == [37, 38, 39]
+
+
+@pytest.mark.parametrize("unit", [0.1, 0.07, 1 / 3])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_unit_of_demand_changes_no_balance(unit, dtype):
+    for X, k, balance, demand in [
+        (line(0, 2, 5, 6), 2, 0, [1, 4, 3, 1]),
+        (line(0, 1, 2, 3), 3, 0.1, [3, 1, 5, 4]),
+    ]:
+        model = bwca.KMedian(k, balance=balance, method="exact")
+        whole = model.fit(X, demand=demand).cost_
+        assert model.fit(X, demand=dtype(np.multiply(demand, unit))).cost_ == whole
+
+
+def test_exact_proves_where_distances_are_mostly_rounding():
+    model = bwca.KCenter(1, method="exact", metric="cosine")
+    assert model.fit(line(221, 249, 186, 61, 136)).optimal_
+    places = [[-40.1, -1.5], [-42.6, -1.8], [-42.8, -3.0], [-41.2, -2.5]]
+    model = bwca.KMedian(2, method="exact", metric="haversine")
+    assert model.fit(places, sample_weight=[1, 1, 1e-12, 1e-12]).optimal_

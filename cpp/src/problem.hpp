@@ -28,6 +28,11 @@ struct Problem {
   Index n_new;                    ///< how many candidates to open
   bool points_are_candidates;     ///< each of `points` stands on a candidate or a fixed center
 
+  /// A bound on the radius, lowered by as much as two queries may differ.
+  [[nodiscard]] double safely_below(double radius) const {
+    return radius * (1 - source->tolerance().relative);
+  }
+
   /// The distance limit as messages give it, or nothing.
   [[nodiscard]] std::string within() const;
 

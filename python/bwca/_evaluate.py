@@ -14,7 +14,7 @@ from bwca._sources import pose
 
 @dataclass(frozen=True)
 class Evaluation:
-    """How well some centers serve the points. Figures are weighted, over the served points."""
+    """How well some centers serve the points. Distances are weighted, over those served."""
 
     mean: float
     median: float

@@ -263,11 +263,22 @@ class Case:
         if not balance and not equal:
             return None
         step = max(1, math.gcd(*demands.tolist()))
-        total = int(demands.sum()) * (1 - Fraction(self.outlier_weight, max(1, int(weights.sum()))))
-        if equal:  # only whole points are left out
-            total = math.ceil(total / step) * step
+        share = int(demands.sum()) * Fraction(self.outlier_weight, max(1, int(weights.sum())))
+        total = int(demands.sum()) - min(share, self.most_left_out(weights, demands)) // step * step
         even = total * Fraction(self.n_replicas, self.k)
         least, greatest = even * (1 - balance), even * (1 + balance)
         # Loads are multiples of the step, so the two around the even load have to be allowed.
         below, above = math.floor(even / step) * step, math.ceil(even / step) * step
         return min(math.ceil(least), below), max(math.floor(greatest), above)
+
+    def most_left_out(self, weights, demands):
+        """The demand that outliers could take with them, the last one in part."""
+        room, taken = self.outlier_weight, 0
+        pairs = zip(weights.tolist(), demands.tolist(), strict=True)
+        light = [
+            (Fraction(demand, weight), weight) for weight, demand in pairs if 0 < weight <= room
+        ]
+        for density, weight in sorted(light, reverse=True):
+            taken += density * min(weight, room)
+            room -= min(weight, room)
+        return taken

@@ -110,10 +110,15 @@ std::vector<Index> order_for_limits(Span<double> loads, const Quota& quota, Inde
   return order;
 }
 
-void require(const Allotment& allotment) {
+void require(const Allotment& allotment, const Quota& quota) {
   if (allotment.exists()) return;
-  const std::string rule = "a point is never split, and joins distinct clusters that it can reach";
-  if (allotment.is_proven) throw LimitError("no assignment meets the size limits: " + rule);
+  if (allotment.is_proven) {
+    const std::string range = ", which are loads from " + show(quota.lowest[0] * quota.unit) +
+                              " to " + show(quota.highest[0] * quota.unit);
+    throw LimitError("no assignment meets the size limits" +
+                     (quota.is_uniform_from(0) ? range : "") +
+                     ": a point is never split, and joins distinct clusters that it can reach");
+  }
   throw PackingUndecidedError(
       "the search found no assignment within the size limits, and did not rule one out; looser "
       "limits or a longer time_limit may help");
@@ -179,7 +184,7 @@ Assignment assign_within_limits(const DistanceSource& source, Indices centers,
     }
     if (room < 0) throw UnreachableError("too few centers reach these points", lost);
   }
-  require(found);
+  require(found, quota);
   return present(source, points, centers, quota, found, service, run);
 }
 

@@ -19,7 +19,7 @@ Allotment allot_to(const DistanceSource& source, Indices points, Indices centers
 std::vector<Index> order_for_limits(Span<double> loads, const Quota& quota, Index n_fixed);
 
 /// Throws the reason unless the allotment exists.
-void require(const Allotment& allotment);
+void require(const Allotment& allotment, const Quota& quota);
 
 /// Puts an allotment of some points in the caller's terms. The others go to their nearest centers.
 Assignment present(const DistanceSource& source, Indices points, Indices centers,

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <string>
 
+#include "assign/common_step.hpp"
 #include "assign/even_packing.hpp"
 #include "bwca/core/errors.hpp"
 #include "distance/coincidence.hpp"
@@ -53,7 +54,7 @@ Quota::Quota(const DistanceSource& source, const Service& service, Indices point
     throw LimitError("n_replicas=" + std::to_string(replicas) + " must be from 1 to n_clusters=" +
                      std::to_string(k) + ", because a point's clusters are distinct");
   }
-  const bool are_integers = weigh(pick(service.demands(), points));
+  const bool are_integers = weigh(pick(service.demands(), points), sizes.rounding);
   set_rates();
   bool can_leave = false;
   for (Index i = 0; outliers > 0 && i < n(); ++i) can_leave = can_leave || may_leave(i);
@@ -93,15 +94,23 @@ void Quota::take_packing(Indices clusters, Indices points) {
 }
 
 /// Says whether the demands are integers, which then need no allowance for rounding.
-bool Quota::weigh(Span<double> demands) {
+bool Quota::weigh(Span<double> demands, double rounding) {
   const double total = sum_of(demands) * replicas;
   const bool are_integers =
       total < 0x1p53 && std::all_of(
                             demands.begin(), demands.end(),
                             [](double demand) { return demand == std::floor(demand); });
+  masses.reserve(demands.size());
+  // Demands in tenths then give the plan that they would in whole units.
+  const auto step =
+      are_integers || divisible ? std::nullopt : common_step(demands, rounding + 1e-15);
+  if (step) {
+    unit = *step;
+    for (const double demand : demands) masses.push_back(std::llround(demand / unit));
+    return false;
+  }
   const int shift = are_integers ? 0 : 59 - std::ilogb(total);
   Mass common = 0;
-  masses.reserve(demands.size());
   for (const double demand : demands) {
     masses.push_back(are_integers ? static_cast<Mass>(demand)
                                   : std::llround(std::ldexp(demand, shift)));
@@ -173,7 +182,7 @@ void Quota::set_limits(const SizeOptions& sizes, bool are_integers) {
                        show(total * unit));
     }
     if (low > high) throw LimitError("whole points give no load between " + range);
-    lowest.push_back(static_cast<Mass>(low));
+    lowest.push_back(static_cast<Mass>(std::max(low, 0.0)));
     highest.push_back(high < total ? static_cast<Mass>(high) : sum_of(masses));
   }
 }
@@ -191,7 +200,7 @@ void Quota::set_balance(double balance, double rounding, Mass spare, Indices lik
   const auto [least_mass, most_mass] = std::minmax_element(masses.begin(), masses.end());
   if (balance == 0 && *least_mass != *most_mass && !divisible) {
     follows_outliers = spare > 0;
-    return pack_evenly(likely_outliers);
+    return pack_evenly(rounding, likely_outliers);
   }
   // A double does not hold every mass, so the total itself must not pass through one.
   const auto at_most = [](double mass, Mass most) {
@@ -212,7 +221,7 @@ void Quota::set_balance(double balance, double rounding, Mass spare, Indices lik
 }
 
 /// The most even loads are hard to find, so the limits are those of a packing that comes close.
-void Quota::pack_evenly(Indices likely_outliers) {
+void Quota::pack_evenly(double rounding, Indices likely_outliers) {
   std::vector<Mass> kept = masses;
   std::vector<Index> dropped;
   double room = outliers;
@@ -230,7 +239,7 @@ void Quota::pack_evenly(Indices likely_outliers) {
   const auto [least, most] = std::minmax_element(found.begin(), found.begin() + k);
   // Limits closer than this could be met only by ignoring the distances.
   const Mass narrowest = sum_of(masses) / n() / 200;
-  const Mass leeway = std::max<Mass>(0, narrowest - (*most - *least)) / 2;
+  const Mass leeway = std::max<Mass>(rounding * *most, (narrowest - (*most - *least)) / 2);
   lowest.assign(k, std::max<Mass>(0, *least - leeway));
   highest.assign(k, *most + leeway);
 }

@@ -77,12 +77,12 @@ struct Quota : Supply {
  private:
   Quota() = default;
 
-  bool weigh(Span<double> demands);
+  bool weigh(Span<double> demands, double rounding);
   void set_rates();
   [[nodiscard]] Mass spare_mass() const;
   void set_limits(const SizeOptions& sizes, bool are_integers);
   void set_balance(double balance, double rounding, Mass spare, Indices likely_outliers);
-  void pack_evenly(Indices likely_outliers);
+  void pack_evenly(double rounding, Indices likely_outliers);
   void take_packing(Indices clusters, Indices points);
   void check_totals(Indices points, Mass spare) const;
 };

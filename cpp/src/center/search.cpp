@@ -113,7 +113,7 @@ CenterClustering CenterSearch::result() {
   if (counts_centers) {
     plan->lower_bound = checked_bound(bracket.lower + length(problem.fixed), length(plan->centers));
   } else {
-    attach_bound(*plan, problem.source->tolerance().below(bracket.lower), problem.service);
+    attach_bound(*plan, problem.safely_below(bracket.lower), problem.service);
   }
   plan->work = state_->solver.work();
   return center::present(problem, std::move(*plan), counts_centers);

@@ -135,8 +135,8 @@ MatrixSource<T>::MatrixSource(MatrixView<T> matrix, Direction direction, const R
 
 template <class T>
 double MatrixSource<T>::rounded_up(double limit) const {
-  // An entry that was meant to equal the limit is the nearest T, unless it is a whole number.
-  if (limit > std::numeric_limits<T>::max() || limit == std::floor(limit)) return limit;
+  // An entry that was meant to equal the limit is the nearest T.
+  if (limit > std::numeric_limits<T>::max()) return limit;
   return std::max<double>(limit, static_cast<T>(limit));
 }
 

@@ -49,7 +49,8 @@ struct LpRounding::State {
     // A good whole plan sets the pace of the ascent, and makes the first programme feasible.
     solver.start(farthest_first(solver.problem, {}, -1, run).centers, 0);
     solver.improve(0.3);
-    if (!solver.plan.allotment.exists()) flow::require({{}, solver.bound == kInfinity});
+    if (!solver.plan.allotment.exists())
+      flow::require({{}, solver.bound == kInfinity}, solver.instance.quota);
     if (!solver.is_radius() && solver.plan.cost > 0) scale = n() / solver.plan.cost;
   }
 
@@ -108,8 +109,9 @@ double LpRounding::bound() const { return state_->solver.relaxation().bound() * 
 
 double LpRounding::true_cost(double cost) const {
   const limited::Solver& solver = state_->solver;
-  return solver.is_radius() ? solver.problem.source->tolerance().below(cost)
-                            : cost / state_->scale * solver.worth();
+  return solver.is_radius() ? solver.problem.safely_below(cost)
+         : cost > 0         ? cost / state_->scale * solver.worth()
+                            : 0;
 }
 
 std::vector<double> LpRounding::radii() {
@@ -149,7 +151,8 @@ PairList LpRounding::price(const std::vector<double>& duals) {
 }
 
 CenterClustering LpRounding::round(const std::vector<double>& openings,
-                                   const std::vector<double>& paid, bool relaxed) {
+                                   const std::vector<double>& paid, bool relaxed,
+                                   std::optional<double> bound) {
   State& state = *state_;
   limited::Solver& solver = state.solver;
   if (length(openings) != state.n() || length(paid) != state.n())
@@ -187,6 +190,8 @@ CenterClustering LpRounding::round(const std::vector<double>& openings,
       flow::present(*solver.problem.source, solver.points, found.centers, opened, {*columns, {}},
                     solver.problem.service, state.run);
   found.cost = bwca::price(found, solver.problem.service.weights, solver.power);
+  // The programme says nothing about plans that break its limits.
+  if (bound && !relaxed) attach_bound(found, *bound, solver.problem.service);
   return center::present(solver.problem, std::move(found), false);
 }
 

@@ -52,7 +52,9 @@ double Solver::worth() const {
 }
 
 Relaxation& Solver::relaxation() {
-  if (!relaxation_) relaxation_.emplace(instance, problem.source->tolerance(), at_most_, *run_);
+  if (!relaxation_)
+    relaxation_.emplace(instance, Tolerance{problem.source->tolerance().relative, 0}, at_most_,
+                        *run_);
   if (!is_radius() && !is_aimed_ && plan.cost < kInfinity) {
     relaxation_->aim_at_sum(rule, plan.cost);
     is_aimed_ = true;
@@ -223,7 +225,7 @@ void Solver::improve(double effort) {
 }
 
 CenterClustering Solver::result() {
-  if (!plan.allotment.exists()) flow::require({{}, bound == kInfinity});
+  if (!plan.allotment.exists()) flow::require({{}, bound == kInfinity}, instance.quota);
   Clustering found;
   found.centers = plan.centers;
   static_cast<Assignment&>(found) =
@@ -231,10 +233,11 @@ CenterClustering Solver::result() {
                     problem.service, *run_);
   found.cost = price(found, problem.service.weights, power);
   found.work = work_;
-  const double proven = bound * worth();
+  // The unit of cost can overflow or vanish where the cost itself does not.
+  const bool has_unit = std::isnormal(worth());
+  const double proven = bound == 0 ? 0 : bound * (has_unit ? worth() : found.cost / plan.cost);
   if (!instance.quota.divisible) {  // the bound without limits is for whole points
-    attach_bound(found, is_radius() ? problem.source->tolerance().below(proven) : proven,
-                 problem.service);
+    attach_bound(found, is_radius() ? problem.safely_below(proven) : proven, problem.service);
   }
   round_to_limit(found, problem.service.stated_max_distance, problem.service.max_distance);
   return center::present(problem, std::move(found), false);

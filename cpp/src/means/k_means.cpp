@@ -150,7 +150,7 @@ MeansClustering k_means(const CoordinateSource& source, const KMeansOptions& opt
   for (Index start = 0; start < n_starts && (start == 0 || !run.out_of_time()); ++start) {
     means::Fit fit = means::fit_once(task, random, run);
     if (start > 0 && !fit.allotment.exists()) continue;
-    flow::require(fit.allotment);
+    if (task.quota) flow::require(fit.allotment, *task.quota);
     Assignment served = means::present(task, fit, run);
     const double cost = n_starts > 1 ? means::scaled_cost(task, served) : 0;
     if (cost >= best_cost) continue;

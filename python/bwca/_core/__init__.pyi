@@ -85,7 +85,8 @@ class Assignment:
     def share_demands(self) -> NDArray[np.float64]: ...
 
 class Solution(Assignment):
-    lower_bound: float | None
+    @property
+    def lower_bound(self) -> float | None: ...
     @property
     def cost(self) -> float: ...
     @property

@@ -131,8 +131,5 @@ def solve_and_round(
         solution, bound = _least_radius(rounding, source.n_points, replicas)
     else:
         solution, bound = _least_sum(rounding, source.n_points, replicas), max(rounding.bound, 0)
-    result = rounding.round(solution.openings.tolist(), solution.paid.tolist(), relaxed)
     bound = rounding.true_cost(bound)
-    if not relaxed:  # The programme says nothing about plans that break its limits.
-        result.lower_bound = _core.checked_bound(bound, result.cost)
-    return result, bound
+    return rounding.round(solution.openings.tolist(), solution.paid.tolist(), relaxed, bound), bound

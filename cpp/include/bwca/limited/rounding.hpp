@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "bwca/center/k_center.hpp"
@@ -50,9 +51,9 @@ class LpRounding {
 
   /// Rounds a solution, from its openings and what each point pays on average in it or else its
   /// radius. If `relaxed`, a point may join a cluster twice, and loads may pass the upper limit by
-  /// the theorem's factor.
+  /// the theorem's factor. Otherwise the plan gets the programme's `bound`, in true costs.
   CenterClustering round(const std::vector<double>& openings, const std::vector<double>& paid,
-                         bool relaxed);
+                         bool relaxed, std::optional<double> bound = std::nullopt);
 
  private:
   struct State;
