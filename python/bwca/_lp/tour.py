@@ -17,6 +17,7 @@ from bwca._lp._highs import solve_milp
 _SCALE_BITS = 20
 _LEEWAY = 1e-3
 _BYTES_PER_LEG = 800  # here and in HiGHS
+_SECONDS_PER_ENTRY = 1e-6  # HiGHS takes up to this to load a programme, whatever its time limit
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _cut_and_solve(
         return Verdict(None, math.inf)
     exponent = _SCALE_BITS - math.frexp(search.cost if search.cost < math.inf else costs.max())[1]
     bound, integer = 0.0, False
-    while search.seconds_left > 0:
+    while search.seconds_left > _SECONDS_PER_ENTRY * sum(row.nnz for row in programme.rows):
         found = solve_milp(
             np.ldexp(costs, exponent),
             sparse.vstack(programme.rows),
