@@ -89,4 +89,16 @@ TEST_CASE("a plan that costs just the budget is affordable") {
   }
 }
 
+TEST_CASE("where all plans tie, no swap rules one out") {
+  const std::vector<double> costs(kSize * kSize, 1);
+  const RivalProblem problem{costs.data(),         filled(kSize, 1.0),   false, iota(2), 0, kSize,
+                             filled<Index>(kSize), {0, 1, 0, 1, 0, 1, 0}};
+  Run run;
+  Trial trial{problem, run};
+  Node node = Node::root(trial);
+  node.groups[0].least = 1;
+  drop_swappable(node, Survey(node, trial), Roots(trial).floors(), trial);
+  CHECK(node.holds(std::vector<Index>{0, 2}));
+}
+
 }  // namespace

@@ -66,6 +66,7 @@ def test_a_rival_gains_by_growing_its_own_distance_to_a_heavy_center():
     report = bwca.stability(model, X)
     assert report.refuted.max() <= 5.5 * (1 + 1e-12)
     np.testing.assert_allclose(report.certified, report.refuted, rtol=1e-4)
+    assert bwca.stability(model, X, report.refuted.max() * (1 + 1e-7)).verdicts() == ["refuted"] * 2
     problem = Problem(pairwise(X, X, "euclidean"), 2, 1, weights)
     assert_report(report, problem, model.labels_, np.random.default_rng(0))
 
@@ -81,6 +82,8 @@ def test_the_limit_is_found_with_unequal_weights_and_symmetric_distances(power):
         for cluster, low in enumerate(report.certified):
             assert low == 1 or is_resilient(problem, model.labels_ == cluster, low * (1 - 1e-9))
             assert_witness(report, problem, model.labels_, cluster)
+        just_above = report.refuted.max() * (1 + 1e-7)
+        assert "certified" not in bwca.stability(model, D, just_above).verdicts()
         closed.append(np.allclose(report.certified, report.refuted, rtol=1e-4))
     assert np.mean(closed) > 0.9
 
