@@ -222,7 +222,8 @@ def write_parquet(
         # Parquet has one type of text, and this says how Arrow held it.
         writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(schema.serialize())})
         for group in _gather(pieces, _ROW_GROUP_BYTES):
-            writer.write_table(group)
+            # With several dictionaries, Arrow writes categories in a way that Polars 1 cannot read.
+            writer.write_table(group.unify_dictionaries())
     if any(leaf.converted_type == "INTERVAL" for leaf in leaves):
         _mark_intervals(path, leaves)
 
