@@ -1,6 +1,9 @@
 """The jobs that every engine must agree on. As a script, it is one MPI rank."""
 
+import functools
 import pickle
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -28,6 +31,46 @@ def spoiled(fault):
     parts = [part.copy() for part in PARTS]
     parts[3] = parts[3][:, :2] if fault == "width" else np.where(parts[3] > 5, np.nan, parts[3])
     return parts
+
+
+@functools.cache
+def _confinement():
+    """The launcher listens on every interface, so it gets a network of its own where it can."""
+    loopback_up = (
+        "import fcntl, os, socket, struct, sys;"
+        "fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sh22x', b'lo', 0x41));"
+        "os.execvp(sys.argv[1], sys.argv[1:])"
+    )
+    for flags in ("-n", "-rn"):
+        apart = ["unshare", flags, sys.executable, "-c", loopback_up]
+        if (
+            shutil.which("unshare")
+            and subprocess.run([*apart, "true"], capture_output=True).returncode == 0
+        ):
+            return apart
+    return []
+
+
+def launch(*ranks):
+    """Start one rank for each list of arguments to Python."""
+    command = [shutil.which("mpiexec", path=Path(sys.executable).parent) or "mpiexec"]
+    for arguments in ranks:
+        command += ["-n", "1", sys.executable, *map(str, arguments), ":"]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(_confinement() + command[:-1], stdout=pipe, stderr=pipe, text=True)
+
+
+def finish(launcher, seconds=150):
+    with launcher:
+        try:
+            output = launcher.communicate(timeout=seconds)
+        finally:
+            launcher.kill()  # Its ranks then end too.
+    return subprocess.CompletedProcess(launcher.args, launcher.returncode, *output)
+
+
+def mpiexec(*arguments):
+    return finish(launch(*[arguments] * 3))
 
 
 def _be_a_rank(folder):

@@ -4,12 +4,12 @@ import json
 import os
 import pickle
 import re
-import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
+import time
 
+import cloudpickle
 import dask.array as da
 import joblib
 import numpy as np
@@ -17,10 +17,11 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import bwca
+import distributed
 import engine_jobs
 from bwca._cli._engines import private_dask_client
 from bwca.distributed import SiteError, _engines, fit
-from engine_jobs import MODELS, PARTS, WEIGHTS, X, fit_all, spoiled
+from engine_jobs import MODELS, PARTS, WEIGHTS, X, fit_all, mpiexec, spoiled
 from oracles import pairwise
 
 # Dask leaves sockets to the garbage collector.
@@ -46,26 +47,6 @@ def assert_same(model, other, labels=None):
     )
     assert model.communication_.bytes == pytest.approx(other.communication_.bytes, rel=0.05)
     assert (model.cost_, model.lower_bound_) == (other.cost_, other.lower_bound_)
-
-
-def mpiexec(*arguments):
-    """The launcher listens on every interface, so it gets a network of its own where it can."""
-    command = [shutil.which("mpiexec", path=Path(sys.executable).parent) or "mpiexec", "-n", "3"]
-    command += [sys.executable, *map(str, arguments)]
-    loopback_up = (
-        "import fcntl, os, socket, struct, sys;"
-        "fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sh22x', b'lo', 0x41));"
-        "os.execvp(sys.argv[1], sys.argv[1:])"
-    )
-    for flags in ("-n", "-rn"):
-        apart = ["unshare", flags, sys.executable, "-c", loopback_up]
-        if (
-            shutil.which("unshare")
-            and subprocess.run([*apart, "true"], capture_output=True).returncode == 0
-        ):
-            command = apart + command
-            break
-    return subprocess.run(command, capture_output=True, text=True, timeout=150)
 
 
 def test_dask_agrees_and_keeps_the_labels_on_the_workers(client, expected):
@@ -152,20 +133,62 @@ def test_the_command_on_dask(client, tmp_path, capsys):
     )
 
 
+@pytest.mark.parametrize("form", ["futures", "array"])
+def test_an_idle_worker_takes_no_points_from_a_busy_one(client, form):
+    def received(dask_worker):
+        return sum(entry["total"] for entry in dask_worker.transfer_incoming_log)
+
+    busy = min(client.nthreads())
+    parts = client.scatter(np.split(X, 4), workers=[busy], hash=False)
+    if form == "array":
+        parts = da.concatenate([da.from_delayed(p, (750, 3), float) for p in parts])
+        distributed.wait(parts := client.persist(parts, workers=[busy]))
+    before = client.run(received)
+    blocker = client.submit(time.sleep, 1.5, workers=[busy], pure=False)
+    model = fit(bwca.KMeans(3, random_state=0), parts, client, summary_size=200, n_rounds=1)
+    assert (blocker.done(), client.run(received)) == (True, before)
+    assert model.cost_ == pytest.approx(np.square(model.distances_.compute()).sum())
+
+
+def test_weights_on_the_workers_are_said_to_be_elsewhere(client):
+    for weights in (WEIGHTS, None):
+        model = fit(MODELS[0], PARTS, client, sample_weight=weights, summary_size=50, n_rounds=0)
+        assert model._weights_are_elsewhere == (weights is not None)
+
+
+def kill_holder(client, futures):
+    holder = client.who_has(futures).popitem()[1][0]
+    os.kill(client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
+
+
 def test_a_killed_worker_changes_nothing(client, expected, monkeypatch):
     exchange, rounds = _engines.OnDask.exchange, []
 
     def kill_then_exchange(engine, requests):
         rounds.append(None)
         if len(rounds) == 4:
-            holder = client.who_has(engine._sites[:1]).popitem()[1][0]
-            os.kill(client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
+            kill_holder(client, engine._sites[:1])
         return exchange(engine, requests)
 
     monkeypatch.setattr(_engines.OnDask, "exchange", kill_then_exchange)
     model = fit(MODELS[2], PARTS, client, sample_weight=WEIGHTS, summary_size=200)
     assert len(rounds) > 4
     assert_same(model, expected[3])
+    kill_holder(client, distributed.futures_of(model.labels_)[:1])
+    assert_same(model, expected[3])
+
+
+def test_a_worker_that_dies_in_a_round_is_not_waited_for(client, tmp_path):
+    def die_once(site, _):
+        if not (mark := tmp_path / "died").exists():
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return len(site.points)
+
+    client.wait_for_workers(2)
+    engine = _engines.OnDask(client, PARTS, None, {})
+    replies = engine.exchange([cloudpickle.dumps((die_once, None))] * len(PARTS))
+    assert list(map(pickle.loads, replies)) == list(map(len, PARTS))
 
 
 def test_mpi_agrees_and_no_rank_hangs_on_an_error(expected, tmp_path):

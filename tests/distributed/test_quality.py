@@ -1,6 +1,8 @@
 """The protocol in process: true costs, valid bounds, limits, outliers and bytes."""
 
+import itertools
 import pickle
+import time
 
 import numpy as np
 import pandas as pd
@@ -204,3 +206,53 @@ def test_the_bytes_are_those_that_pass_and_files_load_one_at_a_time(tmp_path, mo
 def test_what_cannot_be_distributed_is_refused(model, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         fit(model, [np.eye(2), np.eye(2)])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        bwca.KCenter(3),
+        bwca.KMedian(3, n_outliers=2, balance=0.1),
+        bwca.KMeans(3, bound=True, n_outliers=2),
+    ],
+)
+def test_the_solves_share_one_time_limit(model, monkeypatch):
+    """On a clock by which each solve takes all the time that it is given."""
+    given, solve = [], type(model).fit
+
+    def spend(self, *arguments, **options):
+        given.append(self.time_limit)
+        return solve(self.set_params(time_limit=0), *arguments, **options)
+
+    monkeypatch.setattr(type(model), "fit", spend)
+    monkeypatch.setattr(time, "perf_counter", lambda: sum(given))
+    fit(model.set_params(time_limit=100), np.split(blobs(600), 3), summary_size=100)
+    assert len(given) > 1
+    assert 30 < sum(given) <= 100
+
+
+@each
+def test_rounds_stop_at_a_time_limit_and_at_no_other_clock(make, power, monkeypatch):
+    def rounds(**options):
+        model = fit(make(3, random_state=0, **options), np.split(blobs(300), 3), summary_size=40)
+        return model.communication_.rounds, model.cost_
+
+    usual = rounds()
+    monkeypatch.setattr(time, "perf_counter", itertools.count(step=1e6).__next__)
+    assert rounds() == usual
+    assert rounds(time_limit=5)[0] == 4 < usual[0]
+
+
+def test_the_copy_remembers_weights_or_that_they_are_elsewhere(tmp_path):
+    X, weights = blobs(30), 1 + np.arange(30.0)
+    parts, own = [X[:10], X[:0], pd.DataFrame(X[10:20]), X[20:]], [weights[:10], [], 2, None]
+    for method in (fit, bwca.distributed.fit_stable):
+        model = method(bwca.KMedian(2), parts, sample_weight=own)
+        assert not model._weights_are_elsewhere
+        np.testing.assert_array_equal(
+            model._fit_arguments["sample_weight"], [*weights[:10], *[2] * 10, *[1] * 10]
+        )
+    pd.DataFrame(X, columns=["x", "y"]).assign(w=weights).to_csv(tmp_path / "a.csv", index=False)
+    model = fit(bwca.KMedian(2), [tmp_path / "a.csv"], sample_weight="w")
+    assert model._weights_are_elsewhere
+    assert not model.fit(X)._weights_are_elsewhere

@@ -1,11 +1,11 @@
 """`bwca cluster` on many files, each of which is one site."""
 
+from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import typer
 
 import bwca
 from bwca._cli._cluster_options import Goal, Spread
@@ -18,6 +18,7 @@ from bwca._cli._plan_report import claim
 from bwca._cli._printing import print_clusters, print_json, print_lines
 from bwca._cli._report import coordinate_columns
 from bwca._cli._writing import Column, check_targets, write_table
+from bwca.distributed._mpi import meet
 from bwca.io._wording import count, named
 
 _READ = ("columns", "id", "format", "header", "decimal", "encoding")
@@ -35,15 +36,27 @@ def _read_options(given: Input) -> dict[str, Any]:
 def cluster_parts(
     goal: Goal, given: Input, spread: Spread, output: Output, jobs: int | None
 ) -> None:
+    with mpi_world() if spread.engine == "mpi" else nullcontext() as comm:
+        _cluster(goal, given, spread, output, jobs, comm)
+
+
+def _cluster(
+    goal: Goal, given: Input, spread: Spread, output: Output, jobs: int | None, comm: Any
+) -> None:
+    """Under MPI only rank 0 reads `--fixed` and writes, so those files need be nowhere else."""
     paths, engine = [given.path, *(spread.more or ())], spread.engine or "local"
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("a file is listed twice")
-    check_targets({"--out": output.out}, paths)
     options: dict[str, Any] = {"sample_weight": given.weight, "read_options": _read_options(given)}
-    fixed = None
-    if goal.fixed is not None:
-        fixed = bwca.io.read(goal.fixed, metric=given.metric, **_read_options(given)).data
-        check_targets({"--out": output.out}, [Path(goal.fixed)])
+    fixed, is_written = None, output.out is not None
+    if comm is None or comm.rank == 0:
+        inputs = paths if goal.fixed is None else [*paths, Path(goal.fixed)]
+        check_targets({"--out": output.out}, [path for path in inputs if path.exists()])
+        if goal.fixed is not None:
+            fixed = bwca.io.read(goal.fixed, metric=given.metric, **_read_options(given)).data
+    if comm is not None:
+        meet(comm)
+        fixed, is_written = comm.bcast((fixed, is_written))
     (k,) = count_centers(goal, 0 if fixed is None else len(fixed), None)
     model = make_model(goal, k, given.metric or "euclidean", fixed, jobs)
 
@@ -52,21 +65,16 @@ def cluster_parts(
         with in_flags_terms(bwca.distributed.SiteError):
             fitted = bwca.distributed.fit(model, parts, on, **options)
         kept = fitted.assignments_, fitted.assignment_distances_
-        return fitted, None if output.out is None else tuple(map(np.asarray, kept))
+        return fitted, tuple(map(np.asarray, kept)) if is_written else None
 
     if engine == "dask":
         with dask_client(spread.scheduler, len(paths), jobs) as client:
             model.n_jobs = None  # Each worker has one core.
             fitted, labelling = fit([path.absolute() for path in paths], client)
     elif engine == "mpi":
-        comm = mpi_world()
         own = paths[len(paths) * comm.rank // comm.size : len(paths) * (comm.rank + 1) // comm.size]
-        try:
-            fitted, labelling = fit(own, comm)
-        except ValueError:
-            if comm.rank > 0:  # Rank 0 has the same error, and prints it.
-                raise typer.Exit(2) from None
-            raise
+        fitted, labelling = fit(own, comm)
+        meet(comm)
         by_rank = comm.gather(labelling)
         if comm.rank > 0:
             return

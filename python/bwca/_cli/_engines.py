@@ -1,16 +1,46 @@
 """Starting Dask or MPI for `bwca cluster --engine`."""
 
 import logging
+import signal
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from typing import Any
 
+import typer
+
+from bwca._cli import _explain
 from bwca._run import usable_cores
+from bwca.distributed._mpi import meet
+
+_SECONDS_FOR_ALL_TO_FAIL = 2
 
 
-def mpi_world() -> Any:
-    return _import("mpi4py.MPI", "mpi").COMM_WORLD
+@contextmanager
+def mpi_world() -> Iterator[Any]:
+    """An error on any rank ends them all. If all have one, only rank 0 prints its own."""
+    # Starting waits for the other ranks, and no handler in Python could run until they came.
+    handler = signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    try:
+        world = _import("mpi4py.MPI", "mpi").COMM_WORLD
+        failed = world.Dup()
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+    from mpi4py.run import set_abort_status
+
+    try:
+        yield world
+        meet(world)
+    except Exception as error:
+        status = _explain(error)[1]
+        if not meet(failed, _SECONDS_FOR_ALL_TO_FAIL):
+            set_abort_status(status)
+        elif world.rank > 0:
+            raise typer.Exit(status) from None
+        raise
+    except BaseException as error:
+        set_abort_status(error)
+        raise
 
 
 def dask_client(

@@ -4,16 +4,21 @@ import os
 import pickle
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import accumulate
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bwca._run import usable_cores
+from bwca import _checks
+from bwca.distributed._mpi import ending_all_on_error, meet, share_of_cores
 from bwca.distributed._network import Engine, Labelling, answer
 from bwca.distributed._parts import Part, Site, pair_up, preloaded
+
+_SECONDS_BETWEEN_LOOKS = 1  # for workers that were lost
 
 
 class InProcess:
@@ -39,6 +44,12 @@ class InProcess:
             np.concatenate([nothing, *(site.distances for site in kept)], dtype=np.float64),
         )
 
+    def weights(self, sizes: Sequence[int]) -> NDArray[np.float64] | None:
+        given = [(part.weights, n) for part, n in zip(self._parts, sizes, strict=True) if n]
+        if any(isinstance(weights, str) for weights, _ in given):
+            return None
+        return np.concatenate([_checks.weights(*own) for own in given])
+
 
 def _load_on_worker(data: Any, weights: Any, read_options: Mapping[str, Any]) -> Part | Site:
     return preloaded(Part(data, weights, read_options))
@@ -54,20 +65,21 @@ class OnDask:
     def __init__(
         self, client: Any, parts: Any, weights: Any, read_options: Mapping[str, Any]
     ) -> None:
-        from dask.delayed import delayed
-
         if hasattr(parts, "chunks") and hasattr(parts, "to_delayed"):
             parts, weights = self._blocks(parts, weights)
         elif hasattr(parts, "to_delayed"):
             parts = parts.to_delayed()
-        load = delayed(_load_on_worker, pure=False)
-        with warnings.catch_warnings():
-            # Arrays travel in the graph, because scattered ones would die with their worker.
-            warnings.filterwarnings("ignore", "Sending large graph")
-            self._sites = client.compute(
-                [load(*pair, read_options) for pair in pair_up(parts, weights)]
-            )
-        self._client, self.n_sites = client, len(self._sites)
+        pairs = pair_up(parts, weights)
+        # Collections become futures. Arrays travel in tasks, because scattered ones would die with
+        # their worker.
+        given = client.compute([one for pair in pairs for one in pair], traverse=False)
+        data, weights = given[::2], given[1::2]
+
+        def load(site: int, submit: Callable[..., Any]) -> list[Any]:
+            return [submit(_load_on_worker, data[site], weights[site], read_options)]
+
+        self._client, self.n_sites = client, len(pairs)
+        self._sites = [site for (site,) in self._beside(data, load)]
         self._results: list[Any] = []
 
     @staticmethod
@@ -81,9 +93,48 @@ class OnDask:
             return blocks, None
         return blocks, list(da.asarray(weights).rechunk(array.chunks[:1]).to_delayed())
 
+    def _beside(
+        self, inputs: list[Any], make: Callable[[int, Callable[..., Any]], list[Any]]
+    ) -> list[list[Any]]:
+        """Finish the tasks that `make` submits for each input, on the worker that holds it.
+
+        Only a strict restriction keeps idle workers from stealing a task, and the data with it. But
+        the task would wait for ever if its worker were lost. So it is submitted again if its input
+        turns up elsewhere, and loses the restriction once it is done.
+        """
+        from distributed import Future, wait
+        from distributed import TimeoutError as WaitTimeoutError
+
+        client, futures = self._client, [own for own in inputs if isinstance(own, Future)]
+        tasks: list[list[Any]] = [[] for _ in inputs]
+        workers: list[list[str]] = [[] for _ in inputs]
+        with client.as_current(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            wait(futures)  # type: ignore[no-untyped-call]
+            is_done = False
+            while True:
+                holders = client.who_has(futures) if futures else {}
+                for at, own in enumerate(inputs):
+                    now = list(holders.get(own.key, ())) if isinstance(own, Future) else []
+                    if not tasks[at] or (now and workers[at] and set(now).isdisjoint(workers[at])):
+                        submit = partial(client.submit, workers=now or None, pure=False)
+                        tasks[at], workers[at], is_done = make(at, submit), now, False
+                if is_done:
+                    return tasks
+                with suppress(WaitTimeoutError):
+                    wait(tasks, _SECONDS_BETWEEN_LOOKS)  # type: ignore[no-untyped-call]
+                    freed: dict[str, list[str]] = {task.key: [] for own in tasks for task in own}
+                    client.sync(client.scheduler.set_restrictions, worker=freed)
+                    is_done = True
+
     def exchange(self, requests: Sequence[bytes]) -> list[bytes]:
-        self._results = self._client.map(answer, self._sites, requests, pure=False)
-        return list(self._client.gather(self._client.map(itemgetter(0), self._results)))
+        def ask(site: int, submit: Callable[..., Any]) -> list[Any]:
+            result = submit(answer, self._sites[site], requests[site])
+            return [result, submit(itemgetter(0), result)]
+
+        tasks = self._beside(self._sites, ask)
+        self._results = [result for result, _ in tasks]
+        return list(self._client.gather([reply for _, reply in tasks]))
 
     def run(self, coordinate: Callable[[], Any]) -> Any:
         return coordinate()
@@ -91,25 +142,33 @@ class OnDask:
     def labelling(self, sizes: Sequence[int], width: int) -> tuple[Any, Any]:
         import dask.array as da
 
-        def joined(name: str, dtype: type) -> Any:
-            futures = self._client.map(_kept, self._results, name=name)
+        def split(site: int, submit: Callable[..., Any]) -> list[Any]:
+            return [submit(_kept, self._results[site], name) for name in ("clusters", "distances")]
+
+        def joined(futures: Sequence[Any], dtype: type) -> Any:
             pairs = zip(futures, sizes, strict=True)
             return da.concatenate([da.from_delayed(f, (size, width), dtype) for f, size in pairs])
 
-        return joined("clusters", np.int64), joined("distances", np.float64)
+        clusters, distances = zip(*self._beside(self._results, split), strict=True)
+        return joined(clusters, np.int64), joined(distances, np.float64)
+
+    def weights(self, sizes: Sequence[int]) -> None:
+        return None
 
 
 class OnMpi:
     """Sites are numbered by rank, and a rank may hold several. Rank 0 coordinates."""
 
     def __init__(self, comm: Any, own_parts: Callable[[], list[Part]]) -> None:
-        self._comm = comm
-        try:
-            self._own = InProcess([preloaded(part) for part in own_parts()])
-            report: int | str = self._own.n_sites
-        except Exception as error:  # Every rank must hear of it, or the others would wait.
-            report = f"rank {comm.rank}: {error}"
-        counts = comm.allgather(report)
+        self._comm, self._is_in_turn = comm, False
+        with ending_all_on_error():
+            try:
+                self._own = InProcess([preloaded(part) for part in own_parts()])
+                report: int | str = self._own.n_sites
+            except Exception as error:  # Every rank must hear of it, or the others would wait.
+                report = f"rank {comm.rank}: {error}"
+            meet(comm)
+            counts = comm.allgather(report)
         if problems := [count for count in counts if isinstance(count, str)]:
             raise ValueError(problems[0])
         self._starts = list(accumulate(counts, initial=0))
@@ -117,8 +176,14 @@ class OnMpi:
 
     def _turn(self, by_rank: list[Sequence[bytes]] | list[None] | None) -> list[list[bytes]] | None:
         """One round on any rank. None in place of requests ends the listening."""
-        requests = self._comm.scatter(by_rank)
-        return None if requests is None else self._comm.gather(self._own.exchange(requests)) or []
+        comm, self._is_in_turn, replies = self._comm, True, None
+        meet(comm)
+        if (requests := comm.scatter(by_rank)) is not None:
+            own = self._own.exchange(requests)
+            meet(comm)
+            replies = comm.gather(own) or []
+        self._is_in_turn = False
+        return replies
 
     def exchange(self, requests: Sequence[bytes]) -> list[bytes]:
         ends = zip(self._starts, self._starts[1:], strict=False)
@@ -127,40 +192,47 @@ class OnMpi:
 
     def run(self, coordinate: Callable[[], Any]) -> Any:
         outcome = None
-        with self._own_share_of_cores():
+        with ending_all_on_error(), self._own_share_of_cores():
             if self._comm.rank == 0:
                 try:
                     outcome = pickle.dumps((coordinate(), None))
-                except BaseException as error:
+                except Exception as error:
+                    if self._is_in_turn:  # The others are not listening for it.
+                        raise
                     outcome = pickle.dumps((None, error))
                 self._turn([None] * self._comm.size)
             else:
                 while self._turn(None) is not None:
                     pass
-        result, failure = pickle.loads(self._comm.bcast(outcome))
+            result, failure = pickle.loads(self._comm.bcast(outcome))
         if failure is not None:
             raise failure
         return result
 
     def _own_share_of_cores(self) -> Any:
         """Ranks on one machine would otherwise each start a thread for every core."""
-        from mpi4py import MPI
         from threadpoolctl import threadpool_limits
 
-        machine = self._comm.Split_type(MPI.COMM_TYPE_SHARED)
-        share = max(1, min((os.cpu_count() or 1) // machine.size, usable_cores()))
-        machine.Free()
+        share = share_of_cores(self._comm)
         return nullcontext() if "OMP_NUM_THREADS" in os.environ else threadpool_limits(share)
 
     def labelling(self, sizes: Sequence[int], width: int) -> tuple[Any, Any]:
         return self._own.labelling(sizes, width)
 
+    def weights(self, sizes: Sequence[int]) -> None:
+        return None
 
-def start(engine: Any, parts: Any, weights: Any, read_options: Mapping[str, Any]) -> Engine:
+
+def start(
+    engine: Any, parts: Any, weights: Any, metric: Any, read_options: Mapping[str, Any] | None
+) -> Engine:
+    def options() -> dict[str, Any]:
+        return {"metric": metric if metric != "euclidean" else None, **(read_options or {})}
+
     def listed() -> list[Part]:
         if hasattr(parts, "to_delayed"):
             raise ValueError("a Dask collection needs a dask.distributed Client as the engine")
-        return [Part(*pair, read_options) for pair in pair_up(parts, weights)]
+        return [Part(*pair, options()) for pair in pair_up(parts, weights)]
 
     if engine is None:
         # Frames and lists become arrays once. An array may map a file too large for that.
@@ -168,7 +240,7 @@ def start(engine: Any, parts: Any, weights: Any, read_options: Mapping[str, Any]
             [p if p.name or isinstance(p.data, np.ndarray) else preloaded(p) for p in listed()]
         )
     if hasattr(engine, "submit") and hasattr(engine, "scheduler"):
-        return OnDask(engine, parts, weights, read_options)
+        return OnDask(engine, parts, weights, options())
     if hasattr(engine, "allgather"):
         return OnMpi(engine, listed)
     raise TypeError(f"engine must be None, a Dask client or an MPI communicator, not {engine!r}")

@@ -5,20 +5,24 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from bwca import _checks
-from bwca.distributed._goal import copy_of
-from bwca.distributed._quotas import make_plan, place_split_points
+from bwca._errors import UndecidedError
+from bwca.distributed._bound import lower_bound
+from bwca.distributed._goal import copy_of, first_rows, weight_type
+from bwca.distributed._limits import Limits, limits_of
+from bwca.distributed._quotas import make_plan
 from bwca.distributed._refine import Centers, Refinement
 from bwca.distributed._result import Found, Job, run_protocol
-from bwca.distributed._serving import label
-from bwca.distributed._summary import Union, gather
+from bwca.distributed._rounding import place_split_points
+from bwca.distributed._serving import Order, label, take_labels
+from bwca.distributed._summary import Union, can_gather, gather, gather_all
 
 _POINTS_PER_CENTER = 200
 _FEWEST_POINTS = 2000
 _STARTS = 12
 _NO_LIMITS = {"size_min": None, "size_max": None, "balance": None, "n_replicas": 1}
-# Beyond the rounding of any distance.
-_LEEWAY = 1e-6
 
 
 def fit(
@@ -47,7 +51,8 @@ def fit(
         Laid out as `parts` is; or for files, the name of a column.
     summary_size
         The points in all the summaries together: by default 200 for each center, and at least
-        2,000. Each site sends k or more, and as many more as could be outliers.
+        2,000. Each site sends k or more, and as many more as could be outliers. If there are no
+        more points than this, the coordinator fits them all, as one machine would.
     n_rounds
         Of refinement on all the points: by default 3 for `KMedian`, and 8 for the others.
     read_options
@@ -66,52 +71,56 @@ def fit(
 
 def _solve(job: Job, summary_size: int | None, n_rounds: int | None) -> Found:
     model, goal, network, k = job.model, job.goal, job.network, job.model.n_clusters
-    is_radius, has_centroids = goal.power == math.inf, hasattr(model, "n_init")
     if summary_size is None:
         summary_size = max(_POINTS_PER_CENTER * k, _FEWEST_POINTS)
     if n_rounds is None:
-        n_rounds = 8 if has_centroids or is_radius else 3
+        n_rounds = 8 if job.has_centroids or goal.power == math.inf else 3
     size = _checks.count("summary_size", summary_size)
     n_rounds = _checks.count("n_rounds", n_rounds, 0)
-    if has_centroids and model.n_init == "auto":
-        model.n_init = _STARTS  # they are cheap on a summary
+    on_summary = model
+    if job.has_centroids and model.n_init == "auto":
+        on_summary = copy_of(model, n_init=_STARTS)  # they are cheap there
 
-    union = gather(network, goal, job.counts, size, k, model.random_state)
-    free = copy_of(model, **_NO_LIMITS).fit(union.points, sample_weight=union.weights)
-    plan = make_plan(model, goal, union, job.counts, free.distances_) if model._is_limited else None
+    n = sum(count.n for count in job.counts)
+    if n <= size:
+        return _from_all_points(job, on_summary, gather_all(network, goal, job.counts))
+    limits = limits_of(model, goal, job.counts) if model._is_limited else None
+    union = gather(network, goal, job.counts, size, k, model.random_state, limits)
+    if len(union.rows) == n:
+        return _from_all_points(job, on_summary, union)
+    try:
+        return _from_summary(job, on_summary, union, limits, n_rounds)
+    except UndecidedError:
+        if not can_gather(n, union.points.shape[1]):
+            raise
+    return _from_all_points(job, model, gather_all(network, goal, job.counts))
+
+
+def _from_all_points(job: Job, model: Any, union: Union) -> Found:
+    """As on one machine, so its bound and its refusals hold as they are."""
+    fitted = copy_of(model, time_limit=job.clock.share(1))
+    fitted.fit(union.points, sample_weight=union.weights.astype(weight_type(job.counts)))
+    centers = Centers.of(fitted, union.rows)
+    by_site = np.split(fitted.assignments_, first_rows(job.counts)[1:])
+    orders = [Order(job.goal, centers.places, clusters=own) for own in by_site]
+    extras = {"n_iter_": fitted.n_iter_} if job.has_centroids else {}
+    return Found(centers, job.network.ask(take_labels, orders), fitted.lower_bound_, extras)
+
+
+def _from_summary(
+    job: Job, model: Any, union: Union, limits: Limits | None, n_rounds: int
+) -> Found:
+    goal, network, clock = job.goal, job.network, job.clock
+    free = copy_of(model, **_NO_LIMITS, n_outliers=goal.n_outliers, time_limit=clock.share(1 / 3))
+    free.fit(union.points, sample_weight=union.weights)
+    bound = lower_bound(job, union, free)
+    plan = None if limits is None else make_plan(job, model, union, limits, free.distances_)
     fitted = free if plan is None else plan.fitted
-    refinement = Refinement(network, goal, job.counts, None if plan is None else plan.quotas)
-    if is_radius:
+    refinement = Refinement(network, clock, goal, job.counts, None if plan is None else plan.quotas)
+    if goal.power == math.inf:
         trial = refinement.add_far_points(fitted, union, n_rounds if plan is None else 0)
     else:
         trial = refinement.move_centers(Centers.of(fitted, union.rows), job.n_fixed, n_rounds)
-    orders = trial.orders if plan is None else place_split_points(network, plan, trial.orders)
-    extras = {"n_iter_": n_rounds} if has_centroids else {}
-    return Found(trial.centers, network.ask(label, orders), _bound(job, union, free), extras)
-
-
-def _bound(job: Job, union: Union, free: Any) -> float | None:
-    """From the bound on the summary, by the triangle inequality. It ignores the size limits."""
-    goal, replicas = job.goal, job.model.n_replicas
-    is_whole = len(union.rows) == sum(count.n for count in job.counts)
-    if free.lower_bound_ is None or not (is_whole or goal.metric not in ("sqeuclidean", "cosine")):
-        return None
-    bound = float(free.lower_bound_)
-    if goal.n_outliers > 0 and not is_whole:
-        # Real outliers may take part of a stand-in's weight, though of only one at best.
-        lenient = copy_of(free, n_outliers=goal.n_outliers + union.weights.max())
-        bound = float(lenient.fit(union.points, sample_weight=union.weights).lower_bound_)
-    if goal.power == math.inf:
-        moved = union.moved * (1 + _LEEWAY)
-        # A stand-in is itself a point, so without outliers only the centers need moving.
-        reach = bound / 2 - moved if goal.n_outliers > 0 else bound / 2
-        if all(count.n == count.n_weighted for count in job.counts):
-            reach = max(reach, bound - moved * (2 if goal.n_outliers > 0 else 1))
-        return bound if is_whole else max(0, reach * (1 - _LEEWAY))
-    if is_whole:
-        return float(replicas * bound)
-    # Centers among all the points can beat those among the stand-ins, but by no more than twice.
-    root = bound ** (1 / goal.power) / (1 if hasattr(free, "n_init") else 2) * (1 - _LEEWAY)
-    return float(
-        replicas * max(0, root - union.moved ** (1 / goal.power) * (1 + _LEEWAY)) ** goal.power
-    )
+    orders = trial.orders if plan is None else place_split_points(job, plan, trial.orders)
+    extras = {"n_iter_": refinement.n_moves} if job.has_centroids else {}
+    return Found(trial.centers, network.ask(label, orders), bound, extras)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from bwca._run import quiet_run
 from bwca._sources import Posed, pose
 from bwca.distributed._network import Network, SiteError
 from bwca.distributed._parts import Site
+from bwca.distributed._units import common_step
 
 Floats = NDArray[Any]  # of either precision
 Indices = NDArray[np.int64]
@@ -79,9 +80,25 @@ class Count:
     name: str = ""
     notes: tuple[str, ...] = ()
     n_weighted: int = 0
-    lightest: float = math.inf
+    weight: float = 0
     heaviest: float = 0
-    are_whole: bool = True
+    step: float = 0
+    """Of which all weights are multiples, or 0. The sums here are whole numbers of it."""
+    may_leave: float = 0
+    """The weight of the points that are light enough to be outliers."""
+    weight_type: str = "d"
+
+
+def weight_type(counts: list[Count]) -> np.dtype[Any]:
+    """That of the sites' weights, if they were joined."""
+    return np.result_type(*{found.weight_type for found in counts if found.n})
+
+
+def rounding_of(counts: list[Count]) -> float:
+    """That of `_checks.rounding_of`, for the weights of all the sites."""
+    precision = weight_type(counts)
+    are_whole = all(found.step > 0 and found.step % 1 == 0 for found in counts if found.n_weighted)
+    return 0 if are_whole or precision == np.float64 else float(np.finfo(precision).eps)
 
 
 def count(site: Site, goal: Goal) -> Count:
@@ -91,11 +108,23 @@ def count(site: Site, goal: Goal) -> Count:
     posed = goal.pose(points)
     if not np.all((weights >= 0) & (weights < math.inf)):  # The core words the error.
         _core.assign(posed.source, np.arange(1), _core.ServiceOptions(goal.run(), weights))
-    positive = weights[weights > 0]
-    extremes = float(positive.min(initial=math.inf)), float(positive.max(initial=0))
-    are_whole = bool(np.all(positive % 1 == 0))
-    about = site.columns, site.name, site.notes
-    return Count(len(points), points.shape[1], *about, len(positive), *extremes, are_whole)
+    about, positive = (site.columns, site.name, site.notes), weights[weights > 0]
+    found = Count(len(points), points.shape[1], *about, weight_type=site.weight_type)
+    if len(positive) == 0:
+        return found
+    # The other sites' weights are not known here, so a point that may leave by rounding counts.
+    rounding = (site.weight_type != "d") * float(np.finfo(site.weight_type).eps)
+    may_leave = positive <= goal.n_outliers * (1 + rounding) * (1 + 1e-12)
+    step = common_step(positive, heaviest := float(positive.max()), rounding)
+    amounts, unit = (np.rint(positive / step), step) if step else (positive, 1)
+    return replace(
+        found,
+        n_weighted=len(positive),
+        weight=unit * float(amounts.sum()),
+        heaviest=heaviest,
+        step=step,
+        may_leave=unit * float(amounts.sum(where=may_leave)),
+    )
 
 
 def first_rows(counts: list[Count]) -> Indices:
@@ -109,10 +138,10 @@ def take_census(network: Network, goal: Goal, k: int) -> list[Count]:
     filled = {site: found for site, found in enumerate(counts) if found.n > 0}
     if (n := sum(found.n for found in counts)) < max(k, 1):
         raise ValueError(f"n_clusters={k} is more than there are points (n_samples={n})")
-    if (n := sum(found.n_weighted for found in counts)) == 0:
+    if (weight := sum(found.weight for found in counts)) == 0:
         raise ValueError("all weights are zero")
-    if n < k:
-        raise ValueError(f"only {n} points have weight, and so can stand as the {k} new centers")
+    if weight == math.inf:
+        raise ValueError("the total weight overflows")
     width = Counter(found.width for found in filled.values()).most_common(1)[0][0]
     named = Counter(_folded(found) for found in filled.values() if found.columns)
     for site, found in filled.items():

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from bwca._errors import InternalError, UndecidedError
 from bwca._run import Show
 from bwca.distributed._parts import Part, Site
 
@@ -41,6 +42,8 @@ class Labelling:
 class _Failure:
     cause: str
     name: str
+    kind: type[Exception] | None = None
+    """For an error that is no fault of the input, and so must not pass for a SiteError."""
 
 
 def answer(part: Part | Site, request: bytes) -> tuple[bytes, Labelling | None]:
@@ -48,6 +51,8 @@ def answer(part: Part | Site, request: bytes) -> tuple[bytes, Labelling | None]:
     try:
         step, message = pickle.loads(request)
         result = step(part.load(), message)
+    except (UndecidedError, InternalError) as error:
+        result = _Failure(str(error), part.name, type(error))
     except Exception as error:
         is_usual = isinstance(error, ValueError | TypeError | OSError | MemoryError)
         result = _Failure(str(error) if is_usual else repr(error), part.name)
@@ -69,6 +74,9 @@ class Engine(Protocol):
 
     def labelling(self, sizes: Sequence[int], width: int) -> tuple[Any, Any]:
         """The kept clusters and distances, as the caller is to see them."""
+
+    def weights(self, sizes: Sequence[int]) -> NDArray[np.float64] | None:
+        """All the points' weights, if they are in this process's memory."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +118,7 @@ class Network:
         self._engine, self._show = engine, show
         self._log: list[tuple[str, list[int], list[int]]] = []
         self._started = time.perf_counter()
-        self._waited = 0.0
+        self._waited = self.last_seconds = 0.0
 
     def ask(
         self, step: Callable[[Site, _Message], _Reply], messages: Sequence[_Message]
@@ -120,12 +128,14 @@ class Network:
         requests = [pickle.dumps((step, message), 5) for message in messages]
         started = time.perf_counter()
         answers = self._engine.exchange(requests)
-        self._waited += time.perf_counter() - started
+        self.last_seconds = time.perf_counter() - started
+        self._waited += self.last_seconds
         self._log.append((step.__name__, list(map(len, answers)), list(map(len, requests))))
         replies = list(map(pickle.loads, answers))
         for site, reply in enumerate(replies):
             if isinstance(reply, _Failure):
-                raise SiteError(site, reply.cause, reply.name)
+                error = SiteError(site, reply.cause, reply.name)
+                raise error if reply.kind is None else reply.kind(str(error))
         return replies
 
     def tell(self, step: Callable[[Site, _Message], _Reply], message: _Message) -> list[_Reply]:

@@ -19,6 +19,8 @@ class Site:
     columns: tuple[str, ...] = ()
     name: str = ""
     notes: tuple[str, ...] = ()
+    weight_type: str = "d"
+    """The precision that the weights were given in."""
 
     def load(self) -> "Site":
         return self
@@ -57,7 +59,8 @@ class Part:
         if np.shape(data)[:1] == (0,):
             return Site(np.empty((0, 0)), np.empty(0), name=self.name)
         points = as_points(data)
-        return Site(points, _checks.weights(weights, len(points)), columns, self.name, notes)
+        checked, given = _checks.weights(weights, len(points)), np.asarray(weights).dtype.char
+        return Site(points, checked, columns, self.name, notes, given if given in "ef" else "d")
 
 
 def preloaded(part: Part) -> Part | Site:

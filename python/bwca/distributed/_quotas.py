@@ -1,140 +1,160 @@
-"""Size limits across sites: the coordinator's plan, as a quota for each."""
+"""Size limits across sites: the coordinator's plan, as a quota for each.
 
-from dataclasses import dataclass, replace
+A summary or a quota that admits no plan proves nothing about the points, so that is Undecided.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bwca import _checks, _core
-from bwca._assignment import assign, clusters_of
-from bwca._errors import LimitError
-from bwca.distributed._goal import Count, Floats, Goal, copy_of
-from bwca.distributed._network import Network
-from bwca.distributed._serving import Order, Quota, loosen
+from bwca import _core
+from bwca._assignment import clusters_of
+from bwca._errors import LimitError, PointError, UndecidedError
+from bwca.distributed._goal import Floats, Indices, copy_of, first_rows
+from bwca.distributed._limits import Limits, level, pack_greedily
+from bwca.distributed._result import Job
+from bwca.distributed._serving import Quota, as_undecided, loads_of
 from bwca.distributed._summary import Union
 
-# Weights in this unit are never whole numbers, so no site rounds its quota to those.
-_FRACTIONAL = 2.0**60
+_SLACK = 0.02  # of the light demand: the room in which heavy points find a place
 
 
 @dataclass(frozen=True)
 class Plan:
     fitted: Any
-    lowest: Floats
-    highest: Floats
+    limits: Limits
     quotas: list[Quota]
+    heavy_loads: Floats
+    """Those of a greedy packing of the heavy points alone."""
 
 
-def _unit(counts: list[Count]) -> float:
-    heaviest = max(found.heaviest for found in counts)
-    if heaviest == min(found.lightest for found in counts):
-        return heaviest
-    return 1 if all(found.are_whole for found in counts) else _FRACTIONAL * max(1, heaviest)
+def make_plan(job: Job, model: Any, union: Union, limits: Limits, distances: Floats) -> Plan:
+    """Leave out the demand that is farthest without limits, and place the rest within them.
+
+    Heavy points are pinned to their clusters. For the others the plan gives each site a load for
+    each cluster, and a part of what room the limits leave.
+    """
+    demands, is_heavy, replicas = union.demands, union.is_heavy, limits.n_replicas
+    is_too_large = is_heavy & (demands > np.sort(limits.highest)[-replicas])
+    _check_heavy_points(job, union, limits, is_too_large)
+    dropped = _left_out(demands, is_heavy, np.where(is_too_large, np.inf, distances), limits)
+    kept = demands - dropped
+    if not kept.any():
+        raise UndecidedError("the outliers leave no weight in the summary")
+    lowest, highest = limits.lowest, limits.highest
+    heavy_loads = pack_greedily(kept[is_heavy], np.zeros(len(lowest)), replicas)[1]
+    if limits.narrowest is not None:
+        even = level(heavy_loads, kept[~is_heavy].sum(), replicas)
+        lowest, highest = limits.unit.down(even), limits.unit.up(even)
+
+    fitted = copy_of(model, balance=None, n_outliers=0, size_min=lowest, size_max=highest)
+    fitted.set_params(**({"bound": False} if job.has_centroids else {"method": "auto"}))
+    fitted.time_limit, fitted._divisible = job.clock.share(1 / 2), True
+    with as_undecided("the summary"):
+        fitted.fit(union.points, sample_weight=kept)
+    flow = _Flow(job, union, fitted.cluster_centers_, limits, lowest, highest)
+    pinned, clusters, loads, taken = flow.pin_heavy_points(kept)
+
+    totals = loads.sum(axis=0)
+    shares = np.divide(loads, totals, where=totals > 0, out=np.zeros_like(loads))
+    low = loads - shares * np.maximum(0, taken + totals - lowest)
+    high = loads + shares * np.maximum(0, np.minimum(highest, kept.sum()) - taken - totals)
+    high[:, highest >= kept.sum()] = math.inf
+    # A site adds up its own demands, and rounds otherwise than the coordinator.
+    error = 0 if limits.unit.is_step else 1e-14 * kept.sum()
+    low, high = np.maximum(0, limits.unit.up(low) - error), limits.unit.down(high) + error
+    dropped[pinned] = 0
+    outliers = np.bincount(union.sites, dropped, len(loads))
+    quotas = []
+    for site, start in enumerate(first_rows(job.counts)):
+        is_own = union.sites[pinned] == site
+        pins = union.rows[pinned[is_own]] - start, clusters[is_own]
+        quotas.append(Quota(low[site], high[site], outliers[site], replicas, limits.unit, *pins))
+    return Plan(fitted, limits, quotas, heavy_loads)
 
 
-def _limits(model: Any, load: float, step: float) -> tuple[Floats, Floats]:
-    """For a total load, as multiples of `step` unless that is 0."""
-    k = model.n_clusters
-    least, most = (_checks.limits(name, getattr(model, name)) for name in ("size_min", "size_max"))
-    if model.balance is not None:
-        if least is not None or most is not None:
-            raise ValueError("give balance, or size_min and size_max, but not both")
-        even, balance = load / k, _checks.number("balance", model.balance)
-        least = np.array([min(max(0, 1 - balance) * even, _down(even, step))])
-        most = np.array([max((1 + balance) * even, _up(even, step))])
-    least = _up(np.zeros(1) if least is None else least, step)
-    most = _down(np.full(1, load) if most is None else most, step)
-    if len(least) not in (1, k) or len(most) not in (1, k):
-        raise ValueError(f"size_min and size_max must have 1 or n_clusters={k} values")
-    return np.broadcast_to(least, k), np.broadcast_to(np.minimum(most, np.maximum(load, least)), k)
+def _check_heavy_points(job: Job, union: Union, limits: Limits, is_too_large: Any) -> None:
+    """Each stands for itself alone, so if they do not fit under the limits, there is no plan."""
+    heavy, goal = np.flatnonzero(union.is_heavy), job.goal
+    if len(heavy) == 0 or limits.narrowest is not None:
+        return
+    if union.weights[is_too_large].sum() > goal.n_outliers * (1 + 1e-12):
+        most = np.sort(limits.highest)[-limits.n_replicas] * limits.unit.weight
+        reason = f"a point is never split, and its demand is above the size limit of {most:g}"
+        raise PointError(reason, np.sort(union.rows[is_too_large]))
+    # Where the centers stand has no bearing on that.
+    posed = goal.pose(union.points[heavy], union.points[np.zeros(len(limits.highest), np.int64)])
+    sizes = _core.SizeOptions(None, limits.highest, None, limits.n_replicas, False)
+    demands, budget = union.demands[heavy], goal.n_outliers / limits.unit.weight
+    service = _core.ServiceOptions(goal.run(), demands, None, budget, sizes)
+    try:
+        with suppress(UndecidedError):
+            _core.assign(posed.source, posed.fixed, service)
+    except LimitError:
+        raise LimitError(
+            f"no assignment meets the size limits: a point is never split, and the {len(heavy)} "
+            "heaviest do not fit"
+        ) from None
 
 
-def _down(amounts: Any, step: float) -> Any:
-    return np.floor(amounts / step + 1e-9) * step if step else amounts
-
-
-def _up(amounts: Any, step: float) -> Any:
-    return np.ceil(amounts / step - 1e-9) * step if step else amounts
-
-
-def _left_out(model: Any, weights: Floats, distances: Floats, step: float) -> Floats:
-    """The farthest weight, as much as may go and the lower limits can do without."""
-    total = weights.sum()
-    needed = (
-        0 if model.size_min is None else _limits(model, total, step)[0].sum() / model.n_replicas
-    )
-    spare = _down(max(0, min(model.n_outliers, total - max(needed, total * 1e-9))), step)
-    order = np.argsort(-distances, kind="stable")
-    dropped = np.empty(len(weights))
-    dropped[order] = np.diff(np.minimum(np.cumsum(weights[order]), spare), prepend=0)
+def _left_out(demands: Floats, is_heavy: Any, distances: Floats, limits: Limits) -> Floats:
+    """The farthest demand that can be spared. A heavy point goes whole or not at all."""
+    dropped, room = np.zeros(len(demands)), limits.spare
+    for point in np.argsort(-distances, kind="stable"):
+        if room <= 0:
+            break
+        if demands[point] <= room or not is_heavy[point]:
+            dropped[point] = min(demands[point], room)
+            room -= dropped[point]
     return dropped
 
 
-def _site_loads(union: Union, found: _core.Assignment, demand: Floats, n_sites: int) -> Floats:
-    """A row for each site, and a column for each cluster."""
-    loads, whole = np.zeros((n_sites, len(found.loads))), demand.copy()
-    whole[found.share_points] = 0
-    np.add.at(loads, (union.sites[:, np.newaxis], clusters_of(found)), whole[:, np.newaxis])
-    np.add.at(loads, (union.sites[found.share_points], found.share_clusters), found.share_demands)
-    return loads
+@dataclass(frozen=True)
+class _Flow:
+    """Assignments of the summary to given centers."""
 
+    job: Job
+    union: Union
+    centers: Floats
+    limits: Limits
+    lowest: Floats
+    highest: Floats
 
-def make_plan(model: Any, goal: Goal, union: Union, counts: list[Count], distances: Floats) -> Plan:
-    """Leave out the weight that is farthest without limits, and place the rest within them.
+    def pin_heavy_points(self, kept: Floats) -> tuple[Indices, Indices, Floats, Floats]:
+        """The pinned points, their clusters, each site's other loads, and the pinned loads."""
+        is_heavy, k = self.union.is_heavy, len(self.centers)
+        heavy, light = np.flatnonzero(is_heavy), kept * ~is_heavy
+        loads = self._site_loads(kept, np.zeros(k))
+        if kept[heavy].any() and light.any():
+            # Among the light points they go where those leave room. Alone they fit more easily.
+            for share, highest in ((1 - _SLACK, loads.sum(axis=0)), (0, self.highest)):
+                with suppress(UndecidedError):
+                    demands = np.where(is_heavy, kept, share * kept)
+                    found = self._assign(demands, np.zeros(k), highest, False)
+                    clusters = np.where(kept[heavy, np.newaxis] > 0, clusters_of(found)[heavy], -1)
+                    taken = loads_of(clusters, kept[heavy], k)[:k]
+                    return heavy, clusters, self._site_loads(light, taken), taken
+        return heavy[:0], np.empty((0, self.limits.n_replicas), np.int64), loads, np.zeros(k)
 
-    The plan gives each site a load for each cluster. What room the limits leave is shared out too.
-    """
-    unit, replicas = _unit(counts), _checks.count("n_replicas", model.n_replicas)
-    step = 0 if unit >= _FRACTIONAL else unit
-    weights = np.rint(union.weights / step) * step if step else union.weights
-    dropped = _left_out(model, weights, distances, step)
-    kept = np.maximum(weights - dropped, 0)
-    lowest, highest = _limits(model, kept.sum() * replicas, step)
+    def _site_loads(self, demands: Floats, taken: Floats) -> Floats:
+        """A row for each site, and a column for each cluster."""
+        lowest, highest = (np.maximum(0, limit - taken) for limit in (self.lowest, self.highest))
+        found, sites = self._assign(demands, lowest, highest, True), self.union.sites
+        loads, whole = np.zeros((len(self.job.counts), len(taken))), demands.copy()
+        whole[found.share_points] = 0
+        np.add.at(loads, (sites[:, np.newaxis], clusters_of(found)), whole[:, np.newaxis])
+        np.add.at(loads, (sites[found.share_points], found.share_clusters), found.share_demands)
+        return loads
 
-    def scaled(amounts: Floats) -> Floats:
-        return np.rint(amounts / unit) if step else amounts / unit
-
-    fitted = copy_of(model, balance=None, n_outliers=0, size_min=lowest, size_max=highest)
-    fitted._divisible = True
-    fitted.fit(union.points, sample_weight=kept)
-    posed = goal.pose(union.points, fitted.cluster_centers_)
-    sizes = _core.SizeOptions(scaled(lowest), scaled(highest), None, replicas, True)
-    service = _core.ServiceOptions(goal.run(), kept, scaled(kept), 0, sizes)
-    found = _core.assign(posed.source, posed.fixed, service, goal.power)
-
-    loads = _site_loads(union, found, scaled(kept), len(counts))
-    totals = loads.sum(axis=0)
-    shares = np.divide(loads, totals, where=totals > 0, out=np.zeros_like(loads))
-    low = np.minimum(loads, np.maximum(0, loads - shares * (totals - scaled(lowest))))
-    high = np.maximum(loads, loads + shares * (scaled(highest) - totals))
-    if step:
-        low, high = _up(low, 1), _down(high, 1)
-    outliers = np.bincount(union.sites, dropped, len(counts)) * (1 + 1e-11)
-    quotas = [Quota(*own, replicas, unit) for own in zip(low, high, outliers, strict=True)]
-    return Plan(fitted, lowest, highest, quotas)
-
-
-def place_split_points(network: Network, plan: Plan, orders: list[Order]) -> list[Order]:
-    """Exact quotas split a few points of unequal weight. Those are placed here, all together."""
-    loose, loads = zip(*network.ask(loosen, orders), strict=True)
-    weights = np.concatenate([some.weights for some in loose])
-    if not weights.any():
-        return orders
-    goal, centers, taken = orders[0].goal, orders[0].centers, np.sum(loads, axis=0)
-    posed = goal.pose(np.concatenate([some.points for some in loose]), centers)
-    lowest, highest = (np.maximum(limit - taken[:-1], 0) for limit in (plan.lowest, plan.highest))
-    sizes = _core.SizeOptions(lowest, highest, None, plan.quotas[0].n_replicas, False)
-    service = _core.ServiceOptions(
-        goal.run(), weights, None, max(0, goal.n_outliers - taken[-1]), sizes
-    )
-    try:
-        found = assign(posed.source, posed.fixed, service, goal.power)
-    except ValueError as error:
-        raise LimitError(
-            "whole points of these weights were not placed within the size limits; loosen those"
-        ) from error
-    by_site = np.split(clusters_of(found), np.cumsum([len(some.rows) for some in loose])[:-1])
-    return [
-        replace(order, rows=some.rows, clusters=clusters)
-        for order, some, clusters in zip(orders, loose, by_site, strict=True)
-    ]
+    def _assign(
+        self, demands: Floats, lowest: Floats, highest: Floats, divisible: bool
+    ) -> _core.Assignment:
+        goal = self.job.goal
+        posed = goal.pose(self.union.points, self.centers)
+        sizes = _core.SizeOptions(lowest, highest, None, self.limits.n_replicas, divisible)
+        service = _core.ServiceOptions(goal.run(), demands, None, 0, sizes)
+        with as_undecided("the summary"):
+            return _core.assign(posed.source, posed.fixed, service, goal.power)

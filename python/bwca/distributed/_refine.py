@@ -9,6 +9,7 @@ import numpy as np
 
 from bwca import _core
 from bwca._embedding import embedded, unembedded
+from bwca.distributed._clock import Clock
 from bwca.distributed._goal import Count, Floats, Goal, Indices, copy_of, first_rows
 from bwca.distributed._network import Network
 from bwca.distributed._serving import Order, Quota, far_points, pulls, report, snap
@@ -42,9 +43,15 @@ class Trial:
 
 class Refinement:
     def __init__(
-        self, network: Network, goal: Goal, counts: list[Count], quotas: list[Quota] | None
+        self,
+        network: Network,
+        clock: Clock,
+        goal: Goal,
+        counts: list[Count],
+        quotas: list[Quota] | None,
     ) -> None:
-        self._network, self._goal = network, goal
+        self._network, self._clock, self._goal = network, clock, goal
+        self.n_moves = 0
         self._quotas: Sequence[Quota | None] = quotas or [None] * len(counts)
         self._starts = first_rows(counts)
 
@@ -73,7 +80,8 @@ class Refinement:
     def move_centers(self, centers: Centers, n_fixed: int, n_rounds: int) -> Trial:
         """Lloyd's step for squares, and Weiszfeld's for other powers."""
         best = trial = self._try(centers)
-        for _ in range(n_rounds):
+        while self.n_moves < n_rounds and self._clock.spare() > 0:
+            self.n_moves += 1
             targets = self._targets(trial, n_fixed)
             moved = (
                 Centers(targets, None)
@@ -122,7 +130,9 @@ class Refinement:
         best = trial = self._try(Centers.of(fitted, rows))
         size = math.ceil(len(rows) / 8 / self._network.n_sites)
         n_fixed = fitted.n_clusters_ - len(fitted.new_center_indices_)
-        for _ in range(n_rounds * (n_fixed < fitted.n_clusters_)):
+        for n_left in range(n_rounds * (n_fixed < fitted.n_clusters_), 0, -1):
+            if self._clock.spare() <= 0:
+                break
             found = self._network.tell(far_points, (Order(self._goal, trial.centers.places), size))
             more = np.concatenate(
                 [self._starts[site] + some.rows for site, some in enumerate(found)]
@@ -134,7 +144,8 @@ class Refinement:
             near = self._goal.few_nearest(best.centers.places[n_fixed:], points, _MOVES)
             assert best.centers.rows is not None
             near = np.union1d(near, np.flatnonzero(np.isin(rows, best.centers.rows)))
-            fitted = copy_of(fitted).fit(points, sample_weight=weights, candidates=points[near])
+            fitted = copy_of(fitted, time_limit=self._clock.share(1 / (1 + n_left)))
+            fitted.fit(points, sample_weight=weights, candidates=points[near])
             trial = self._try(Centers.of(fitted, rows[near]))
             best = trial if trial.cost < best.cost else best
         return best

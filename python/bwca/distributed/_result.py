@@ -1,8 +1,10 @@
 """Running a protocol on an engine, and its result as a fitted estimator."""
 
 import math
+import sys
+import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,15 @@ import numpy as np
 from bwca import _checks, _core
 from bwca._run import progress, seed_from
 from bwca._sources import POINT_METRICS, check_column_order
+from bwca.distributed._clock import Clock
 from bwca.distributed._engines import start
-from bwca.distributed._goal import Count, Goal, copy_of, take_census
+from bwca.distributed._goal import Count, Goal, copy_of, rounding_of, take_census, weight_type
 from bwca.distributed._network import Network
 from bwca.distributed._refine import Centers
+
+# The time to keep back for finishing, in rounds. Those under limits are more, and take longer.
+_RESERVED_ROUNDS = 3
+_RESERVED_ROUNDS_UNDER_LIMITS = 6
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,11 @@ class Job:
     goal: Goal
     network: Network
     counts: list[Count]
+    clock: Clock
+
+    @property
+    def has_centroids(self) -> bool:
+        return hasattr(self.model, "n_init")
 
     @property
     def n_fixed(self) -> int:
@@ -39,29 +51,55 @@ class Found:
     extras: Mapping[str, Any]
 
 
-def _start_job(estimator: Any, network: Network) -> Job:
+def _start_job(estimator: Any, network: Network, started: float) -> Job:
     if not hasattr(estimator, "_divisible") or estimator.get_params().get("radius") is not None:
         raise TypeError("the estimator must be a KCenter with n_clusters, a KMedian or a KMeans")
     model = copy_of(estimator, random_state=seed_from(estimator.random_state), verbose=False)
     metric = _checks.choice("metric", model.metric, POINT_METRICS)
-    _checks.choice("method", getattr(model, "method", "auto"), ("auto", "exact", "greedy", "swap"))
+    method = getattr(model, "method", "auto")
+    _checks.choice("method", method, ("auto", "exact", "greedy", "swap"))
+    if model._is_limited and method not in ("auto", "exact"):
+        raise ValueError(f'method="{method}" takes no size limits or replicas; use method="auto"')
     if model._max_distance < math.inf:
         raise ValueError("a distributed fit does not take max_distance")
     goal = Goal(metric, model._power, _checks.number("n_outliers", model.n_outliers), model.n_jobs)
     n_fixed = 0 if model.fixed_centers is None else len(model.fixed_centers)
     k = _checks.count("n_clusters", model.n_clusters)
+    limit = math.inf if model.time_limit is None else _checks.number("time_limit", model.time_limit)
+    reserved = _RESERVED_ROUNDS_UNDER_LIMITS if model._is_limited else _RESERVED_ROUNDS
     counts = take_census(network, goal, k - n_fixed)
     check_column_order("fixed_centers", model.fixed_centers, _columns(counts))
-    return Job(model, goal, network, counts)
+    rounding = max(rounding_of(counts), _checks.rounding_of(model.n_outliers))
+    goal = replace(goal, n_outliers=goal.n_outliers * (1 + rounding))
+    _check_outliers_are_weight(goal.n_outliers, counts)
+    return Job(model, goal, network, counts, Clock(network, started + limit, reserved))
+
+
+def _check_outliers_are_weight(n_outliers: float, counts: list[Count]) -> None:
+    """As the core does, to which a summary shows too few points."""
+    weight, n = sum(count.weight for count in counts), sum(count.n_weighted for count in counts)
+    if weight <= n_outliers * (1 + 1e-12) < n:
+        raise ValueError(
+            f"n_outliers={n_outliers:g} counts weight, and the weights add up to only {weight:g}; "
+            f"for that many points of average weight, give {n_outliers * weight / n:g}"
+        )
 
 
 def _columns(counts: Iterable[Count]) -> tuple[str, ...]:
     return next((count.columns for count in counts if count.columns), ())
 
 
+def _checked(bound: float, cost: float, job: Job, found: Found) -> float:
+    """A cost that has lost its digits must not pass for optimal."""
+    least_exact = sys.float_info.min * max(1, sum(count.weight for count in job.counts))
+    if cost < least_exact and any(outcome.farthest[0] > 0 for outcome in found.outcomes):
+        raise ValueError("the cost underflows; use larger units")
+    return _core.checked_bound(bound, cost)
+
+
 def _attributes(job: Job, found: Found) -> dict[str, Any]:
     cost = job.goal.total([outcome.cost for outcome in found.outcomes])
-    bound = None if found.lower_bound is None else min(found.lower_bound, cost)
+    bound = None if found.lower_bound is None else _checked(found.lower_bound, cost, job, found)
     gap = None if bound is None else (cost - bound) / cost if cost > 0 else 0.0
     sizes = np.array([count.n for count in job.counts])
     attributes = {
@@ -100,18 +138,21 @@ def run_protocol(
     sample_weight: Any,
     read_options: Mapping[str, Any] | None,
 ) -> Any:
-    metric = getattr(estimator, "metric", None)
-    options = {"metric": metric if metric != "euclidean" else None, **(read_options or {})}
-    sites = start(engine, parts, sample_weight, options)
+    started = time.perf_counter()
+    sites = start(engine, parts, sample_weight, getattr(estimator, "metric", None), read_options)
 
-    def coordinate() -> dict[str, Any]:
+    def coordinate() -> tuple[dict[str, Any], np.dtype[Any] | None]:
         with progress(getattr(estimator, "verbose", False)) as show:
-            job = _start_job(estimator, Network(sites, show))
-            return _attributes(job, protocol(job))
+            job = _start_job(estimator, Network(sites, show), started)
+            is_weighted = any(c.n and (c.weight, c.heaviest) != (c.n, 1) for c in job.counts)
+            return _attributes(job, protocol(job)), weight_type(job.counts) if is_weighted else None
 
-    attributes = sites.run(coordinate)
+    attributes, precision = sites.run(coordinate)
     model = copy_of(estimator)
     vars(model).update(attributes)
+    weights = None if precision is None else sites.weights(model.site_sizes_.tolist())
+    model._remember(sample_weight=None if weights is None else weights.astype(precision))
+    model._weights_are_elsewhere = precision is not None and weights is None
     clusters, distances = sites.labelling(model.site_sizes_.tolist(), model.n_replicas)
     model.assignments_, model.assignment_distances_ = clusters, distances
     model.labels_, model.distances_ = clusters[:, 0], distances[:, 0]

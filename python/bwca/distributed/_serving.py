@@ -1,6 +1,8 @@
 """The steps in which a site serves its points from given centers."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,13 +11,28 @@ from scipy import sparse
 from bwca import _core
 from bwca._assignment import clusters_of
 from bwca._embedding import embedded
+from bwca._errors import LimitError, PointError, UndecidedError
 from bwca.distributed._goal import Floats, Goal, Indices
 from bwca.distributed._network import Labelling
 from bwca.distributed._parts import Site
 from bwca.distributed._summary import farthest_first
+from bwca.distributed._units import Unit
 
 _NEIGHBOURS_OF_A_SPLIT = 12
 _FAR_PER_SENT = 4
+PAIRS_AT_ONCE = 2**22
+
+
+@contextmanager
+def as_undecided(part: str) -> Iterator[None]:
+    """That a part of the problem has no plan is no proof about the whole."""
+    try:
+        yield
+    except (LimitError, PointError, UndecidedError) as error:
+        raise UndecidedError(
+            f"no plan within the size limits was found for {part}, though one may exist for all "
+            "the points; loosen the limits, or fit on one machine"
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -26,8 +43,10 @@ class Quota:
     highest: Floats
     n_outliers: float
     n_replicas: int
-    unit: float
-    """The weight that the limits count as 1."""
+    unit: Unit
+    pinned: Indices
+    """Rows that the coordinator has placed, and that these limits do not count."""
+    pinned_clusters: Indices
 
 
 @dataclass(frozen=True)
@@ -55,26 +74,52 @@ class Points:
 
 def _serve(site: Site, order: Order) -> tuple[Indices, Floats, Indices]:
     """Each point's clusters and their distances, and the rows that a quota splits."""
-    goal, quota, n = order.goal, order.quota, len(site.points)
-    if n == 0:
+    goal, quota = order.goal, order.quota
+    if len(site.points) == 0:
         width = 1 if quota is None else quota.n_replicas
         return np.empty((0, width), np.int64), np.empty((0, width)), np.arange(0)
-    posed = goal.pose(site.points, order.centers)
-    service = _core.ServiceOptions(goal.run())
-    if quota is not None and site.weights.any():
+    if quota is None:
+        labels, distances = goal.nearest(site.points, order.centers)
+        return labels[:, np.newaxis], distances[:, np.newaxis], np.arange(0)
+
+    demands, spare, dropped = quota.unit.demands(site.weights), quota.n_outliers, np.arange(0)
+    demands[quota.pinned] = 0
+    if quota.n_replicas > 1 and spare > 0:  # A flow would leave out single replicas.
+        far = np.argsort(-goal.nearest(site.points, order.centers)[1], kind="stable")
+        far = far[demands[far] > 0]
+        excess = np.cumsum(demands[far]) - spare
+        dropped = far[: 1 + np.searchsorted(excess, 0)]
+        demands[dropped], spare = np.maximum(0, excess[: len(dropped)]), 0
+    if demands.any():
         sizes = _core.SizeOptions(quota.lowest, quota.highest, None, quota.n_replicas, True)
-        demand = site.weights / quota.unit
-        service = _core.ServiceOptions(goal.run(), site.weights, demand, quota.n_outliers, sizes)
-    elif quota is not None:
-        service = _core.ServiceOptions(
-            goal.run(), sizes=_core.SizeOptions(None, None, None, quota.n_replicas, False)
-        )
-    found = _core.assign(posed.source, posed.fixed, service, goal.power)
+        service = _core.ServiceOptions(goal.run(), demands, None, spare, sizes)
+    else:
+        sizes = _core.SizeOptions(None, None, None, quota.n_replicas, False)
+        service = _core.ServiceOptions(goal.run(), sizes=sizes)
+    posed = goal.pose(site.points, order.centers)
+    with as_undecided("its quota"):
+        found = _core.assign(posed.source, posed.fixed, service, goal.power)
     clusters = clusters_of(found)
     distances = found.replica_distances if clusters.shape[1] > 1 else found.distances
-    is_partly_out = (clusters[:, -1] < 0) & (clusters[:, 0] >= 0)
-    split = np.union1d(found.share_points, np.flatnonzero(is_partly_out))
-    return clusters, distances.reshape(clusters.shape), split
+    distances = distances.reshape(clusters.shape)
+    out = dropped[demands[dropped] == 0]
+    clusters[out], distances[out] = -1, distances[out, :1]
+    clusters[quota.pinned], distances[quota.pinned] = _measure(
+        site.points[quota.pinned], quota.pinned_clusters, order
+    )
+    return clusters, distances, np.union1d(found.share_points, dropped[demands[dropped] > 0])
+
+
+def _measure(points: Floats, clusters: Indices, order: Order) -> tuple[Indices, Floats]:
+    """The clusters, nearest first, and how far they are. An outlier has its nearest center's."""
+    distances, step = np.empty(clusters.shape), 1 + PAIRS_AT_ONCE // len(order.centers)
+    for first in range(0, len(points), step):
+        block = slice(first, first + step)
+        table = order.goal.table(points[block], order.centers).T
+        own = np.take_along_axis(table, clusters[block], axis=1)
+        distances[block] = np.where(clusters[block] >= 0, own, table.min(axis=1, keepdims=True))
+    ranks = np.argsort(distances, axis=1, kind="stable")
+    return np.take_along_axis(clusters, ranks, 1), np.take_along_axis(distances, ranks, 1)
 
 
 def _farthest(rows: Indices, distances: Floats, count: int) -> Indices:
@@ -155,24 +200,41 @@ def far_points(site: Site, message: tuple[Order, int]) -> Points:
     return Points.of(site, rows, order.centers.shape[1])
 
 
-def _loads(clusters: Indices, weights: Floats, k: int) -> Floats:
+def loads_of(clusters: Indices, weights: Floats, k: int) -> Floats:
     """The outliers' weight comes last."""
     spread = np.repeat(weights, clusters.shape[1])
     loads = np.bincount(clusters.ravel() % (k + 1), spread, k + 1).astype(np.float64)
     return np.append(loads[:k], loads[k] / clusters.shape[1])
 
 
-def loosen(site: Site, order: Order) -> tuple[Points, Floats]:
+@dataclass(frozen=True)
+class Loosening:
+    order: Order
+    reach: int
+    """Multiplies the points to hand over. At 1, a site that splits none hands over none."""
+    frees_outliers: bool
+
+
+def loosen(site: Site, request: Loosening) -> tuple[Points, Floats]:
     """The points that the quota splits and some to trade with them, and the others' loads."""
+    order, quota, reach = request.order, request.order.quota, request.reach
+    assert quota is not None
     k, width = order.centers.shape
-    clusters, _, loose = _serve(site, order)
-    if len(loose):
-        near = order.goal.few_nearest(site.points[loose], site.points, _NEIGHBOURS_OF_A_SPLIT)
-        spread = np.linspace(0, len(clusters) - 1, 4 * k).astype(np.int64)
-        loose = np.unique(np.r_[loose, near, spread])
-    weights = site.weights.copy()
-    weights[loose] = 0
-    return Points.of(site, loose, width), _loads(clusters, weights, k)
+    clusters, _, split = _serve(site, order)
+    demands, is_out = quota.unit.demands(site.weights), clusters[:, 0] < 0
+    is_free = (demands > 0) & (request.frees_outliers | ~is_out)
+    is_free[quota.pinned] = False
+    rows, chosen = np.flatnonzero(is_free), [split]
+    if len(rows) and len(split):
+        count = _NEIGHBOURS_OF_A_SPLIT * reach
+        chosen += [rows[order.goal.few_nearest(site.points[split], site.points[rows], count)]]
+    if len(rows) and (len(split) or reach > 1):
+        rows, count = rows[np.argsort(demands[rows], kind="stable")], k * reach
+        spread = np.linspace(0, len(rows) - 1, 3 * count).astype(np.int64)
+        chosen += [rows[spread], rows[:count], rows[-count:], rows[is_out[rows]][:count]]
+    loose = np.unique(np.concatenate(chosen))
+    demands[loose] = 0
+    return Points.of(site, loose, width), loads_of(clusters, demands, k)
 
 
 @dataclass(frozen=True)
@@ -186,7 +248,7 @@ class Outcome:
 def conclude(site: Site, order: Order, clusters: Indices, distances: Floats) -> Labelling:
     weights = np.where(clusters[:, 0] >= 0, site.weights, 0)
     reaches = np.append(np.where(weights > 0, distances[:, -1], -1), -1)
-    loads = _loads(clusters, site.weights, len(order.centers))[:-1]
+    loads = loads_of(clusters, site.weights, len(order.centers))[:-1]
     farthest = float(reaches.max()), int(reaches.argmax())
     return Labelling(
         clusters, distances, Outcome(order.goal.cost(distances, weights), loads, farthest)
@@ -196,8 +258,11 @@ def conclude(site: Site, order: Order, clusters: Indices, distances: Floats) -> 
 def label(site: Site, order: Order) -> Labelling:
     clusters, distances, _ = _serve(site, order)
     if len(order.rows):
-        table = order.goal.table(site.points[order.rows], order.centers).T
-        clusters[order.rows] = order.clusters
-        own = np.take_along_axis(table, order.clusters, axis=1)
-        distances[order.rows] = np.where(order.clusters >= 0, own, table.min(axis=1, keepdims=True))
+        placed = _measure(site.points[order.rows], order.clusters, order)
+        clusters[order.rows], distances[order.rows] = placed
     return conclude(site, order, clusters, distances)
+
+
+def take_labels(site: Site, order: Order) -> Labelling:
+    """Where the coordinator has placed every point."""
+    return conclude(site, order, *_measure(site.points, order.clusters, order))

@@ -13,12 +13,11 @@ from bwca.distributed._network import Labelling
 from bwca.distributed._parts import Site
 from bwca.distributed._refine import Centers
 from bwca.distributed._result import Found, Job, run_protocol
-from bwca.distributed._serving import Order, Points, conclude, label
+from bwca.distributed._serving import PAIRS_AT_ONCE, Order, Points, conclude, label
 from bwca.distributed._summary import Request, gather, summarise
 
 _MOST_BALLS = 3000  # A site with more points takes its balls from a summary of this size.
 _THRESHOLDS = 2 ** np.arange(-3.5, 2.1, 0.5)  # in units of the mean distance to a center
-_PAIRS_AT_ONCE = 2**22
 
 
 def fit_stable(
@@ -104,7 +103,7 @@ class Vote:
 def label_by_median(site: Site, vote: Vote) -> Labelling:
     goal, centers, n = vote.order.goal, vote.order.centers, len(site.points)
     clusters, distances = np.empty((n, 1), np.int64), np.empty((n, 1))
-    step = 1 + _PAIRS_AT_ONCE // len(vote.clusters)
+    step = 1 + PAIRS_AT_ONCE // len(vote.clusters)
     for first in range(0, n, step):
         block = slice(first, first + step)
         points = site.points[block]
@@ -130,7 +129,8 @@ def _thresholds(job: Job, alpha: float | None, epsilon: float | None) -> Floats:
         ratio = _checks.number("alpha", alpha, 1e-12) / _checks.number("epsilon", epsilon, 1e-12)
         factors = np.array([ratio / 18])
     union = gather(job.network, goal, job.counts, 10 * k, 2 * k, model.random_state)
-    rough = copy_of(model, method="swap").fit(union.points, sample_weight=union.weights)
+    rough = copy_of(model, method="swap", time_limit=job.clock.share(1 / 4))
+    rough.fit(union.points, sample_weight=union.weights)
     cost = np.sum(job.network.tell(costs, (goal, [rough.cluster_centers_])))
     return np.asarray(factors * cost / union.weights.sum())
 

@@ -4,14 +4,18 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bwca import _core
 from bwca.distributed._goal import Count, Floats, Goal, Indices, first_rows
+from bwca.distributed._limits import Limits
 from bwca.distributed._network import Network
 from bwca.distributed._parts import Site
+from bwca.distributed._units import Unit
 
 _BATCHES = (0.02, 0.1, 0.25, 0.63)
 _MOST_OUTLIERS = 100_000
+_MOST_NUMBERS = 2**22  # that the coordinator gathers when summaries lead to no plan
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,12 @@ class Request:
     goal: Goal
     size: int
     seed: int
+    unit: Unit | None = None
+    """That of the demands, where there are limits."""
+    heavy: float = math.inf
+    """Up to `size` more points, if they weigh more than this, stand for themselves alone."""
+    n_weightless: int = 0
+    """A site that sends all its points of weight adds up to so many others."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,9 @@ class Summary:
     weights: Floats
     moved: float
     """The cost of serving the points from their stand-ins."""
+    demands: Floats
+    is_heavy: NDArray[np.bool_]
+    """Both are empty without limits."""
 
 
 def farthest_first(points: Floats, size: int, goal: Goal, seed: int) -> _core.Clustering:
@@ -65,22 +78,46 @@ def _draw_by_cost(
 
 def summarise(site: Site, request: Request) -> Summary:
     goal, counted = request.goal, np.flatnonzero(site.weights > 0)
-    points, weights = site.points, site.weights
-    if len(counted) < len(points):
-        points, weights = points[counted], weights[counted]
+    weights = site.weights[counted]
     n_far = 0
     if goal.n_outliers > 0:  # All the outliers may be on this one site.
         fitting = np.searchsorted(np.cumsum(np.sort(weights)), goal.n_outliers, "right")
         n_far = min(int(fitting), _MOST_OUTLIERS)
-    if len(points) <= request.size + n_far:
-        return Summary(points, counted, weights, 0)
+    heavy = counted[weights > request.heavy]
+    heavy = heavy[np.argsort(-site.weights[heavy], kind="stable")[: request.size]]
+    if len(counted) <= request.size + n_far + len(heavy):
+        rows = np.union1d(counted, np.flatnonzero(site.weights == 0)[: request.n_weightless])
+        return _summary(site, request, rows, rows, np.arange(len(rows)), 0, heavy)
+    points = site.points
+    if len(counted := np.delete(counted, np.searchsorted(counted, heavy))) < len(points):
+        points, weights = points[counted], site.weights[counted]
     if goal.power == math.inf:
         found = farthest_first(points, request.size + n_far, goal, request.seed)
         rows, labels, distances = found.centers, found.labels, found.distances
     else:
         rows, labels, distances = _draw_by_cost(points, weights, n_far, request)
+    labels = np.r_[labels, len(rows) + np.arange(len(heavy))]
+    rows, members = np.r_[counted[rows], heavy], np.r_[counted, heavy]
+    return _summary(site, request, rows, members, labels, goal.cost(distances, weights), heavy)
+
+
+def _summary(
+    site: Site,
+    request: Request,
+    rows: Indices,
+    members: Indices,
+    labels: Indices,
+    moved: float,
+    heavy: Indices,
+) -> Summary:
+    """Each of the members has its stand-in among the rows."""
+    demands: Floats = np.empty(0)
+    weights, is_heavy = site.weights[members], np.empty(0, bool)
+    if request.unit is not None:
+        demands = np.bincount(labels, request.unit.demands(weights), len(rows))
+        is_heavy = np.isin(rows, heavy)
     totals = np.bincount(labels, weights, len(rows))
-    return Summary(points[rows], counted[rows], totals, goal.cost(distances, weights))
+    return Summary(site.points[rows], rows, totals, moved, demands, is_heavy)
 
 
 @dataclass(frozen=True)
@@ -91,23 +128,45 @@ class Union(Summary):
 
 
 def gather(
-    network: Network, goal: Goal, counts: list[Count], size: int, k: int, seed: int
+    network: Network,
+    goal: Goal,
+    counts: list[Count],
+    size: int,
+    k: int,
+    seed: int,
+    limits: Limits | None = None,
 ) -> Union:
     """Each site gets a share of `size` points that follows its own size, and k at least."""
     shares = np.array([found.n_weighted for found in counts], float)
+    n_weightless = k if shares.sum() < k else 0  # They must then stand as centers.
+    unit, heavy = (None, math.inf) if limits is None else (limits.unit, limits.heavy)
     # Small sites may span as much space as large ones, so they get more than their part.
     shares = shares / shares.sum() + np.sqrt(shares) / np.sqrt(shares).sum()
     seeds = np.random.default_rng(seed).integers(2**31, size=len(counts)).tolist()
     requests = [
-        Request(goal, max(k, math.ceil(size * s / 2)), own)
+        Request(goal, max(k, math.ceil(size * s / 2)), own, unit, heavy, n_weightless)
         for s, own in zip(shares, seeds, strict=True)
     ]
-    summaries = network.ask(summarise, requests)
+    return _unite(network.ask(summarise, requests), goal, counts)
+
+
+def can_gather(n_points: int, width: int) -> bool:
+    return n_points * (width + 1) <= _MOST_NUMBERS
+
+
+def gather_all(network: Network, goal: Goal, counts: list[Count]) -> Union:
+    requests = [Request(goal, found.n, 0, n_weightless=found.n) for found in counts]
+    return _unite(network.ask(summarise, requests), goal, counts)
+
+
+def _unite(summaries: list[Summary], goal: Goal, counts: list[Count]) -> Union:
     sites = np.repeat(np.arange(len(counts)), [len(summary.rows) for summary in summaries])
     return Union(
         np.concatenate([summary.points for summary in summaries if len(summary.rows)]),
         first_rows(counts)[sites] + np.concatenate([summary.rows for summary in summaries]),
         np.concatenate([summary.weights for summary in summaries]),
         goal.total([summary.moved for summary in summaries]),
+        np.concatenate([summary.demands for summary in summaries]),
+        np.concatenate([summary.is_heavy for summary in summaries]),
         sites,
     )
