@@ -1,4 +1,5 @@
 #include "bwca/core/check.hpp"
+#include "bwca/core/cores.hpp"
 #include "bwca/core/errors.hpp"
 #include "bwca/core/memory.hpp"
 #include "common.hpp"
@@ -29,6 +30,14 @@ void translate(std::exception_ptr thrown) {
     py::set_error(error_type("InternalError"), error.what());
   } catch (const LimitError& error) {
     py::set_error(error_type("LimitError"), error.what());
+  } catch (const MemoryLimitError& error) {
+    py::set_error(PyExc_MemoryError, error.what());
+  } catch (const std::bad_alloc&) {
+    // By now the call has given back what it took.
+    const std::string message = "this call needs more memory than the " +
+                                gigabytes(available_memory()) +
+                                " that is available; use fewer points, or allow it more";
+    py::set_error(PyExc_MemoryError, message.c_str());
   }
 }
 
@@ -48,6 +57,11 @@ RunOptions make_run(std::uint64_t seed, int threads, std::optional<double> time_
   return {seed, threads, time_limit, on_progress};
 }
 
+bool spend_time(ServiceOptions& options, double seconds) {
+  if (options.time_limit) options.time_limit = std::max(0.0, *options.time_limit - seconds);
+  return options.time_limit != 0.0;
+}
+
 }  // namespace
 
 void bind_run(py::module_& module) {
@@ -56,6 +70,8 @@ void bind_run(py::module_& module) {
       .def(py::init(&make_run), "seed"_a, "threads"_a, "time_limit"_a, "show"_a);
   module.attr("ASSERTIONS_ARE_ON") = kAssertionsAreOn;
   module.def("checked_bound", &checked_bound, "bound"_a, "cost"_a);
+  module.def("usable_cores", &usable_cores);
+  module.def("spend_time", &spend_time, "options"_a, "seconds"_a);
   module.def("require_memory", &require_memory, "n_bytes"_a, "job"_a, "alternative"_a);
 }
 

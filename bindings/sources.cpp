@@ -57,16 +57,20 @@ SourcePointer condensed_source(const py::array& column, const RunOptions& run) {
 
 SourcePointer graph_source(Index n_nodes, const Array<Index>& tails, const Array<Index>& heads,
                            const Array<double>& lengths, bool from_center,
-                           const Array<Index>& no_through, double length_rounding) {
+                           const Array<Index>& no_through, double length_rounding,
+                           const RunOptions& options) {
   if (tails.size() != lengths.size() || heads.size() != lengths.size())
     throw std::invalid_argument("every link needs a tail, a head and a length");
-  std::vector<Link> links = filled<Link>(lengths.size());
-  for (Index i = 0; i < length(links); ++i)
-    links[i] = {tails.data()[i], heads.data()[i], lengths.data()[i]};
   const std::vector<Index> closed = to_vector(no_through);
   const py::gil_scoped_release release;
+  Run run(options);
+  std::vector<Link> links = with_room<Link>(lengths.size());
+  for (Index i = 0, count = lengths.size(); i < count; ++i) {
+    if (i % 65536 == 0) run.poll();
+    links.push_back({tails.data()[i], heads.data()[i], lengths.data()[i]});
+  }
   return std::make_unique<GraphSource>(n_nodes, links, direction_of(from_center), closed,
-                                       length_rounding);
+                                       length_rounding, options);
 }
 
 /// With a row for each site.
@@ -98,7 +102,7 @@ void bind_sources(py::module_& module) {
              py::keep_alive<0, 1>());
   module.def("condensed_source", &condensed_source, "column"_a, "run"_a, py::keep_alive<0, 1>());
   module.def("graph_source", &graph_source, "n_nodes"_a, "tails"_a, "heads"_a, "lengths"_a,
-             "from_center"_a, "no_through"_a, "length_rounding"_a = 0);
+             "from_center"_a, "no_through"_a, "length_rounding"_a, "run"_a);
   module.def("distance_table", &table_of, "source"_a, "points"_a, "sites"_a, "run"_a);
 }
 

@@ -4,7 +4,9 @@ import ctypes
 import multiprocessing
 import os
 import re
+import resource
 import signal
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -39,12 +41,46 @@ def in_child(task, seconds=60):
     return result
 
 
-def assert_interruptible(call):
+def in_new_python(script, *arguments, **environment):
+    """What a script prints, in a process that has loaded nothing and has OpenMP's defaults."""
+    inherited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments],
+        env=inherited | environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def with_little_cpu(task):
+    """For a task that should take a moment, and would otherwise take minutes."""
+
+    def limited():
+        resource.setrlimit(resource.RLIMIT_CPU, (8, 8))
+        return task()
+
+    return in_child(limited)
+
+
+def with_memory(n_bytes, task, limit=resource.RLIMIT_AS):
+    def limited():
+        ctypes.CDLL(None).malloc_trim(0)
+        most = int(status_bytes("VmSize" if limit == resource.RLIMIT_AS else "VmData") + n_bytes)
+        resource.setrlimit(limit, (most, most))
+        return task()
+
+    return in_child(limited)
+
+
+def assert_interruptible(call, after=0.2):
     """The signal comes from a Python thread, so the call must also have released the GIL."""
 
     def interrupted():
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT)).start()
         with pytest.raises(KeyboardInterrupt):
             call()
 

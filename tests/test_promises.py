@@ -1,7 +1,9 @@
 """What every call promises: repeatable, free of units, frugal, and at ease in its process."""
 
 import resource
+import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,10 +12,20 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 import bwca
+from bwca import _core, _errors, _run, _sources
 from estimators import assert_same_plan, each
 from linkage_oracles import chain
 from oracles import pairwise, random_graph
-from processes import assert_interruptible, forks, in_child, linux_only, peak_growth, status_bytes
+from processes import (
+    assert_interruptible,
+    forks,
+    in_child,
+    in_new_python,
+    linux_only,
+    peak_growth,
+    with_little_cpu,
+    with_memory,
+)
 
 
 def three_kinds(n):
@@ -121,13 +133,202 @@ def test_a_mapped_matrix_is_not_copied(make, order, tmp_path):
     ],
 )
 def test_a_job_too_large_is_refused_with_its_size(model, make_input):
-    def fit_under_a_limit():
-        limit = status_bytes("VmSize") + 2**31
-        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-        model.fit(make_input())
+    with pytest.raises(MemoryError, match=WITH_A_SIZE):
+        with_memory(2**31, lambda: model.fit(make_input()))
 
-    with pytest.raises(MemoryError, match=r"needs [\d.]+ GB .* available; \w+"):
-        in_child(fit_under_a_limit)
+
+WITH_A_SIZE = r"needs [\d.]+ GB .* available; \w+"
+BRIEFLY = {"time_limit": 0, "n_jobs": 1}
+FITTED = bwca.KMeans(2, n_jobs=1).fit([[0, 0], [1, 1]])
+CALLS_ON_POINTS = {
+    "center": bwca.KCenter(3, **BRIEFLY).fit,
+    "median": bwca.KMedian(3, **BRIEFLY).fit,
+    "cover": bwca.MaxCover(3, 0.1, **BRIEFLY).fit,
+    "limited": bwca.KCenter(3, balance=0.1, **BRIEFLY).fit,
+    "means": bwca.KMeans(3, **BRIEFLY).fit,
+    "predict": FITTED.predict,
+    "assign": FITTED.assign,
+    "evaluate": lambda X: bwca.evaluate(X, X[:3], n_jobs=1),
+    "linkage": lambda X: bwca.linkage(X, n_jobs=1),
+}
+
+
+@linux_only
+@forks
+@pytest.mark.parametrize("call", CALLS_ON_POINTS.values(), ids=CALLS_ON_POINTS)
+def test_many_points_are_refused_with_a_size_near_their_need(call):
+    X = np.random.default_rng(0).random((1_000_000, 2))
+    with pytest.raises(MemoryError, match=WITH_A_SIZE) as refusal:
+        with_memory(20e6, lambda: call(X))
+    stated = 1e9 * float(str(refusal.value).split("needs ")[1].split()[0])
+    assert 0.6 < stated / peak_growth(lambda: call(X)) < 1.9
+
+
+@linux_only
+@forks
+@pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
+def test_a_tree_too_large_to_prune_is_refused(limit):
+    Z, labels = chain(1_000_000), np.zeros(1_000_000, int)
+    with pytest.raises(MemoryError, match=WITH_A_SIZE):
+        with_memory(20e6, lambda: bwca.prune(Z, 1, labels, objective="majority"), limit)
+
+
+@linux_only
+@forks
+def test_an_allocation_that_fails_says_so():
+    run = _run.quiet_run(1)
+    posed = _sources.pose(
+        np.zeros((20_000_000, 1), np.float32), "euclidean", "to_center", run, [[0]]
+    )
+    with pytest.raises(MemoryError, match=r"more memory than the [\d.]+ GB that is available; use"):
+        with_memory(
+            50e6, lambda: _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run))
+        )
+
+
+@linux_only
+@forks
+def test_threads_without_room_for_their_stacks_are_not_started():
+    X = np.random.default_rng(0).random((100_000, 50))
+    total = with_memory(100e6, lambda: bwca.evaluate(X, X[:200], n_jobs=200).total)
+    assert total == bwca.evaluate(X, X[:200], n_jobs=1).total
+
+
+@linux_only
+@forks
+def test_a_linkage_that_fits_is_not_refused_for_its_worst_case():
+    X = np.random.default_rng(0).random((8000, 1))  # at worst 0.5 GB
+    build = partial(bwca.linkage, X, "minmax_mix", alpha=0.5, n_jobs=1)
+    np.testing.assert_array_equal(with_memory(400e6, build), build())
+
+
+THREADS_STARTED = """
+import os, sys, numpy, threadpoolctl, bwca._run
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+X = numpy.ones((100_000, 50))
+before = len(os.listdir("/proc/self/task"))
+with threadpoolctl.threadpool_limits(int(sys.argv[1]) or None, "openmp"):
+    bwca.evaluate(X, X[:200])
+print(bwca._run.usable_cores(), len(os.listdir("/proc/self/task")) - before)
+"""
+
+
+@linux_only
+def test_threads_keep_to_the_cores_of_the_process_unless_told_otherwise():
+    assert in_new_python(THREADS_STARTED, "0") == "1 0"
+    assert in_new_python(THREADS_STARTED, "0", OMP_NUM_THREADS="3") == "1 2"
+    assert in_new_python(THREADS_STARTED, "2", OMP_NUM_THREADS="3") == "1 1"
+
+
+FORK_AFTER_OTHER_OPENMP = """
+import ctypes, os, signal, sys, numpy
+exec(sys.argv[1])
+nothing = ctypes.CDLL(None).getpid
+ctypes.CDLL("libgomp.so.1").GOMP_parallel(nothing, None, 3, 0)
+for generation in range(2):
+    if os.fork():
+        sys.exit(os.wait()[1] != 0)
+    signal.alarm(20)
+    import bwca
+    X = numpy.arange(5e6).reshape(-1, 50)
+    totals = {bwca.evaluate(X, X[:200], n_jobs=jobs).total for jobs in (3, 2, 1)}
+    print(len(totals), len(os.listdir("/proc/self/task")) > 1, flush=True)
+"""
+
+
+@linux_only
+@pytest.mark.parametrize("before", ["", "import bwca._core"])
+def test_a_fork_works_after_another_library_used_the_same_openmp(before):
+    printed = in_new_python(FORK_AFTER_OTHER_OPENMP, before, OPENBLAS_NUM_THREADS="1")
+    assert printed.splitlines() == ["1 True"] * 2
+
+
+def many_wide_points():
+    return np.random.default_rng(0).standard_normal((300_000, 32), dtype=np.float32)
+
+
+@forks
+@pytest.mark.parametrize(
+    "model",
+    [
+        bwca.KMedian(30, max_distance=12),
+        bwca.KMedian(3, max_distance=12, balance=0.5),
+        bwca.KCenter(None, radius=10),
+    ],
+    ids=str,
+)
+def test_a_time_limit_holds_among_many_candidates(model):
+    X = many_wide_points()
+    model = clone(model).set_params(random_state=0, **BRIEFLY)
+    assert with_little_cpu(lambda: model.fit(X, candidates=X[::2]).distances_.max()) <= 12
+
+
+@forks
+def test_a_radius_that_stops_falling_costs_no_scan_of_all_pairs():
+    X = many_wide_points()
+    X[1] = 9  # far from every candidate
+    model = bwca.KCenter(30, random_state=0, **BRIEFLY)
+    assert with_little_cpu(lambda: model.fit(X, candidates=X[::2]).farthest_point_) == 1
+
+
+@forks
+def test_time_that_runs_out_proves_no_point_unreachable():
+    X = many_wide_points()
+
+    def fit(**options):
+        with_little_cpu(lambda: bwca.KMedian(3, **BRIEFLY, **options).fit(X, candidates=X[::2]))
+
+    # Each even point is a candidate, but no other is near.
+    with pytest.raises(bwca.UndecidedError, match="time_limit"):
+        fit(max_distance=1, unreachable="skip")
+    with pytest.raises(bwca.UnreachableError) as refusal:
+        fit(max_distance=1)
+    assert np.all(refusal.value.points % 2 == 1)
+
+
+def test_sampled_candidates_leave_out_the_points_that_all_would():
+    X, sites = np.random.default_rng(0).normal(size=(2, 1500, 12))
+    lost = np.flatnonzero(pairwise(X, sites, "euclidean").min(axis=1) > 3)
+    with pytest.raises(bwca.UnreachableError) as refusal:
+        bwca.KMedian(2, max_distance=3, time_limit=0).fit(X, candidates=sites)
+    np.testing.assert_array_equal(refusal.value.points, lost)
+
+
+def test_greedy_spends_spare_centers_on_points_as_on_their_matrix():
+    X, sites = np.random.default_rng(0).normal(size=(2, 700, 12))
+    X[:300] += 50  # These share a few candidates, and are the farthest throughout.
+    D = np.ascontiguousarray(pairwise(X, sites, "euclidean"))
+    on_points = bwca.KCenter(40, method="greedy", random_state=0).fit(X, candidates=sites)
+    assert_same_plan(on_points, clone(on_points).set_params(metric="precomputed").fit(D))
+
+
+def test_a_retry_has_no_clock_of_its_own(monkeypatch):
+    def give_up(*_):
+        time.sleep(0.02)
+        raise _errors.PackingUndecidedError("first attempt")
+
+    monkeypatch.setattr(_core.median, "k_median", give_up)
+    monkeypatch.setattr(_core.means, "k_means", give_up)
+    monkeypatch.delattr(_core.center, "Search")
+    monkeypatch.delattr(_core.limited, "Search")
+    for model in bwca.KMedian(1, max_distance=9), bwca.KMeans(1, balance=0):
+        with pytest.raises(bwca.UndecidedError, match="first attempt"):
+            model.set_params(time_limit=0.01).fit([[0], [1]])
+
+
+@pytest.mark.parametrize(
+    ("lengths", "cause"),
+    [
+        ([1e308, 1e308, 1], "overflow"),
+        # In this order the small ones are rounded away, but not from the other end.
+        ([np.finfo(float).max, 9e291, 9e291], "overflow"),
+        (np.ones(3, np.longdouble) * np.finfo(np.longdouble).max, "float64|overflow"),
+    ],
+)
+def test_a_path_that_overflows_is_refused_and_not_unreachable(lengths, cause):
+    path = sparse.coo_array((lengths, ([0, 1, 2], [1, 2, 3])), (4, 4))
+    with pytest.raises(ValueError, match=cause):
+        bwca.evaluate(path, [3], metric="graph")
 
 
 @forks
@@ -229,3 +430,38 @@ def test_ctrl_c_stops_a_long_fit_under_limits(kind, method):
 def test_ctrl_c_stops_a_long_hierarchy(call):
     X = np.random.default_rng(0).random((300_000, 50), dtype=np.float32)
     assert_interruptible(lambda: call(X))
+
+
+@forks
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [((10_000, 2000), {"metric": "canberra"}), ((4000, 2), {"optimal_ordering": True})],
+)
+def test_ctrl_c_stops_the_work_that_linkage_leaves_to_scipy(shape, options):
+    X = np.random.default_rng(0).random(shape)
+    bwca.linkage(X[:9], **options)  # so that the signal meets no import
+    assert_interruptible(lambda: bwca.linkage(X, "average", **options), after=1)
+
+
+def test_building_a_graph_can_be_interrupted():
+    def interrupt(stage, fraction):
+        raise KeyboardInterrupt
+
+    ends = np.random.default_rng(0).integers(0, 10**6, (2, 4 * 10**6))
+    links = sparse.coo_array((np.ones(ends.shape[1]), ends))
+    with pytest.raises(KeyboardInterrupt):
+        _sources.pose(links, "graph", "to_center", _core.RunOptions(0, 1, None, interrupt))
+
+
+def test_balanced_k_means_begins_no_round_or_bound_long_after_the_limit(monkeypatch):
+    def with_a_stall(seed, threads, time_limit):
+        return _core.RunOptions(
+            seed, threads, time_limit, lambda *_: stalls and time.sleep(stalls.pop())
+        )
+
+    stalls = [0.6]
+    monkeypatch.setattr(_run, "_quiet", with_a_stall)
+    X = np.random.default_rng(0).random((100_000, 8))
+    model = bwca.KMeans(100, balance=0, bound=True, **BRIEFLY).fit(X)
+    assert (model.n_iter_, model.lower_bound_) == (0, 0)
+    np.testing.assert_array_equal(model.loads_, 1000)

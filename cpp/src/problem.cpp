@@ -7,6 +7,8 @@
 #include "assign/outliers.hpp"
 #include "bwca/core/check.hpp"
 #include "bwca/core/errors.hpp"
+#include "bwca/core/random.hpp"
+#include "core/pace.hpp"
 
 namespace bwca {
 namespace {
@@ -54,6 +56,29 @@ void keep_weighted_points(Problem& problem) {
   if (problem.points.empty()) throw std::invalid_argument("all weights are zero");
 }
 
+std::vector<Index> not_reached_by(const Problem& problem, Indices points, Indices sites, Run& run) {
+  const Nearest nearest = problem.source->nearest(points, sites, run);
+  std::vector<Index> rest;
+  for (Index i = 0; i < points.size(); ++i) {
+    if (!problem.service.reaches(nearest.distances[i])) rest.push_back(points[i]);
+  }
+  return rest;
+}
+
+[[noreturn]] void refuse_as_unreachable(const Problem& problem, std::vector<Index> lost) {
+  throw UnreachableError("no candidate can serve these points" + problem.within(), std::move(lost));
+}
+
+/// When time has run out, a few points may still be enough for a proof.
+void refuse_if_some_suffice(const Problem& problem, Indices doubtful, Run& run) {
+  constexpr Index kFew = 256;
+  const std::vector<Index> lost = not_reached_by(problem, doubtful.slice(0, kFew),
+                                                 concat(problem.fixed, problem.candidates), run);
+  double room = problem.outliers;
+  for (const Index point : lost) room -= problem.service.weights[point];
+  if (room < 0) refuse_as_unreachable(problem, lost);
+}
+
 void set_aside_unreachable(Problem& problem, Unreachable policy, Run& run) {
   const DistanceSource& source = *problem.source;
   Service& service = problem.service;
@@ -68,17 +93,18 @@ void set_aside_unreachable(Problem& problem, Unreachable policy, Run& run) {
   }
   if (doubtful.empty()) return;
 
-  const Nearest nearest = source.nearest(doubtful, concat(problem.fixed, problem.candidates), run);
   std::vector<Index> lost;
-  for (Index i = 0; i < length(doubtful); ++i) {
-    if (!service.reaches(nearest.distances[i])) lost.push_back(doubtful[i]);
+  try {
+    lost = problem.out_of_reach(std::move(doubtful), run);
+  } catch (const UndecidedError& error) {
+    if (policy == Unreachable::error) refuse_if_some_suffice(problem, error.points(), run);
+    throw;
   }
   for (const Index point : lost) {
     if (policy == Unreachable::error) problem.outliers -= service.weights[point];
   }
-  if (problem.outliers < 0 || lost.size() == problem.points.size()) {
-    throw UnreachableError("no candidate can serve these points" + problem.within(), lost);
-  }
+  if (problem.outliers < 0 || lost.size() == problem.points.size())
+    refuse_as_unreachable(problem, lost);
   if (service.demand.empty()) service.demand = service.weights;
   for (const Index point : lost) service.weights[point] = 0;
   service.outliers = problem.outliers;
@@ -140,6 +166,34 @@ Problem::Problem(const DistanceSource& distances, const SitingOptions& options, 
 
 std::string Problem::within() const {
   return service.max_distance < kInfinity ? " within " + show(service.stated_max_distance) : "";
+}
+
+std::vector<Index> Problem::out_of_reach(std::vector<Index> doubtful, Run& run) const {
+  constexpr Index kFewestSites = 64;
+  constexpr double kWorkPerStep = 2e8;
+  std::vector<Index> sites = concat(fixed, candidates);
+  if (source->is_indexed() || source->stored()) return not_reached_by(*this, doubtful, sites, run);
+  // A small sample of the sites reaches most points, so few meet them all.
+  sites = Random(0).sample(sites, length(sites));
+  const double greedy_pairs = 1.0 * source->n_points() * (4 * kFewestSites + n_new);
+  double pairs = 0;
+  for (Index done = 0; done < length(sites) && !doubtful.empty();) {
+    if (pairs > greedy_pairs && is_overdue(run)) {
+      throw UndecidedError(
+          "the time_limit passed before it was known whether any candidate can "
+          "serve these points" +
+              within(),
+          doubtful);
+    }
+    run.report("Finding who can be served", 1.0 * done / length(sites));
+    const double affordable = kWorkPerStep / source->pair_work() / length(doubtful);
+    const auto count = static_cast<Index>(std::min(affordable, 3.0 * done));
+    const Indices some = Indices(sites).slice(done, round_up(count + 1, kFewestSites));
+    pairs += 1.0 * some.size() * length(doubtful);
+    done += some.size();
+    doubtful = not_reached_by(*this, doubtful, some, run);
+  }
+  return doubtful;
 }
 
 std::vector<Index> Problem::all_centers(Indices chosen) const {

@@ -36,6 +36,10 @@ struct Problem {
   /// The distance limit as messages give it, or nothing.
   [[nodiscard]] std::string within() const;
 
+  /// Those of some points that no candidate or fixed center reaches. Throws UndecidedError if that
+  /// takes longer than both the time limit and a greedy plan.
+  [[nodiscard]] std::vector<Index> out_of_reach(std::vector<Index> doubtful, Run& run) const;
+
   /// The fixed centers and then `chosen`, topped up to `n_new` with the first unused candidates.
   [[nodiscard]] std::vector<Index> all_centers(Indices chosen) const;
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bwca import _core
 from bwca._errors import PackingUndecidedError
+from bwca._run import Stopwatch
 
 _Result = TypeVar("_Result")
 
@@ -27,12 +28,16 @@ def with_packing(
     max_distance: float = math.inf,
 ) -> _Result:
     """Solve; and if the demands prove hard to pack, again with a packing from HiGHS."""
+    watch = Stopwatch()
     try:
         return solve()
     except PackingUndecidedError:
+        if not watch.charge(service):
+            raise
         from bwca._lp.limited import find_packing
 
         service.set_packing(clusters_of(find_packing(source, centers, service, max_distance)))
+        watch.charge(service)
         return solve()
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bwca import _checks, _core
+from bwca import _checks, _core, _memory
 from bwca._assignment import assign, clusters_of
 from bwca._errors import UnreachableError
 from bwca._run import RandomState, running
@@ -47,6 +47,17 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def _is_limited(self) -> bool:
         limits = self.size_min, self.size_max, self.balance
         return self.n_replicas != 1 or any(limit is not None for limit in limits)
+
+    def _require_memory(self, n_points: int, bytes_each: float, under_limits: float) -> None:
+        """For a fit, which takes so much for each point, and so much more `under_limits`."""
+        if self._is_limited:
+            bytes_each += under_limits + 32 * (_checks.count("n_replicas", self.n_replicas) - 1)
+        _memory.require_for_points(
+            f"{type(self).__name__} on",
+            n_points,
+            bytes_each,
+            "fit a sample, or use bwca.distributed.fit",
+        )
 
     def _service(
         self,
@@ -132,7 +143,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self, "labels_")
         with running(self.n_jobs, verbose=self.verbose) as run:
             posed = self._pose_batch(X, run)
-            service = self._service(run, posed.source.n_points, sample_weight, demand)
+            n = posed.source.n_points
+            if self._is_limited:
+                bytes_each = 70 + 32 * _checks.count("n_replicas", self.n_replicas)
+                _memory.require_for_points("placing", n, bytes_each, "pass them in batches")
+            service = self._service(run, n, sample_weight, demand)
             if self.metric not in POINT_METRICS or self._max_distance < math.inf:
                 service = self._without_unreached(posed, run, service, sample_weight, demand)
             found = assign(posed.source, posed.fixed, service, self._power, self._max_distance)
@@ -170,4 +185,5 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             raise ValueError(
                 f"X has {posed.source.n_sites} sites, but there were {self._n_sites} in fit"
             )
+        _memory.require_for_points("placing", posed.source.n_points, 36, "pass them in batches")
         return posed

@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from bwca import _checks, _core
 from bwca._clusterer import Clusterer
-from bwca._run import running
+from bwca._run import Stopwatch, running
 from bwca._sources import POINT_METRICS, Posed, pose
 
 _Self = TypeVar("_Self", bound="CenterEstimator")
@@ -22,6 +22,9 @@ class CenterEstimator(Clusterer):
     n_clusters: int | None
     method: str
     relaxed: bool
+
+    # The peak that a fit was measured to take.
+    _bytes_per_point = 170
 
     @abstractmethod
     def _solve(self, source: _core.Source, siting: _core.SitingOptions) -> _core.Clustering:
@@ -58,10 +61,13 @@ class CenterEstimator(Clusterer):
             raise ValueError('relaxed is taken only by method="lp"')
         self.__dict__.pop("lp_bound_", None)
         skip = _checks.choice("unreachable", self.unreachable, ("error", "skip")) == "skip"
+        watch = Stopwatch()
         with running(self.n_jobs, self.random_state, self.time_limit, self.verbose) as run:
             posed = pose(X, self.metric, self.direction, run, self.fixed_centers, candidates)
+            self._require_memory(posed.source.n_points, self._bytes_per_point, under_limits=120)
             service = self._service(run, posed.source.n_points, sample_weight, demand)
             siting = _core.SitingOptions(service, k, posed.candidates, posed.fixed, skip)
+            watch.charge(siting)
             result = self._solve(posed.source, siting)
             if self.metric == "graph":
                 nearest = _core.assign(posed.source, result.centers, _core.ServiceOptions(run))

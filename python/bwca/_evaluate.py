@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bwca import _checks, _core
+from bwca import _checks, _core, _memory
 from bwca._errors import PointError, UnreachableError
 from bwca._run import quiet_run
 from bwca._sources import pose
@@ -64,6 +64,8 @@ def evaluate(
         within = _checks.number("within", within)
     run = quiet_run(n_jobs)
     posed = pose(X, metric, direction, run, centers)
+    bytes_each = 44 if sample_weight is None and within is None else 80
+    _memory.require_for_points("evaluating", posed.source.n_points, bytes_each)
     weights = _checks.weights(sample_weight, posed.source.n_points)
     service = _core.ServiceOptions(run, None if sample_weight is None else weights)
     found = _core.assign(posed.source, posed.fixed, service)

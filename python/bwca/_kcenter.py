@@ -49,6 +49,8 @@ class KCenter(CenterEstimator):
     2.0
     """
 
+    _bytes_per_point = 115
+
     def __init__(
         self,
         n_clusters: int | None = 8,

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bwca import _checks, _core
 from bwca._assignment import with_packing
 from bwca._clusterer import Clusterer
-from bwca._run import RandomState, running
+from bwca._run import RandomState, Stopwatch, running
 from bwca._sources import pose
 
 
@@ -119,12 +119,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # t
             _checks.number("tol", self.tol),
             bool(self.bound),
         )
+        watch = Stopwatch()
         with running(self.n_jobs, self.random_state, self.time_limit, self.verbose) as run:
             given = None if is_named else self.init
             posed = pose(X, self.metric, self.direction, run, self.fixed_centers, given, "init")
             source, fixed = posed.source, posed.fixed
             start = fixed[:0] if posed.candidates is None else posed.candidates
+            self._require_memory(source.n_points, 220 if self.bound else 85, under_limits=25)
             service = self._service(run, source.n_points, sample_weight, demand)
+            watch.charge(service)
             result = with_packing(
                 lambda: _core.means.k_means(source, service, k, fixed, start, *settings),
                 source,

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from bwca import _checks, _core
 from bwca._errors import UndecidedError
 from bwca._estimator import CenterEstimator
-from bwca._run import RandomState
+from bwca._run import RandomState, Stopwatch
 
 
 def _exactly(
@@ -153,12 +153,18 @@ class KMedian(CenterEstimator):
             result = self._solve_within_limits(source, options)
         else:
             solve = _exactly if method == "exact" else _core.median.k_median
+            watch = Stopwatch()
             try:
                 result = solve(source, options)
             except UndecidedError:
+                if not watch.charge(siting):
+                    raise
                 from bwca._lp.cover import serving_centers
 
-                options.start = serving_centers(source, siting, limit)
+                start = serving_centers(source, siting, limit)
+                watch.charge(siting)
+                options = _core.median.MedianOptions(siting, method, self._power, swap_size, limit)
+                options.start = start
                 result = solve(source, options)
         self.inertia_ = result.cost
         return result

@@ -6,3 +6,13 @@ from bwca import _core
 def require(n_bytes: float, what: str, alternative: str) -> None:
     """Raise a MemoryError that names the job and an alternative, unless the bytes are available."""
     _core.require_memory(float(n_bytes), what, alternative)
+
+
+def require_for_points(
+    job: str, n_points: int, bytes_each: float, alternative: str = "use a sample of them"
+) -> None:
+    """The same for what grows with the points. The core asks for its tables when it makes them.
+
+    `bytes_each` is the peak that was measured on a million points, rounded up.
+    """
+    _core.require_memory(float(n_points * bytes_each), f"{job} {n_points} points", alternative)

@@ -1,6 +1,5 @@
 """The seed, threads, clock and progress bar of one call."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -30,8 +29,20 @@ def generator_from(random_state: RandomState) -> np.random.Generator:
 
 
 def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return cores or 1
+    """This process's share of the machine, under its affinity and its container's quota."""
+    return _core.usable_cores()
+
+
+class Stopwatch:
+    """Gives several calls into the core one deadline, since each starts its own clock."""
+
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def charge(self, options: _core.ServiceOptions) -> bool:
+        """Takes the time since the last charge off the limit, and says whether any is left."""
+        before, self._last = self._last, time.monotonic()
+        return _core.spend_time(options, self._last - before)
 
 
 def _threads(n_jobs: int | None) -> int:

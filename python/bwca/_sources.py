@@ -1,10 +1,10 @@
 """From the caller's points, matrix or graph to a distance source of the core."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from bwca import _checks, _core, _memory
 
@@ -20,6 +20,7 @@ POINT_METRICS = (
 METRICS = (*POINT_METRICS, "precomputed", "graph")
 DIRECTIONS = ("to_center", "from_center")
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_CELLS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,17 @@ class Posed:
 def is_sparse(X: Any) -> bool:
     """Without importing SciPy, which takes longer than many calls."""
     return hasattr(type(X), "tocoo")
+
+
+def converted(
+    array: NDArray[Any], dtype: DTypeLike, order: Literal["C", "K"] = "K"
+) -> NDArray[Any]:
+    """A copy that is made some rows at a time, so that Ctrl-C is heard between them."""
+    copy = np.empty_like(array, dtype, order, subok=False)
+    step = 1 + _CELLS_AT_ONCE * len(array) // max(1, array.size)
+    for first in range(0, len(array), step):
+        copy[first : first + step] = array[first : first + step]
+    return copy
 
 
 def _as_array(X: Any, name: str) -> NDArray[Any]:
@@ -108,7 +120,7 @@ def as_table(X: Any, name: str = "X") -> NDArray[np.floating]:
     if array.dtype not in _FLOATS or not array.flags.aligned:
         _memory.require(8 * array.size, f"{name} as float64", "pass float32")
         try:
-            return array.astype(np.float64)
+            return converted(array, np.float64)
         except (TypeError, ValueError, OverflowError):
             _name_the_bad_cell(array, name)
             raise
@@ -129,7 +141,7 @@ def as_points(X: Any) -> NDArray[np.floating]:
     if points.shape[1] > 16 and points.strides[1] != points.itemsize:
         # Long rows are read many times, so they are worth making contiguous.
         _memory.require(points.nbytes, "a row-major copy of X", "pass X in C order")
-        return np.ascontiguousarray(points)
+        return converted(points, points.dtype, "C")
     return points
 
 
@@ -178,6 +190,8 @@ def as_links(X: Any) -> Any:
         raise ValueError(f"a graph's matrix must be square, but has shape {X.shape}")
     if X.dtype.kind == "c":
         raise ValueError("Complex data not supported in X")
+    if X.dtype.itemsize > 8:  # A length beyond float64 would become a closed road.
+        raise ValueError(f"X holds {X.dtype}; convert it to float64 first")
     links = X.tocoo()  # which, unlike tocsr, does not add up parallel links
     if X.format == "bsr":
         links = links.copy()
@@ -185,13 +199,19 @@ def as_links(X: Any) -> Any:
     return links
 
 
-def _graph_source(X: Any, from_center: bool) -> _core.Source:
+def _graph_source(X: Any, from_center: bool, run: _core.RunOptions) -> _core.Source:
     links = as_links(X)
+    n = X.shape[0]
+    _memory.require(
+        128 * n + 96 * links.nnz,
+        f"a graph of {n} nodes and {links.nnz} links",
+        "number the nodes without gaps, or use fewer links",
+    )
+    tails, heads = (converted(ends, np.int64) for ends in (links.row, links.col))
+    lengths = np.ascontiguousarray(links.data, np.float64)
     no_through = np.asarray(getattr(X, "no_through", ()), dtype=np.int64)
     rounding = _checks.rounding_of(links.data)
-    return _core.graph_source(
-        X.shape[0], links.row, links.col, links.data, from_center, no_through, rounding
-    )
+    return _core.graph_source(n, tails, heads, lengths, from_center, no_through, rounding, run)
 
 
 def pose(
@@ -208,7 +228,7 @@ def pose(
     if _checks.choice("metric", metric, METRICS) in POINT_METRICS:
         return _pose_points(X, metric, fixed, candidates, run, candidates_name)
     if metric == "graph":
-        source = _graph_source(X, from_center)
+        source = _graph_source(X, from_center, run)
     else:
         source = _core.matrix_source(as_table(X), from_center, run)
     return Posed(

@@ -202,3 +202,15 @@ def test_bad_input_is_named(data, options, message):
 def test_a_job_beyond_memory_is_refused_with_an_alternative():
     with pytest.raises(MemoryError, match="ward"):
         bwca.linkage(np.zeros((3_000_000, 1), np.float32), "average")
+
+
+@pytest.mark.parametrize("metric", ["canberra", "correlation", "seuclidean", "Mahal", "jaccard"])
+def test_scipy_metrics_in_blocks_give_the_distances_of_pdist(metric):
+    X = np.maximum(points(1100, 9), -0.5).astype(np.float32) + 0.5
+    assert_same_tree(bwca.linkage(X, "average", metric), bwca.linkage(pdist(X, metric), "average"))
+
+
+def test_many_leaves_are_ordered_as_scipy_does():
+    distances = pdist(points(501, 2))
+    ordered = hierarchy.optimal_leaf_ordering(bwca.linkage(distances, "ward"), distances)
+    assert_array_equal(bwca.linkage(distances, "ward", optimal_ordering=True), ordered)

@@ -67,30 +67,32 @@ Allotment allot_by_radius(const Costs& costs, const Quota& quota, const Effort& 
   Allotment best = within(quota.allows(known) ? radius_of(costs, quota, given) : kInfinity);
   if (!best.exists()) return best;
 
-  const std::vector<double> radii =
-      possible_radii(costs, quota, radius_of(costs, quota, best), run);
-  const auto rank_of = [&](const Flow& flow) {
-    return std::lower_bound(radii.begin(), radii.end(), radius_of(costs, quota, flow)) -
-           radii.begin();
-  };
   bool is_proven = true;
-  for (Index low = 0, high = rank_of(best); low < high;) {
-    is_proven = is_proven && radii[low] < enough;
-    if (radii[low] >= enough) break;
-    // Once a radius has failed without proof, the last few are not worth a dear failure each.
-    if (!is_proven && radius_of(costs, quota, best) <= 1.002 * radii[low]) break;
-    // The least radius is the likeliest.
-    const Index middle = low == 0 ? 0 : (low + high) / 2;
-    Allotment found = within(radii[middle]);
-    if (found.exists()) {
-      best = std::move(found);
-      high = rank_of(best);
-    } else {
-      is_proven = is_proven && found.is_proven;
-      low = middle + 1;
+  const bool is_finished = run.within_time([&] {
+    const std::vector<double> radii =
+        possible_radii(costs, quota, radius_of(costs, quota, best), run);
+    const auto rank_of = [&](const Flow& flow) {
+      return std::lower_bound(radii.begin(), radii.end(), radius_of(costs, quota, flow)) -
+             radii.begin();
+    };
+    for (Index low = 0, high = rank_of(best); low < high;) {
+      is_proven = is_proven && radii[low] < enough;
+      if (radii[low] >= enough) break;
+      // Once a radius has failed without proof, the last few are not worth a dear failure each.
+      if (!is_proven && radius_of(costs, quota, best) <= 1.002 * radii[low]) break;
+      // The least radius is the likeliest.
+      const Index middle = low == 0 ? 0 : (low + high) / 2;
+      Allotment found = within(radii[middle]);
+      if (found.exists()) {
+        best = std::move(found);
+        high = rank_of(best);
+      } else {
+        is_proven = is_proven && found.is_proven;
+        low = middle + 1;
+      }
     }
-  }
-  best.is_proven = is_proven;
+  });
+  best.is_proven = is_proven && is_finished;
   best.work = work;
   return best;
 }

@@ -228,6 +228,7 @@ Repair repack(const Costs& costs, const Supply& supply, Indices start, Span<doub
       best_cost = packer.cost();
       best.columns = packer.columns();
     }
+    if (run.out_of_time()) break;
     packer.loosen(random);
   }
   best.work += packer.work();

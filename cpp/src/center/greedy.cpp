@@ -1,9 +1,12 @@
 #include "center/greedy.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "bwca/core/random.hpp"
+#include "core/pace.hpp"
+#include "core/ranking.hpp"
 #include "distance/kernels.hpp"
 
 namespace bwca {
@@ -34,6 +37,9 @@ class FarthestFirst {
   }
 
  private:
+  static constexpr double kUnknown = -1;  // as a distance
+  static constexpr int kSureBatches = 2;  // however late it is
+
   [[nodiscard]] Index most_centers() const { return length(problem_->fixed) + problem_->n_new; }
 
   [[nodiscard]] bool wants_more() const {
@@ -74,6 +80,30 @@ class FarthestFirst {
     return contains(done_.centers, site) ? -1 : site;
   }
 
+  /// Finds the nearest candidates of the farthest points that lack theirs, in growing batches. All
+  /// points against all candidates would take far longer than the rest of the traversal.
+  void find_more_candidates() {
+    if (source_->is_indexed() || source_->stored()) {
+      best_ = source_->nearest(problem_->points, problem_->candidates, *run_);
+      return;
+    }
+    constexpr double kMostWork = 2e8;
+    const double affordable = kMostWork / source_->pair_work() / length(problem_->candidates);
+    const auto batch =
+        64 + static_cast<Index>(std::min(std::ldexp(64.0, n_batches_++), affordable));
+    std::vector<double> urgency = done_.nearest.distances;
+    for (Index i = 0; i < length(urgency); ++i) {
+      if (best_->distances[i] != kUnknown) urgency[i] = kUnknown;
+    }
+    const std::vector<Index> rows = highest_of(urgency, batch);
+    const Nearest found =
+        source_->nearest(pick(problem_->points, rows), problem_->candidates, *run_);
+    for (Index i = 0; i < length(rows); ++i) {
+      best_->labels[rows[i]] = found.labels[i];
+      best_->distances[rows[i]] = found.distances[i];
+    }
+  }
+
   /// The radius can fall no further. Goes on with the farthest points that can still gain, and
   /// when there are none, with unused candidates.
   void spend_the_rest() {
@@ -81,17 +111,24 @@ class FarthestFirst {
     const Indices points = problem_->points;
     std::vector<double>& distances = done_.nearest.distances;
     if (radius > 0) {
-      const Nearest& best = best_candidates();
+      if (!best_) best_.emplace(points.size()).distances.assign(points.size(), kUnknown);
+      const Nearest& best = *best_;
       std::vector<char> is_open(source_->n_sites());
       for (const Index site : done_.centers) is_open[site] = 1;
       while (wants_more()) {
         Index next = -1;
         for (Index i = 0; i < points.size(); ++i) {
-          const bool gains = best.distances[i] < distances[i] &&
-                             is_open[problem_->candidates[best.labels[i]]] == 0;
-          if (gains && (next < 0 || distances[i] > distances[next])) next = i;
+          const bool may_gain =
+              best.distances[i] == kUnknown || (best.distances[i] < distances[i] &&
+                                                is_open[problem_->candidates[best.labels[i]]] == 0);
+          if (may_gain && (next < 0 || distances[i] > distances[next])) next = i;
         }
         if (next < 0) break;
+        if (best.distances[next] == kUnknown) {
+          if (n_batches_ > kSureBatches && is_overdue(*run_)) break;
+          find_more_candidates();
+          continue;
+        }
         const Index site = problem_->candidates[best.labels[next]];
         is_open[site] = 1;
         kernels().relax(distance_table(*source_, points, {&site, 1}, *run_).data(), points.size(),
@@ -110,6 +147,7 @@ class FarthestFirst {
   double stop_radius_;
   Traversal done_;
   std::optional<Nearest> best_;
+  int n_batches_ = 0;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "center/pose.hpp"
 #include "center/reach.hpp"
 #include "center/start.hpp"
+#include "core/pace.hpp"
 #include "distance/tabulated.hpp"
 #include "median/polish.hpp"
 #include "places.hpp"
@@ -68,6 +69,8 @@ std::optional<CenterRemainder> CenterSearch::remainder() {
   state_->run.within_time([&] {
     state_->run.report("Closing the gap", solver.bracket().lower / solver.bracket().upper);
     center::Cover cover = solver.pose();
+    // A pair of a cover has no variable or row of its own.
+    if (cover.n_entries() > 10 * pairs_in_time(state_->run)) return;
     rest = {solver.k(),
             std::move(cover.sites),
             std::move(cover.columns.starts),

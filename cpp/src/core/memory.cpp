@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <utility>
 
 #include "bwca/core/errors.hpp"
+#include "core/address_space.hpp"
+#include "core/cgroup.hpp"
 
 #ifdef __unix__
 #include <sys/mman.h>
@@ -16,37 +19,26 @@ namespace bwca {
 namespace {
 
 #ifdef __unix__
-/// The lowest limit on a control group and its parents. Version 2 writes "max" for no limit.
-double group_limit(const std::string& root, std::string group, const std::string& file) {
-  double lowest = kInfinity;
-  while (true) {
-    double limit = 0;
-    if (std::ifstream(root + group + file) >> limit) lowest = std::min(lowest, limit);
-    if (group.empty()) return lowest;
-    const auto slash = group.rfind('/');
-    group.resize(slash == std::string::npos ? 0 : slash);
-  }
-}
+double page_size() { return static_cast<double>(sysconf(_SC_PAGESIZE)); }
 
-double container_limit() {
-  double lowest = kInfinity;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const std::string group = line.substr(line.find(':', line.find(':') + 1) + 1);
-    if (line.rfind("0::", 0) == 0) {
-      lowest = std::min(lowest, group_limit("/sys/fs/cgroup", group, "/memory.max"));
-    } else if (line.find(":memory:") != std::string::npos) {
-      lowest =
-          std::min(lowest, group_limit("/sys/fs/cgroup/memory", group, "/memory.limit_in_bytes"));
-    }
+/// In pages.
+struct Usage {
+  Usage() {
+    double unused = 0;
+    std::ifstream("/proc/self/statm") >> mapped >> resident >> file_backed >> unused >> unused >>
+        data;
   }
-  return lowest;
-}
+
+  double mapped = 0;
+  double resident = 0;
+  double file_backed = 0;
+  double data = 0;
+};
 #endif
 
-std::string gigabytes(double bytes) { return show(std::round(bytes / 1e7) / 100) + " GB"; }
-
 }  // namespace
+
+std::string gigabytes(double bytes) { return show(std::round(bytes / 1e7) / 100) + " GB"; }
 
 void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] Index bytes) {
 #ifdef MADV_HUGEPAGE
@@ -57,20 +49,27 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] Index bytes
 #endif
 }
 
+AddressSpace address_space() {
+  AddressSpace space;
+#ifdef __unix__
+  for (const auto& [resource, used] :
+       {std::pair(RLIMIT_AS, &Usage::mapped), std::pair(RLIMIT_DATA, &Usage::data)}) {
+    rlimit own{};
+    if (getrlimit(resource, &own) != 0 || own.rlim_cur == RLIM_INFINITY) continue;
+    const auto limit = static_cast<double>(own.rlim_cur);
+    space.limit = std::min(space.limit, limit);
+    space.left = std::clamp(limit - page_size() * (Usage().*used), 0.0, space.left);
+  }
+#endif
+  return space;
+}
+
 double available_memory() {
 #ifdef __unix__
-  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
-  double mapped = 0;
-  double resident = 0;
-  double file_backed = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident >> file_backed;
-  const double physical = page * static_cast<double>(sysconf(_SC_PHYS_PAGES));
-  double available = std::min(physical, container_limit()) - page * (resident - file_backed);
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-    available = std::min(available, static_cast<double>(limit.rlim_cur) - page * mapped);
-  }
-  return std::max(available, 0.0);
+  const Usage usage;
+  const double physical = page_size() * static_cast<double>(sysconf(_SC_PHYS_PAGES));
+  const double held = page_size() * (usage.resident - usage.file_backed);
+  return std::clamp(std::min(physical, group_limits().bytes) - held, 0.0, address_space().left);
 #else
   return kInfinity;
 #endif

@@ -8,11 +8,9 @@
 #include <exception>
 #include <mutex>
 
+#include "bwca/core/cores.hpp"
 #include "bwca/core/errors.hpp"
-
-#ifdef __unix__
-#include <pthread.h>
-#endif
+#include "core/team.hpp"
 
 namespace bwca {
 namespace {
@@ -62,20 +60,10 @@ class Congestion {
   std::atomic<double> until_{0};
 };
 
-/// A forked child would wait for ever on pool threads that it did not inherit.
-void release_threads_before_fork() {
-#ifdef __unix__
-  static std::once_flag registered;
-  std::call_once(registered, [] {
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
-  });
-#endif
-}
-
 }  // namespace
 
 Run::Run(const RunOptions& options)
-    : threads_(options.threads > 0 ? options.threads : omp_get_max_threads()),
+    : threads_(options.threads > 0 ? options.threads : default_threads()),
       time_limit_(options.time_limit.value_or(kInfinity)),
       on_progress_(options.on_progress) {
   if (options.threads < 0) throw std::invalid_argument("threads must not be negative");
@@ -125,22 +113,24 @@ void Run::parallel_for(Index count, double work, const std::function<void(Index)
   const auto team = static_cast<int>(
       std::min({static_cast<double>(threads_), static_cast<double>(count), work / kWorkPerThread}));
   static Congestion congestion;
-  if (team < 2 || omp_in_parallel() != 0 || congestion.rules_out(work)) {
+  const bool is_nested = loop_has_failed != nullptr || omp_in_parallel() != 0;
+  if (team < 2 || is_nested || congestion.rules_out(work)) {
     for (Index item = 0; item < count; ++item) {
       poll();
       body(item);
     }
     return;
   }
-  release_threads_before_fork();
   std::atomic<Index> next{0};
   std::atomic<Index> n_done{0};
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
   const double start = seconds_now();
-  double seconds_worked = 0;
-#pragma omp parallel num_threads(team) reduction(+ : seconds_worked)
-  {
+  std::atomic<double> seconds_worked{0};
+  std::mutex lock;
+  const auto caller = std::this_thread::get_id();
+  run_team(team, [&] {
+    const bool is_caller = std::this_thread::get_id() == caller;
     const double before = thread_seconds();
     loop_has_failed = &failed;
     try {
@@ -149,19 +139,21 @@ void Run::parallel_for(Index count, double work, const std::function<void(Index)
         body(item);
       }
       // Only the caller's thread can be asked to cancel, so it polls until long items end.
-      while (work >= 10 * kShortLoop && omp_get_thread_num() == 0 && n_done < count) {
+      while (work >= 10 * kShortLoop && is_caller && n_done < count) {
         poll();
         if (seconds_now() - start > 0.1) std::this_thread::sleep_for(std::chrono::milliseconds(1));
       }
     } catch (const Overtaken&) {  // NOLINT(bugprone-empty-catch): another thread has the reason
     } catch (...) {
       // The caller's thread has the last word, so that a time-out cannot hide its cancellation.
-#pragma omp critical(bwca_failure)
-      if (!failed.exchange(true) || omp_get_thread_num() == 0) failure = std::current_exception();
+      const std::lock_guard guard(lock);
+      if (!failed.exchange(true) || is_caller) failure = std::current_exception();
     }
     loop_has_failed = nullptr;
-    seconds_worked += thread_seconds() - before;
-  }
+    const double worked = thread_seconds() - before;
+    for (double sum = seconds_worked; !seconds_worked.compare_exchange_weak(sum, sum + worked);) {
+    }
+  });
   congestion.note(work, seconds_now() - start - seconds_worked);
   if (failure) std::rethrow_exception(failure);
 }

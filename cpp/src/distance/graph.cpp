@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/pace.hpp"
 #include "distance/network.hpp"
 #include "distance/pair_buffer.hpp"
 
@@ -11,7 +12,8 @@ namespace {
 /// Searches out from each site, as far as some point's radius could still be met.
 class SearchFromSites final : public RangeSearch {
  public:
-  SearchFromSites(const Network& network, Indices points, Span<double> radii, Indices sites)
+  SearchFromSites(const Network& network, Indices points, Span<double> radii, Indices sites,
+                  Run& run)
       : network_(&network),
         sites_(sites),
         radii_(radii.begin(), radii.end()),
@@ -21,7 +23,11 @@ class SearchFromSites final : public RangeSearch {
         // The margin outweighs the rounding of any path's sum.
         if (radii[i] >= 0) dijkstra.start(network.from_points, points[i], -radii[i] * (1 + 1e-6));
       }
-      dijkstra.search(network.from_points, [](Index, double shortfall) { return shortfall <= 0; });
+      Pulse pulse(run);
+      dijkstra.search(network.from_points, [&](Index, double shortfall) {
+        pulse.beat();
+        return shortfall <= 0;
+      });
       shortfalls_ = dijkstra.reached().distances;
     });
   }
@@ -107,8 +113,9 @@ class SearchFromPoints final : public RangeSearch {
 /// A new center's search ends wherever an older center is at least as near.
 class GraphFrontier final : public Frontier {
  public:
-  GraphFrontier(const Network& network, Indices points)
+  GraphFrontier(const Network& network, Indices points, Run& run)
       : network_(&network),
+        pulse_(run),
         points_(points),
         positions_(positions_of(points, network.n_nodes)),
         dijkstra_(network.passable),
@@ -120,6 +127,7 @@ class GraphFrontier final : public Frontier {
     std::vector<Index> outdated;
     dijkstra_.start(network_->from_sites, site, 0, n_open_++);
     dijkstra_.search(network_->from_sites, [&](Index node, double) {
+      pulse_.beat();
       const Index point = positions_[node];
       if (point >= 0 && tops_[point / kGroup].point == point) outdated.push_back(point / kGroup);
       return true;
@@ -145,6 +153,7 @@ class GraphFrontier final : public Frontier {
   static constexpr Index kGroup = 256;
 
   const Network* network_;
+  Pulse pulse_;
   Indices points_;
   std::vector<Index> positions_;
   Dijkstra dijkstra_;
@@ -155,9 +164,11 @@ class GraphFrontier final : public Frontier {
 }  // namespace
 
 GraphSource::GraphSource(Index n_nodes, Span<Link> links, Direction direction, Indices no_through,
-                         double length_rounding)
-    : network_(std::make_unique<Network>(n_nodes, links, direction, no_through)),
-      length_rounding_(length_rounding) {}
+                         double length_rounding, const RunOptions& options)
+    : length_rounding_(length_rounding) {
+  Run run(options);
+  network_ = std::make_unique<Network>(n_nodes, links, direction, no_through, run);
+}
 
 GraphSource::~GraphSource() = default;
 
@@ -199,7 +210,7 @@ void GraphSource::block(Indices points, Indices sites, double* out) const {
 
 Nearest GraphSource::nearest(Indices points, Indices centers, Run& run) const {
   run.poll();
-  return network_->nearest(network_->from_sites, centers, points);
+  return network_->nearest(network_->from_sites, centers, points, &run);
 }
 
 std::unique_ptr<RangeSearch> GraphSource::within(Indices points, Span<double> radii, Indices sites,
@@ -207,11 +218,11 @@ std::unique_ptr<RangeSearch> GraphSource::within(Indices points, Span<double> ra
   if (2 * points.size() < sites.size()) {
     return std::make_unique<SearchFromPoints>(*network_, points, radii, sites, run);
   }
-  return std::make_unique<SearchFromSites>(*network_, points, radii, sites);
+  return std::make_unique<SearchFromSites>(*network_, points, radii, sites, run);
 }
 
-std::unique_ptr<Frontier> GraphSource::frontier(Indices points, Run& /*run*/) const {
-  return std::make_unique<GraphFrontier>(*network_, points);
+std::unique_ptr<Frontier> GraphSource::frontier(Indices points, Run& run) const {
+  return std::make_unique<GraphFrontier>(*network_, points, run);
 }
 
 }  // namespace bwca

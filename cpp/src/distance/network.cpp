@@ -5,6 +5,8 @@
 
 #include "bwca/core/errors.hpp"
 #include "bwca/core/memory.hpp"
+#include "core/buffer.hpp"
+#include "core/pace.hpp"
 
 namespace bwca {
 namespace {
@@ -15,6 +17,8 @@ Index checked_size(Index n_nodes, Span<Link> links) {
   require_memory(128.0 * n_nodes + 48.0 * links.size(),
                  "a graph of " + std::to_string(n_nodes) + " nodes",
                  "number the nodes without gaps");
+  // No shortest path is longer than all links together, but its sum may round the other way.
+  const double most = kLargestFinite / (1 + 0x1p-50 * static_cast<double>(links.size()));
   double total = 0;
   for (const Link& link : links) {
     if (std::min(link.from, link.to) < 0 || std::max(link.from, link.to) >= n_nodes) {
@@ -26,31 +30,38 @@ Index checked_size(Index n_nodes, Span<Link> links) {
       throw PointError("a link's length is negative (" + show(link.length) + ")", {link.from});
     }
     if (link.length < kInfinity) total += link.length;
-    if (total == kInfinity) throw PointError("links are so long that paths overflow", {link.from});
+    if (total > most) throw PointError("links are so long that paths overflow", {link.from});
   }
   return n_nodes;
 }
 
 }  // namespace
 
-Adjacency::Adjacency(Index n_nodes, Span<Link> links, bool reversed)
+Adjacency::Adjacency(Index n_nodes, Span<Link> links, bool reversed, Run& run)
     : starts_(filled<Index>(n_nodes + 1)) {
   const auto tail = [reversed](const Link& link) { return reversed ? link.to : link.from; };
   std::vector<Index> next = filled<Index>(n_nodes + 1);
-  for (const Link& link : links) ++next[tail(link) + 1];
+  Pulse pulse(run);
+  for (const Link& link : links) {
+    pulse.beat();
+    ++next[tail(link) + 1];
+  }
   std::partial_sum(next.begin(), next.end(), next.begin());
-  std::vector<Arc> all = filled<Arc>(links.size());
+  const Buffer<Arc> all(links.size());
   arcs_ = with_room<Arc>(links.size());
-  for (const Link& link : links)
+  for (const Link& link : links) {
+    pulse.beat();
     all[next[tail(link)]++] = {reversed ? link.from : link.to, link.length};
+  }
 
-  auto first = all.begin();
+  Arc* first = all.data();
   for (Index node = 0; node < n_nodes; ++node) {
-    const auto last = all.begin() + next[node];
+    Arc* const last = all.data() + next[node];
     std::sort(first, last, [](const Arc& a, const Arc& b) {
       return a.head < b.head || (a.head == b.head && a.length < b.length);
     });
     for (Index previous = -1; first != last; previous = (first++)->head) {
+      pulse.beat();
       if (first->head != previous && first->head != node && first->length < kInfinity) {
         arcs_.push_back(*first);
       }
@@ -59,11 +70,11 @@ Adjacency::Adjacency(Index n_nodes, Span<Link> links, bool reversed)
   }
 }
 
-Network::Network(Index nodes, Span<Link> links, Direction direction, Indices no_through)
+Network::Network(Index nodes, Span<Link> links, Direction direction, Indices no_through, Run& run)
     : n_nodes(checked_size(nodes, links)),
       passable(n_nodes, 1),
-      from_sites(n_nodes, links, direction == Direction::to_center),
-      from_points(n_nodes, links, direction == Direction::from_center) {
+      from_sites(n_nodes, links, direction == Direction::to_center, run),
+      from_points(n_nodes, links, direction == Direction::from_center, run) {
   for (const Index node : no_through) {
     if (node < 0 || node >= n_nodes) {
       throw std::invalid_argument("no_through names node " + std::to_string(node) +
@@ -79,11 +90,16 @@ Network::Network(Index nodes, Span<Link> links, Direction direction, Indices no_
   }
 }
 
-Nearest Network::nearest(const Adjacency& arcs, Indices starts, Indices ends) const {
+Nearest Network::nearest(const Adjacency& arcs, Indices starts, Indices ends, Run* run) const {
   Nearest found;
+  std::optional<Pulse> pulse;
+  if (run != nullptr) pulse.emplace(*run);
   with_dijkstra([&](Dijkstra& dijkstra) {
     for (Index j = 0; j < starts.size(); ++j) dijkstra.start(arcs, starts[j], 0, j);
-    dijkstra.search(arcs, [](Index, double) { return true; });
+    dijkstra.search(arcs, [&](Index, double) {
+      if (pulse) pulse->beat();
+      return true;
+    });
     found = dijkstra.reached(ends);
   });
   return found;

@@ -20,7 +20,7 @@ class Adjacency {
     bool operator==(const Arc& other) const { return head == other.head && length == other.length; }
   };
 
-  Adjacency(Index n_nodes, Span<Link> links, bool reversed);
+  Adjacency(Index n_nodes, Span<Link> links, bool reversed, Run& run);
 
   Span<Arc> operator[](Index node) const {
     return {arcs_.data() + starts_[node], starts_[node + 1] - starts_[node]};
@@ -100,7 +100,7 @@ class Dijkstra {
 /// A checked graph, in both directions, with searchers to lend.
 class Network {
  public:
-  Network(Index nodes, Span<Link> links, Direction direction, Indices no_through);
+  Network(Index nodes, Span<Link> links, Direction direction, Indices no_through, Run& run);
 
   /// Calls `use` with a cleared searcher. Reusing them keeps a short search from costing O(nodes).
   template <class Use>
@@ -112,8 +112,9 @@ class Network {
     idle_.push_back(std::move(dijkstra));
   }
 
-  /// For each of `ends`, the nearest of `starts` along the given arcs.
-  [[nodiscard]] Nearest nearest(const Adjacency& arcs, Indices starts, Indices ends) const;
+  /// For each of `ends`, the nearest of `starts` along the given arcs. It polls `run`, if given.
+  [[nodiscard]] Nearest nearest(const Adjacency& arcs, Indices starts, Indices ends,
+                                Run* run = nullptr) const;
 
   Index n_nodes;
   std::vector<char> passable;

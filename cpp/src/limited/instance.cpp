@@ -1,6 +1,7 @@
 #include "limited/instance.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "distance/tabulated.hpp"
 
@@ -14,12 +15,10 @@ std::vector<Index> points_to_serve(const Problem& problem, Run& run) {
   }
   if (weightless.empty()) return problem.points;
   if (!problem.source->all_finite() || service.max_distance < kInfinity) {
-    const Nearest nearest =
-        problem.source->nearest(weightless, concat(problem.fixed, problem.candidates), run);
+    const std::vector<Index> lost = problem.out_of_reach(weightless, run);
     std::vector<Index> reached;
-    for (Index i = 0; i < length(weightless); ++i) {
-      if (service.reaches(nearest.distances[i])) reached.push_back(weightless[i]);
-    }
+    std::set_difference(weightless.begin(), weightless.end(), lost.begin(), lost.end(),
+                        std::back_inserter(reached));
     weightless = std::move(reached);
   }
   return rising(concat(problem.points, weightless));

@@ -17,7 +17,8 @@ void require_room_for(double pairs) {
 
 }  // namespace
 
-Question::Question(Solver& solver, Run& run) : solver_(&solver), if_refuted_(solver.plan.cost) {
+Question::Question(Solver& solver, Run& run)
+    : solver_(&solver), run_(&run), if_refuted_(solver.plan.cost) {
   run.report("Closing the gap", solver.bound / solver.plan.cost);
   const flow::Quota& quota = solver.instance.quota;
   remainder.replicas = quota.replicas;
@@ -63,6 +64,7 @@ void Question::ask_for_a_packing() {
 void Question::list_pairs(const std::function<std::optional<double>(Index, Index)>& cost_of_pair) {
   const std::vector<Index> all = solver_->instance.all_sites();
   for (Index site = 0; site < length(all); ++site) {
+    run_->poll();
     const Index before = length(remainder.rows);
     for (Index row = 0; row < solver_->instance.n(); ++row) {
       const std::optional<double> cost = cost_of_pair(row, site);

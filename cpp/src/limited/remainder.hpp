@@ -23,6 +23,7 @@ class Question {
   void list_pairs(const std::function<std::optional<double>(Index, Index)>& cost_of_pair);
 
   Solver* solver_;
+  Run* run_;
   std::vector<Index> sites_;  // per column
   double scale_ = 0;          // from the solver's costs to the remainder's
   double if_refuted_;         // the solver's bound, if there is no solution

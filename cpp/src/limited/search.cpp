@@ -1,10 +1,12 @@
 #include "bwca/limited/search.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "bwca/center/search.hpp"
 #include "bwca/core/errors.hpp"
 #include "bwca/median/search.hpp"
+#include "core/pace.hpp"
 #include "limited/remainder.hpp"
 
 namespace bwca {
@@ -30,7 +32,7 @@ struct LimitedSearch::State {
       : run(options), solver(std::in_place, source, options, power, max_distance, false, run) {
     Options unlimited = options;
     static_cast<SizeOptions&>(unlimited) = {};
-    if (options.time_limit) unlimited.time_limit = *options.time_limit / 3;
+    if (options.time_limit) unlimited.time_limit = std::max(0.0, run.seconds_left()) / 3;
     Clustering free;
     try {
       free = solve_freely(source, unlimited);
@@ -76,6 +78,8 @@ std::optional<LimitedRemainder> LimitedSearch::remainder() {
   if (state.solver->instance.quota.divisible)
     throw std::invalid_argument("an integer programme is for whole points");
   state.run.within_time([&] { state.question.emplace(*state.solver, state.run); });
+  if (state.question && length(state.question->remainder.rows) > pairs_in_time(state.run))
+    state.question.reset();
   if (!state.question) return std::nullopt;
   return std::move(state.question->remainder);
 }

@@ -22,6 +22,9 @@ struct NamedMerge {
 /// close up when a quarter of them are empty.
 class Chain {
  public:
+  /// How many of the chain's last clusters may keep a row that they can do without.
+  static constexpr Index kRecent = 32;
+
   Chain(Index n, Rule rule, Run& run);
   virtual ~Chain() = default;
 
@@ -29,9 +32,6 @@ class Chain {
   std::vector<NamedMerge> merge_all();
 
  protected:
-  /// How many of the chain's last clusters may keep a row that they can do without.
-  static constexpr Index kRecent = 32;
-
   /// The values between the cluster in `column` and every other.
   virtual const double* values_from(Index column) = 0;
 

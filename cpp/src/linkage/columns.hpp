@@ -63,7 +63,9 @@ class Panels {
 template <class Body>
 void for_parts(Index width, double work_per_column, Run& run, const Body& body) {
   constexpr double kWorthSharing = 8e3;  // nanoseconds
+  constexpr double kWorthPolling = 1e5;
   const double work = work_per_column * width;
+  if (work > kWorthPolling) run.poll();
   if (work < kWorthSharing || run.threads() == 1) return body(0, width);
   // Rows follow each other so closely that the threads are still awake: less work pays than usual.
   const Index part = round_up(ceil_div(width, run.threads()), kPanelWidth);

@@ -4,7 +4,9 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "bwca/core/check.hpp"
 #include "core/buffer.hpp"
+#include "core/pace.hpp"
 #include "distance/network.hpp"
 #include "distance/tabulated.hpp"
 #include "linkage/chain.hpp"
@@ -36,7 +38,7 @@ void level_ties(std::vector<NamedMerge>& merges, Indices order) {
 
 /// Refines an order by height into the greedy one. Rounding may put a merge below its child, which
 /// it must follow.
-void settle_ties(std::vector<NamedMerge>& merges, std::vector<Index>& order) {
+void settle_ties(std::vector<NamedMerge>& merges, std::vector<Index>& order, Run& run) {
   using Rank = std::tuple<double, Index, Index, Index>;  // height, names and position
   std::vector<Rank> latest(merges.size() + 1);           // by name
   std::vector<Rank> ranks(merges.size());
@@ -46,7 +48,11 @@ void settle_ties(std::vector<NamedMerge>& merges, std::vector<Index>& order) {
     std::get<3>(ranks[i]) = i;
     merges[i].height = std::get<0>(ranks[i]);
   }
-  std::sort(order.begin(), order.end(), [&](Index a, Index b) { return ranks[a] < ranks[b]; });
+  Pulse pulse(run);
+  std::sort(order.begin(), order.end(), [&](Index a, Index b) {
+    pulse.beat();
+    return ranks[a] < ranks[b];
+  });
 }
 
 bool has_inversion(const std::vector<NamedMerge>& merges) {
@@ -75,7 +81,7 @@ std::vector<Index> greedy_order(std::vector<NamedMerge>& merges, bool are_rounde
   const bool has_tie = std::adjacent_find(order.begin(), order.end(), is_tie) != order.end();
   if (!has_tie && !(are_rounded && has_inversion(merges))) return order;
   if (are_rounded) level_ties(merges, order);
-  settle_ties(merges, order);
+  settle_ties(merges, order, run);
   return order;
 }
 
@@ -98,6 +104,9 @@ Dendrogram number_nodes(std::vector<NamedMerge> merges, bool are_rounded, Run& r
     const Index left = std::min(a.node, b.node);
     tree.merges.push_back({left, a.node + b.node - left, height, a.size + b.size});
   }
+  BWCA_ASSERT(clusters[n - 1].size == n);  // the highest point names the root
+  BWCA_ASSERT(std::is_sorted(tree.merges.begin(), tree.merges.end(),
+                             [](const Merge& a, const Merge& b) { return a.height < b.height; }));
   return tree;
 }
 

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "bwca/core/errors.hpp"
+#include "core/pace.hpp"
 #include "core/union_find.hpp"
 #include "distance/network.hpp"
 #include "linkage/chain.hpp"
@@ -10,15 +11,17 @@ namespace bwca::hierarchy {
 namespace {
 
 /// Each two-way link once, from its lower node, by rising length.
-std::vector<Link> rising_links(const Network& network) {
+std::vector<Link> rising_links(const Network& network, Pulse& pulse) {
   std::vector<Link> links = with_room<Link>(network.from_points.n_arcs() / 2);
   for (Index node = 0; node < network.n_nodes; ++node) {
     for (const auto& arc : network.from_points[node]) {
       if (node < arc.head) links.push_back({node, arc.head, arc.length});
     }
   }
-  std::sort(links.begin(), links.end(),
-            [](const Link& a, const Link& b) { return a.length < b.length; });
+  std::sort(links.begin(), links.end(), [&](const Link& a, const Link& b) {
+    pulse.beat();
+    return a.length < b.length;
+  });
   return links;
 }
 
@@ -37,10 +40,13 @@ void chain_up(std::vector<Link>& free_links, Index n_nodes) {
 
 /// By the tie rule, each cluster in turn takes in the groups of lower ones that it touches, and the
 /// lowest name merges first.
-void merge_tied(std::vector<Link>& tied, std::vector<Index>& names,
-                std::vector<NamedMerge>& merges) {
+void merge_tied(std::vector<Link>& tied, std::vector<Index>& names, std::vector<NamedMerge>& merges,
+                Pulse& pulse) {
   const Index first = length(merges);
-  std::sort(tied.begin(), tied.end(), [](const Link& a, const Link& b) { return a.to < b.to; });
+  std::sort(tied.begin(), tied.end(), [&](const Link& a, const Link& b) {
+    pulse.beat();
+    return a.to < b.to;
+  });
   for (const Link& link : tied) {
     const Index low = root_in(names, link.from);
     if (low == link.to) continue;
@@ -55,7 +61,8 @@ void merge_tied(std::vector<Link>& tied, std::vector<Index>& names,
 
 std::vector<NamedMerge> merge_by_links(const Network& network, Run& run) {
   const Index n = network.n_nodes;
-  const std::vector<Link> links = rising_links(network);
+  Pulse pulse(run);
+  const std::vector<Link> links = rising_links(network, pulse);
   std::vector<Index> names = iota(n);  // a union-find forest, whose roots are the highest nodes
   std::vector<NamedMerge> merges = with_room<NamedMerge>(n);
   std::vector<Link> tied;
@@ -63,12 +70,13 @@ std::vector<NamedMerge> merge_by_links(const Network& network, Run& run) {
     if (n_heights % 4096 == 0) run.report("Merging clusters", 1.0 * next / length(links));
     const double height = links[next].length;
     for (tied.clear(); next < length(links) && links[next].length == height; ++next) {
+      pulse.beat();
       const Index a = root_in(names, links[next].from);
       const Index b = root_in(names, links[next].to);
       if (a != b) tied.push_back({std::min(a, b), std::max(a, b), height});
     }
     if (height == 0) chain_up(tied, n);
-    merge_tied(tied, names, merges);
+    merge_tied(tied, names, merges, pulse);
   }
   for (Index node = 0; length(merges) < n - 1; ++node) {
     if (root_in(names, node) != n - 1) throw PointError("a distance is infinite", {node, n - 1});

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "bwca/core/check.hpp"
 #include "bwca/core/memory.hpp"
 #include "linkage/columns.hpp"
 #include "linkage/kernels.hpp"
@@ -77,6 +78,7 @@ std::vector<Spread> spreads_around_points(const Crown& crown, const DistanceSour
     std::vector<double> norms(crown.size() * width);
     const Buffer<double> tile(kTile * width);
     for (Index begin = 0; begin < n; begin += kTile) {
+      if (begin % (16 * kTile) == 0) run.poll();
       const Indices some = Indices(points).slice(begin, kTile);
       source.block(centers, some, tile.data());
       for (Index i = 0; i < some.size(); ++i) {
@@ -196,6 +198,7 @@ Pruning best_pruning(const Crown& crown, Index k, Pruner pruner, Run& run) {
       cluster_of_group[group] = cluster_of_group[crown.parents[group]];
   }
   pruning.labels = pick(cluster_of_group, crown.group_of_point);
+  BWCA_ASSERT(rising(pruning.labels) == iota(k));  // the subtrees are apart, and hold every point
   return pruning;
 }
 

@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "bwca/core/errors.hpp"
 #include "bwca/core/memory.hpp"
+#include "bwca/core/random.hpp"
+#include "bwca/distance/matrix.hpp"
 #include "core/buffer.hpp"
 #include "linkage/chain.hpp"
 #include "linkage/kernels.hpp"
@@ -9,20 +12,36 @@
 namespace bwca::hierarchy {
 namespace {
 
+Index planes_of(Rule rule) { return rule.is_minmax() ? 3 : 1; }
+
+/// The values that the rows can take. With h clusters left, at most min(h, n - h) are merged ones,
+/// and rows are at most 4 h / 3 long. Most inputs touch a small part of this.
+double most_values(Index n_points, Rule rule) {
+  const auto n = static_cast<double>(round_up(n_points, kPanelWidth));
+  return planes_of(rule) * (n * n / 3 + (Chain::kRecent + kPanelWidth + 2) * n);
+}
+
+constexpr const char* kAlternative =
+    "use method \"ward\" or \"single\" on points, which need no matrix";
+
 /// Only merged clusters, and the points at the end of the chain, have a row of values. A point's
 /// row is read when it is first needed. A merge writes one row and no column: older rows fetch the
 /// new cluster's value when they are next used, by which time most new clusters are gone again.
 class RowChain final : public Chain {
  public:
-  RowChain(const DistanceSource& source, Rule rule, Run& run)
+  /// `room` is in values.
+  RowChain(const DistanceSource& source, Rule rule, double room, Run& run)
       : Chain(source.n_points(), rule, run),
         columns_(columns_of(source)),
-        planes_(rule.is_minmax() ? 3 : 1),
+        planes_(planes_of(rule)),
         stride_(width()),
         rows_(names_.size()),
-        arena_(allocate()) {
+        room_(static_cast<Index>(room)),
+        arena_(room_) {
     columns_->arrange(names_);
   }
+
+  [[nodiscard]] Index peak() const { return peak_; }
 
  private:
   /// The min-max families keep two more planes after the values.
@@ -39,22 +58,17 @@ class RowChain final : public Chain {
     const double* data;
   };
 
-  /// With h clusters left, at most min(h, n - h) are merged ones, and rows are at most 4 h / 3
-  /// long. Most inputs touch a small part of this.
-  [[nodiscard]] Buffer<double> allocate() const {
-    const auto n = static_cast<double>(width());
-    const double size = planes_ * (n * n / 3 + (kRecent + kPanelWidth + 2) * n);
-    require_memory(8 * size, "this linkage of " + std::to_string(names_.size()) + " points",
-                   "use method \"ward\" or \"single\" on points, which need no matrix");
-    return Buffer<double>(static_cast<Index>(size));
-  }
-
   [[nodiscard]] double* plane(Index column, Plane which) const {
     return rows_[column].data + which * stride_;
   }
 
   void read_point(Index column) {
     if (spare_.empty()) {
+      peak_ = std::max(peak_, (n_slots_ + 1) * planes_ * stride_);
+      if (peak_ > room_) {
+        throw MemoryLimitError("this linkage needs more memory than the " + gigabytes(8.0 * room_) +
+                               " that is available; " + kAlternative);
+      }
       spare_.push_back(&arena_[n_slots_++ * planes_ * stride_]);
       std::fill_n(spare_.back(), stride_, 0);  // columns that are skipped must hold numbers
     }
@@ -185,17 +199,48 @@ class RowChain final : public Chain {
   Index planes_;
   Index stride_;
   std::vector<Row> rows_;  ///< by column
+  Index room_;
   Buffer<double> arena_;
+  Index peak_ = 0;
   Index n_slots_ = 0;
   std::vector<double*> spare_;
   std::vector<Merged> merged_;  ///< oldest first
   Index n_merges_ = 0;
 };
 
+constexpr Index kSample = 1500;
+
+/// The share of its worst case that a sample of the points takes.
+double likely_share(const DistanceSource& source, Rule rule, Run& run) {
+  const std::vector<Index> some = rising(Random(0).draws(source.n_points(), kSample));
+  const Index n = length(some);
+  const std::vector<double> table = distance_table(source, some, some, run);
+  if (contains(table, kInfinity)) return 1;
+  const MatrixSource<double> sample({table.data(), n, n}, Direction::to_center, one_thread());
+  RowChain chain(sample, rule, most_values(n, rule), run);
+  chain.merge_all();
+  return chain.peak() / most_values(n, rule);
+}
+
+/// The worst case if that fits, and otherwise what there is, if it is likely to be enough.
+double room_for(const DistanceSource& source, Rule rule, Run& run) {
+  constexpr double kMargin = 1.3;
+  constexpr double kForRows = 0.9;  // of the memory
+  const Index n = source.n_points();
+  const double most = most_values(n, rule);
+  if (n <= kSample) return most;
+  const double available = kForRows * available_memory() / 8;
+  if (most <= available) return most;
+  const double likely = most * std::min(1.0, kMargin * likely_share(source, rule, run));
+  require_memory(8 * likely / kForRows, "this linkage of " + std::to_string(n) + " points",
+                 kAlternative);
+  return available;
+}
+
 }  // namespace
 
 std::vector<NamedMerge> merge_by_rows(const DistanceSource& source, Rule rule, Run& run) {
-  return RowChain(source, rule, run).merge_all();
+  return RowChain(source, rule, room_for(source, rule, run), run).merge_all();
 }
 
 }  // namespace bwca::hierarchy

@@ -6,6 +6,7 @@
 
 #include "assign/limited.hpp"
 #include "bwca/median/k_median.hpp"
+#include "core/pace.hpp"
 #include "means/lloyd.hpp"
 #include "means/seeding.hpp"
 #include "problem.hpp"
@@ -111,6 +112,7 @@ double scaled_cost(const Task& task, Assignment served) {
 /// Some point of each cluster serves it at no more than twice the cost of its mean. So half a bound
 /// for centers among the points is one for any centers.
 double prove_bound(const Task& task, const MeansClustering& found, Run& run) {
+  if (is_overdue(run)) return 0;
   const KMeansOptions& options = *task.options;
   KMedianOptions discrete;
   static_cast<ServiceOptions&>(discrete) = options;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "bwca/core/check.hpp"
 #include "bwca/core/random.hpp"
+#include "core/pace.hpp"
 #include "core/ranking.hpp"
 #include "means/kernels.hpp"
 #include "means/sums.hpp"
@@ -31,7 +33,8 @@ class Lloyd {
     const bool can_move = task_->n_fixed() < fit_.centroids.k;
     if (!serve(!can_move) || !can_move) return finish();
     const double small_move = task_->tolerance * spread();
-    for (bool is_last = false; !is_last;) {
+    // Under limits a round is dear, and the last assignment is an answer as it stands.
+    for (bool is_last = false; !is_last && !(task_->quota && is_overdue(*run_));) {
       run_->report("Moving centers", static_cast<double>(++fit_.n_rounds) / max_rounds);
       Centroids moved = fit_.centroids;
       sums_.update(columns_, *run_);
@@ -53,7 +56,26 @@ class Lloyd {
  private:
   [[nodiscard]] Index replicas() const { return columns_.size() / task_->n(); }
 
+  /// Whether the tracker's bounds have hidden no nearer centroid from a sample of the points.
+  [[nodiscard]] bool serves_from_nearest() const {
+    const std::vector<Index> rows = Random(0).draws(task_->n(), 64);
+    const Centroids sample(*task_->coordinates, pick(task_->points, rows));
+    for (Index i = 0; i < sample.k; ++i) {
+      const auto to = [&](Index j) {
+        return kernels().squared(sample.row(i), fit_.centroids.row(j), sample.width);
+      };
+      const double own = to(nearest_[rows[i]]);
+      for (Index j = 0; j < fit_.centroids.k; ++j) {
+        if (to(j) < own * (1 - 1e-9)) return false;
+      }
+    }
+    return true;
+  }
+
   Fit finish() {
+    BWCA_ASSERT(task_->quota || serves_from_nearest());
+    BWCA_ASSERT(!fit_.allotment.exists() || !task_->quota || task_->quota->divisible ||
+                task_->quota->allows(fit_.allotment.columns));
     if (!task_->quota) fit_.allotment.columns.assign(nearest_.begin(), nearest_.end());
     return std::move(fit_);
   }

@@ -7,6 +7,7 @@
 #include "bwca/core/errors.hpp"
 #include "bwca/core/memory.hpp"
 #include "center/reach.hpp"
+#include "core/pace.hpp"
 #include "distance/tabulated.hpp"
 #include "median/passes.hpp"
 #include "median/recenter.hpp"
@@ -192,7 +193,7 @@ std::optional<Branch> MedianSolver::reduce() {
     Prover& proof = prover();
     relax(proof, kInfinity);
     proof.branch(4 * kBranchWork);
-    rest = proof.remainder(available_memory() / kBytesPerPair);
+    rest = proof.remainder(std::min(available_memory() / kBytesPerPair, pairs_in_time(*run_)));
     if (rest || proof.is_done() || run_->has_time_limit()) return;
     throw MemoryLimitError(
         "what remains after bounding is too large to solve exactly in the memory available; use "

@@ -14,6 +14,7 @@ from bwca._sources import (
     all_distances,
     as_points,
     as_table,
+    converted,
     is_sparse,
     pose,
 )
@@ -66,17 +67,17 @@ def _condensed_source(distances: NDArray[Any], run: _core.RunOptions) -> _core.S
     column = as_table(distances[:, np.newaxis], "the condensed vector")
     if not column.flags.c_contiguous:
         _memory.require(column.nbytes, "a contiguous copy of the distances", "pass them contiguous")
-        column = np.ascontiguousarray(column)
+        column = converted(column, column.dtype, "C")
     return _core.condensed_source(column, run)
 
 
 def _scipy_distances(points: NDArray[np.floating], metric: Any) -> NDArray[np.float64]:
-    from scipy.spatial.distance import pdist
+    from bwca._hierarchy.through_scipy import condensed_distances
 
     n = len(points)
     _memory.require(4 * n * n, f"the distances among {n} points", "use one of bwca's own metrics")
     try:
-        distances: NDArray[np.float64] = pdist(points, metric)
+        return condensed_distances(points, metric)
     except (TypeError, ValueError) as error:
         if callable(metric) or "metric" not in str(error).lower():
             raise
@@ -84,7 +85,6 @@ def _scipy_distances(points: NDArray[np.floating], metric: Any) -> NDArray[np.fl
             f"metric must be one of {', '.join(map(repr, METRICS))}, "
             f"or one that SciPy's pdist takes, not {metric!r}"
         ) from None
-    return distances
 
 
 def classes_of(labels: ArrayLike) -> NDArray[np.int64]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bwca import _core
+from bwca import _core, _memory
 from bwca._hierarchy.inputs import Metric, method_named, real, source_of
 from bwca._run import running
 from bwca._sources import all_distances
@@ -61,17 +61,19 @@ def linkage(
         Z = build_tree(source, method, alpha, run)
         if not optimal_ordering or len(Z) < 2:
             return Z
-        from scipy.cluster.hierarchy import optimal_leaf_ordering
         from scipy.spatial.distance import squareform
 
+        from bwca._hierarchy.through_scipy import with_ordered_leaves
+
         distances = squareform(all_distances(source, run), checks=False)
-    return np.asarray(optimal_leaf_ordering(Z, distances), np.float64)
+    return with_ordered_leaves(Z, distances)
 
 
 def build_tree(
     source: _core.Source, method: str, alpha: float | None, run: _core.RunOptions
 ) -> NDArray[np.float64]:
     alpha = None if alpha is None else real("alpha", alpha)
+    _memory.require_for_points("a linkage of", source.n_points, 140)
     return _core.linkage.linkage(source, method_named(method), alpha, run)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bwca import _checks, _core
+from bwca import _checks, _core, _memory
 from bwca._hierarchy.inputs import (
     LABEL_OBJECTIVES,
     NO_LABELS,
@@ -118,6 +118,7 @@ def prune_tree(
 ) -> Pruning:
     """Uses whichever of `source` and `labels` the objective needs."""
     k = _checks.count("n_clusters", n_clusters)
+    _memory.require_for_points("pruning a tree of", np.size(Z) // 4 + 1, 165)
     classes = NO_LABELS
     if objective in LABEL_OBJECTIVES:
         if labels is None:

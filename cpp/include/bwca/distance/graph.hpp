@@ -21,7 +21,7 @@ class Network;
 class GraphSource final : public DistanceSource {
  public:
   GraphSource(Index n_nodes, Span<Link> links, Direction direction = Direction::to_center,
-              Indices no_through = {}, double length_rounding = 0);
+              Indices no_through = {}, double length_rounding = 0, const RunOptions& options = {});
   ~GraphSource() override;
 
   [[nodiscard]] Index n_points() const override;

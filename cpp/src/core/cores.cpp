@@ -1,0 +1,32 @@
+#include "bwca/core/cores.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "core/cgroup.hpp"
+
+namespace bwca {
+namespace {
+
+int within_quota(int cores) {
+  static const double quota = std::ceil(group_limits().cores);
+  return static_cast<int>(std::min<double>(cores, quota));
+}
+
+}  // namespace
+
+int usable_cores() { return within_quota(omp_get_num_procs()); }
+
+int default_threads() {
+  static const bool is_stated = std::getenv("OMP_NUM_THREADS") != nullptr;  // NOLINT(*-mt-unsafe)
+  const int wanted = omp_get_max_threads();
+  if (is_stated || wanted == 1) return wanted;
+  // OpenMP's own choice is every core that the process had at its start, so fewer were asked for.
+  const int cores = omp_get_num_procs();
+  return wanted < cores ? wanted : within_quota(cores);
+}
+
+}  // namespace bwca
