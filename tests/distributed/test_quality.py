@@ -222,7 +222,8 @@ def test_the_solves_share_one_time_limit(model, monkeypatch):
 
     def spend(self, *arguments, **options):
         given.append(self.time_limit)
-        return solve(self.set_params(time_limit=0), *arguments, **options)
+        solve(self.set_params(time_limit=0), *arguments, **options)
+        return self.set_params(time_limit=given[-1])
 
     monkeypatch.setattr(type(model), "fit", spend)
     monkeypatch.setattr(time, "perf_counter", lambda: sum(given))
