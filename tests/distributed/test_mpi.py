@@ -44,6 +44,8 @@ def test_only_rank_0_needs_the_folder_and_the_fixed_centers(command, tmp_path):
 
 FAULTS = {
     "a flag": (1, ["--two-way"], "pass", "--two-way does not go"),
+    "an unknown flag": (1, ["--unknown"], "pass", "--unknown"),
+    "a range": (0, ["-k", "2:3"], "pass", "need one file"),
     "no folder": (0, ["--out", "nowhere/out.csv"], "pass", "not a folder"),
     "before the fit": (1, [], patch("bwca.distributed", "fit", "1 / 0"), "ZeroDivision"),
     "in a round": (1, [], patch("bwca.distributed._engines", "answer", "1 / 0"), "ZeroDivision"),

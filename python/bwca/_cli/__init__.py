@@ -58,6 +58,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with _unwinding_when_terminated():
         status = _run(sys.argv[1:])
+    if status and "--engine mpi" in " ".join(sys.argv).replace("=", " "):
+        from bwca._cli._engines import release_other_ranks
+
+        release_other_ranks()
     gc.freeze()
     return status
 

@@ -2,8 +2,9 @@
 
 import logging
 import signal
+import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
@@ -41,6 +42,13 @@ def mpi_world() -> Iterator[Any]:
     except BaseException as error:
         set_abort_status(error)
         raise
+
+
+def release_other_ranks() -> None:
+    """A rank that failed before starting MPI, as on a bad flag, must start it: the others wait."""
+    if "mpi4py.MPI" not in sys.modules:
+        with suppress(ValueError, typer.Exit), mpi_world():
+            raise ValueError
 
 
 def dask_client(
