@@ -19,7 +19,7 @@ from bwca._stability.given import Floats, Indices, Matrix, mismatch
 MOST_PAIRS = 200_000_000
 LARGEST_FACTOR = 1e100
 """Once raised to the power."""
-_MOST_ENTRIES = 100_000  # of a programme that HiGHS gets without a time limit
+_MOST_ENTRIES = 20_000  # of a programme that HiGHS gets without a time limit
 _NODE_WORK = 5_000_000  # its entries times its nodes
 _BYTES_PER_PAIR = 32  # the table, a perturbed copy, and the search's lists
 _INSTEAD = "use fewer candidates or a sample of the points, or bwca.persistence"
@@ -147,7 +147,11 @@ class Solver:
         else:
             options = _core.median.MedianOptions(siting, "exact", 1, 1, np.inf)
             search = _core.median.Search(source, options)
-        if (rest := search.remainder()) is not None:
+        try:
+            rest = search.remainder()
+        except MemoryError:
+            return None
+        if rest is not None:
             if len(rest.rows) > _MOST_ENTRIES:
                 return None
             close_gap = cover.close_gap if table.is_radius else median.close_gap
