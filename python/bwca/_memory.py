@@ -15,4 +15,5 @@ def require_for_points(
 
     `bytes_each` is the peak that was measured on a million points, rounded up.
     """
-    _core.require_memory(float(n_points * bytes_each), f"{job} {n_points} points", alternative)
+    if n_points > 10_000:  # a call on fewer takes microseconds, and next to no memory
+        require(n_points * bytes_each, f"{job} {n_points} points", alternative)
