@@ -32,12 +32,12 @@ _REPEATS = {"check_sample_weight_equivalence_on_dense_data": "ties and seeds fol
         bwca.MaxCover(3),
         bwca.AlphaLinkage(3),
         bwca.AlphaLinkage(3, method="ward", objective="means"),
-    ],
-    expected_failed_checks=lambda _: _REPEATS,
-    xfail_strict=False,
+    ]
 )
 @pytest.mark.filterwarnings("ignore:there are fewer distinct locations")
 def test_estimator_checks(estimator, check):
+    if check.func.__name__ in _REPEATS:
+        pytest.xfail(_REPEATS[check.func.__name__])
     check(estimator)
 
 

@@ -3,6 +3,9 @@
 import hashlib
 import math
 
+from stability_oracles import check_stability_case
+from tour_oracles import check_tour_case
+
 from . import distributed, fits, given_centers
 
 # name: (share, check). A check takes a seed and raises if something is wrong. It may return a word
@@ -23,6 +26,8 @@ FAMILIES = {
     "assign": (4, given_centers.assign),
     "evaluate": (3, given_centers.evaluate),
     "distributed": (8, distributed.fit_parts),
+    "stability": (5, lambda seed: check_stability_case(seed) and None),
+    "tour": (4, check_tour_case),
 }
 
 

@@ -231,3 +231,21 @@ def test_max_distance_and_unreachable_points_under_limits():
 def test_bad_limits_are_refused_by_name(model, cause):
     with pytest.raises(ValueError, match=cause):
         model.fit(TWO_GROUPS)
+
+
+@pytest.mark.parametrize("kind", ["nearly equal", "tenths", "two sizes", "two close sizes"])
+def test_even_loads_of_awkward_demands_follow_the_distances(kind):
+    rng, n = np.random.default_rng(0), 20_000
+    demand = {
+        "nearly equal": rng.uniform(0.99, 1.01, n),
+        "tenths": rng.integers(1, 6, n) / 10,
+        "two sizes": rng.choice([1, 1000], n),
+        "two close sizes": rng.choice([1000, 1001], n),
+    }[kind]
+    X = rng.random((n, 2))
+    even, loose = (
+        bwca.KMeans(7, balance=balance, max_iter=10, random_state=0).fit(X, demand=demand)
+        for balance in (0, 0.01)
+    )
+    assert np.ptp(even.loads_) <= demand.max()
+    assert even.cost_ < 1.25 * loose.cost_

@@ -73,11 +73,10 @@ std::optional<std::uint64_t> subset_within(Span<Offer> offers, std::uint64_t hal
   return std::nullopt;
 }
 
-/// Cheap offers whose changes add up to something in range. The best buys cover most of the way.
-std::optional<std::vector<Offer>> choose(std::vector<Offer> offers, Range range) {
+/// Cheap offers whose changes add up to something in range. The best buys come first, and
+/// cover most of the way.
+std::optional<std::vector<Offer>> choose(Span<Offer> offers, Range range) {
   constexpr Index kEachWay = 24;
-  std::stable_sort(offers.begin(), offers.end(),
-                   [](const Offer& a, const Offer& b) { return a.rate() < b.rate(); });
   std::vector<Offer> chosen;
   std::vector<Offer> close;
   Index n_in = 0;
@@ -103,6 +102,45 @@ std::optional<std::vector<Offer>> choose(std::vector<Offer> offers, Range range)
   return chosen;
 }
 
+/// Takes the offer, or pair of opposite offers, that comes nearest to the range, until it is there.
+/// This gets far where demands are nearly equal or of a few sizes, and small subsets do not.
+std::optional<std::vector<Offer>> approach(Span<Offer> offers, Range range, double& work) {
+  const Offer nothing{-1, 0, 0};
+  std::vector<Offer> ins{nothing};
+  std::vector<Offer> outs{nothing};
+  for (const Offer& offer : offers) (offer.change > 0 ? ins : outs).push_back(offer);
+  for (auto* side : {&ins, &outs}) {
+    std::stable_sort(side->begin(), side->end(), [](const Offer& a, const Offer& b) {
+      return std::abs(a.change) < std::abs(b.change);
+    });
+  }
+  const auto miss = [&](Mass change) {
+    return std::max<Mass>({0, range.low - change, change - range.high});
+  };
+  std::vector<Offer> chosen;
+  while (miss(0) > 0) {
+    std::pair<Mass, double> best{miss(0), -kInfinity};
+    std::pair<Index, Index> taken{0, 0};
+    for (Index in = 0, out = 0; in < length(ins) && out < length(outs);) {
+      const Mass change = ins[in].change + outs[out].change;
+      if (const std::pair found(miss(change), ins[in].cost + outs[out].cost); found < best) {
+        best = found;
+        taken = {in, out};
+      }
+      ++(change < range.low ? in : out);
+    }
+    work += 3.0 * (length(ins) + length(outs));
+    if (best.first == miss(0)) return std::nullopt;
+    for (const auto& [side, at] : {std::pair(&ins, taken.first), std::pair(&outs, taken.second)}) {
+      if (at == 0) continue;
+      chosen.push_back((*side)[at]);
+      side->erase(side->begin() + at);
+      range = {range.low - chosen.back().change, range.high - chosen.back().change};
+    }
+  }
+  return chosen;
+}
+
 class Trader {
  public:
   Trader(const Costs& costs, const Quota& quota, Indices start, Span<double> prices, Run& run)
@@ -123,7 +161,7 @@ class Trader {
       const Range range = range_for(left);
       if (range.low <= 0 && range.high >= 0) continue;
       found.work += kWorkPerTrade;
-      if (parents_[column] < 0 || !trade(column, parents_[column], range)) return found;
+      if (parents_[column] < 0 || !trade(column, parents_[column], range, found.work)) return found;
     }
     found.columns = holdings_.release().columns;
     return found;
@@ -186,7 +224,7 @@ class Trader {
     return careful.low < careful.high ? careful : keeping(0, 0);
   }
 
-  bool trade(Index column, Index parent, Range range) {
+  bool trade(Index column, Index parent, Range range, double& work) {
     std::vector<Offer> offers;
     for (const auto& [from, to] : {std::pair(column, parent), std::pair(parent, column)}) {
       for (const Index point : holdings_.members(from)) {
@@ -196,7 +234,13 @@ class Trader {
           offers.push_back({point, to == column ? mass : -mass, mass * slack});
       }
     }
-    const auto chosen = choose(std::move(offers), range);
+    std::stable_sort(offers.begin(), offers.end(),
+                     [](const Offer& a, const Offer& b) { return a.rate() < b.rate(); });
+    auto chosen = choose(offers, range);
+    for (const Index count : {256, 2048, 16384}) {
+      if (!chosen) chosen = approach(Span(offers).slice(0, count), range, work);
+      if (count >= length(offers)) break;
+    }
     if (!chosen) return false;
     for (const Offer& offer : *chosen) {
       const bool is_in = offer.change > 0;

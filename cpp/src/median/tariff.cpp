@@ -63,10 +63,7 @@ double Tariff::true_bound(Cost bound) const {
     const double weight = sum_of(instance_->weights);
     // The terms of so small a cost underflow, which no relative margin allows for.
     if (value < std::numeric_limits<double>::min() * std::max(1.0, weight)) return 0;
-    // By Minkowski's inequality, errors in the distances move the cost's p-th root by their norm.
-    const Tolerance tolerance = instance_->source->tolerance();
-    const double shift = tolerance.absolute * std::pow(weight / value, 1 / power_);
-    value *= std::pow(std::max(0.0, 1 - tolerance.relative - shift), power_);
+    value *= std::pow(1 - instance_->source->tolerance().relative, power_);
   }
   return value * std::max(0.0, 1 - 1e-11 * power_);
 }
