@@ -95,3 +95,9 @@ def test_the_unit_of_weight_does_not_change_which_outliers_are_proven_best(unit)
     model.fit(D, sample_weight=weights)
     assert model.optimal_
     assert model.lower_bound_ < model.cost_ == pytest.approx(6 * unit, rel=1e-12, abs=0)
+
+
+def test_a_search_ends_where_a_huge_cost_hides_which_other_outliers_are_best():
+    D = np.array([[1e30, 1e31], [9, 1e31], [8, 1e31], [1e-3, 1e31]])
+    model = bwca.KMedian(1, metric="precomputed", n_outliers=5)
+    assert model.fit(D, sample_weight=[1, 0.01, 4, 1]).lower_bound_ == pytest.approx(0.091)

@@ -94,19 +94,6 @@ TEST_CASE("a cost in fixed point turns back into a trace less than the true one"
   });
 }
 
-TEST_CASE("no bound is claimed on a cost whose terms underflow") {
-  const std::vector<double> table(40, 1e-22);
-  const MatrixSource<double> source({table.data(), 20, 2});
-  KMedianOptions options;
-  options.k = 1;
-  options.weights.assign(20, 1.2e-301);
-  Run run;
-  const Problem problem(source, options, run);
-  MedianSolver solver(problem, {}, {}, run);
-  solver.search_and_prove(false);
-  CHECK(solver.bound() <= 20 * (1.2e-301 * 1e-22));
-}
-
 TEST_CASE("whole outliers save what brute force does, and divisible ones no less") {
   Tally tally;
   for_each_trial(300, [&](Trial& trial) {

@@ -37,8 +37,7 @@ double Prover::gap() const {
 
 bool Prover::needs_rescaling() const {
   // A search in the workspace may have changed the scale already.
-  const Tariff& tariff = workspace_->costs().tariff();
-  return tariff.log2_scale() != log2_scale_ || tariff.is_too_coarse_for(workspace_->best_cost());
+  return workspace_->costs().tariff().log2_scale() != log2_scale_ || workspace_->is_too_coarse();
 }
 
 void Prover::record(Cost bound) {

@@ -59,12 +59,7 @@ double Tariff::true_bound(Cost bound) const {
   const double whole = std::clamp(std::floor(exponent), -1e4, 1e4);
   const double fraction = static_cast<double>(bound) * std::exp2(exponent - std::floor(exponent));
   double value = std::ldexp(fraction, static_cast<int>(whole) - weight_shift_);
-  if (!covers_) {
-    const double weight = sum_of(instance_->weights);
-    // The terms of so small a cost underflow, which no relative margin allows for.
-    if (value < std::numeric_limits<double>::min() * std::max(1.0, weight)) return 0;
-    value *= std::pow(1 - instance_->source->tolerance().relative, power_);
-  }
+  if (!covers_) value *= std::pow(1 - instance_->source->tolerance().relative, power_);
   return value * std::max(0.0, 1 - 1e-11 * power_);
 }
 

@@ -57,8 +57,11 @@ double Workspace::pass_work() const {
 }
 
 bool Workspace::rescale() {
-  if (!tariff_->is_too_coarse_for(best_cost_)) return false;
+  if (!is_too_coarse()) return false;
+  const double before = tariff_->log2_scale();
   build(instance_->serve(best_, *run_));
+  // An inexact knapsack may choose worse outliers for the scale than the search finds, each time.
+  can_refine_ = tariff_->log2_scale() > before;
   return true;
 }
 

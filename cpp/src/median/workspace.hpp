@@ -60,7 +60,12 @@ class Workspace {
   /// How many columns fit in memory.
   [[nodiscard]] Index capacity() const;
 
-  /// Starts afresh from the best plan if its cost has outrun the scale. Says whether it did.
+  /// Whether the best plan's cost has outrun the scale.
+  [[nodiscard]] bool is_too_coarse() const {
+    return can_refine_ && tariff_->is_too_coarse_for(best_cost_);
+  }
+
+  /// Starts afresh from the best plan if so. Says whether it did.
   bool rescale();
 
  private:
@@ -87,6 +92,7 @@ class Workspace {
   std::unique_ptr<CappedCosts> costs_;
   std::vector<Index> best_;
   Cost best_cost_ = 0;
+  bool can_refine_ = true;
   double work_ = 0;
 };
 
