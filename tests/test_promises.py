@@ -465,3 +465,13 @@ def test_balanced_k_means_begins_no_round_or_bound_long_after_the_limit(monkeypa
     model = bwca.KMeans(100, balance=0, bound=True, **BRIEFLY).fit(X)
     assert (model.n_iter_, model.lower_bound_) == (0, 0)
     np.testing.assert_array_equal(model.loads_, 1000)
+
+
+@forks
+@pytest.mark.parametrize("kind", [bwca.KCenter, bwca.KMedian])
+def test_a_time_limit_holds_for_resilient_methods_on_a_graph(kind):
+    n = 300_000
+    tails, heads = np.tile(np.arange(n), 2), np.r_[1 : n + 1, 550 : n + 550] % n
+    links = sparse.csr_array((1 + np.random.default_rng(0).random(2 * n), (tails, heads)))
+    model = kind(30, metric="graph", method="resilient", **BRIEFLY)
+    assert with_little_cpu(lambda: model.fit(links + links.T).labels_.min()) == 0

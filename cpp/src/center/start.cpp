@@ -70,8 +70,16 @@ Bracket first_bracket(const Goal& goal, Run& run) {
     bracket.chosen = reaching.chosen;
   }
   if (problem.outliers > 0 && bracket.upper > 0) {
-    const Plan dense = traverse(goal, densest_balls(problem, run), run);
-    bracket.offer(goal.cost(dense), dense.chosen);
+    const auto try_dense = [&] {
+      const Plan dense = traverse(goal, densest_balls(problem, run), run);
+      bracket.offer(goal.cost(dense), dense.chosen);
+    };
+    // On a graph it takes many walks, where the greedy plan took about one.
+    if (source.walks() && bracket.upper < kInfinity) {
+      run.within_time(try_dense);
+    } else {
+      try_dense();
+    }
   }
   return bracket;
 }

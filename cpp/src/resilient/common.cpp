@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/pace.hpp"
+
 namespace bwca::resilient {
 
 void require_square(const DistanceSource& source) {
@@ -23,6 +25,12 @@ Clustering automatic_plan(const DistanceSource& source, const SitingOptions& opt
     automatic.time_limit = std::max(0.0, *options.time_limit - run.elapsed()) / 2;
   }
   return k_center(source, automatic);
+}
+
+void unless_overdue(RunOptions options, const Run& run, const std::function<void(Run&)>& step) {
+  if (options.time_limit) options.time_limit = std::max(0.0, run.seconds_left()) + kGraceSeconds;
+  Run longer(options);
+  longer.within_time([&] { step(longer); });
 }
 
 }  // namespace bwca::resilient

@@ -13,4 +13,7 @@ void require_square(const DistanceSource& source);
 Clustering automatic_plan(const DistanceSource& source, const SitingOptions& options,
                           const Run& run);
 
+/// Runs a first answer's `step`, and abandons it a little after the time limit.
+void unless_overdue(RunOptions options, const Run& run, const std::function<void(Run&)>& step);
+
 }  // namespace bwca::resilient

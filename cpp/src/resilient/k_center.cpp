@@ -112,11 +112,14 @@ Clustering solve_asymmetric(const Problem& problem, const KCenterOptions& option
                  "use method=\"auto\"");
   Clustering automatic = automatic_plan(*problem.source, options, run);
   const bool robust = options.method == CenterMethod::resilient;
-  Clusters found =
-      Guesses(problem, robust ? Marking::robust : Marking::plain, run).solve(automatic);
-  // Even the known radius fails only if it needs centers on points of weight 0.
+  Clusters found;
+  unless_overdue(options, run, [&](Run& longer) {
+    found = Guesses(problem, robust ? Marking::robust : Marking::plain, longer).solve(automatic);
+  });
+  // Given time, the known radius fails only if it needs centers on points of weight 0.
   if (!found) return automatic;
-  if (robust) recenter(problem, *found, nullptr, run);
+  if (robust)
+    unless_overdue(options, run, [&](Run& longer) { recenter(problem, *found, nullptr, longer); });
   if (radius_of(*found) == kInfinity) return automatic;
   return present(problem, *found, automatic.lower_bound.value(), run);
 }
@@ -129,7 +132,11 @@ namespace bwca {
 Clustering resilient_k_center(const Problem& problem, const KCenterOptions& options, Run& run) {
   resilient::require_square(*problem.source);
   if (options.method == CenterMethod::resilient && problem.source->is_symmetric()) {
-    return resilient::solve_symmetric(problem, options, run);
+    std::optional<Clustering> plan;
+    resilient::unless_overdue(options, run, [&](Run& longer) {
+      plan = resilient::solve_symmetric(problem, options, longer);
+    });
+    return plan ? std::move(*plan) : resilient::automatic_plan(*problem.source, options, run);
   }
   return resilient::solve_asymmetric(problem, options, run);
 }

@@ -38,23 +38,26 @@ bool serves_all(const Problem& problem, Indices centers, Run& run) {
 }
 
 /// Empty if no cut was found that serves every point.
-std::vector<Index> choose_centers(const Problem& problem, double power, Run& run) {
+std::vector<Index> choose_centers(const Problem& problem, const KMedianOptions& options, Run& run) {
+  const double power = options.power;
   const Index n = length(problem.points);
   const Index k = problem.n_new;
-  const auto sampled = [&](Index size) {
-    std::vector<Index> centers = cut_sample(problem, size, power, run);
-    if (!serves_all(problem, centers, run)) return std::vector<Index>();
-    improve_centers(problem, centers, power, run);
+  const auto sampled = [&](Index size, Run& own) {
+    std::vector<Index> centers = cut_sample(problem, size, power, own);
+    if (!serves_all(problem, centers, own)) return std::vector<Index>();
+    improve_centers(problem, centers, power, own);
     return centers;
   };
   const auto in_full = [&] {
     const double pairs = static_cast<double>(n) * length(problem.candidates);
     if (pairs <= kMostPairs && pairs * k <= kMostEntries)
       return cut_whole_tree(problem, power, run);
-    return sampled(sample_size(problem));
+    return sampled(sample_size(problem), run);
   };
   if (!run.has_time_limit() || n <= kQuickSample) return in_full();
-  std::vector<Index> centers = sampled(std::max(kQuickSample, k));
+  std::vector<Index> centers;
+  unless_overdue(options, run,
+                 [&](Run& longer) { centers = sampled(std::max(kQuickSample, k), longer); });
   run.within_time([&] { centers = in_full(); });
   return centers;
 }
@@ -72,7 +75,7 @@ Clustering resilient_k_median(const Problem& problem, const KMedianOptions& opti
   if (!(options.power >= 1 && options.power < kInfinity)) {
     throw std::invalid_argument("power must be finite and at least 1");
   }
-  std::vector<Index> centers = resilient::choose_centers(problem, options.power, run);
+  std::vector<Index> centers = resilient::choose_centers(problem, options, run);
   if (centers.empty()) {
     // Without the triangle inequality, a plan may serve everyone though no cut of the tree does.
     centers = resilient::automatic_plan(*problem.source, options, run).centers;

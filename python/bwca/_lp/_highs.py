@@ -1,5 +1,6 @@
 """The one place that talks to HiGHS."""
 
+import atexit
 import math
 import threading
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 _Status = highspy.HighsModelStatus
+_SECONDS_TO_STOP = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,11 @@ def _filled(values: ArrayLike, size: int, dtype: type = np.float64) -> NDArray[A
     return np.array(np.broadcast_to(values, size), dtype=dtype)
 
 
-def _run_interruptibly(highs: Any) -> None:
-    """Solve on another thread, so that this one sees Ctrl-C at once."""
+def _run_interruptibly(highs: Any, seconds: float = math.inf) -> bool:
+    """Solve on another thread, so that this one sees Ctrl-C at once. Says whether it ended.
+
+    HiGHS can go many seconds without reading its clock, and is then left to stop by itself.
+    """
     stop, done = threading.Event(), threading.Event()
     failures: list[Exception] = []
 
@@ -56,7 +61,10 @@ def _run_interruptibly(highs: Any) -> None:
         interrupt.subscribe(interrupt_if_asked)
     threading.Thread(target=run, daemon=True).start()
     try:
-        done.wait()
+        if not done.wait(min(seconds + _SECONDS_TO_STOP, threading.TIMEOUT_MAX)):
+            stop.set()
+            atexit.register(done.wait)
+            return False
     except BaseException:
         stop.set()
         done.wait(1)
@@ -65,6 +73,7 @@ def _run_interruptibly(highs: Any) -> None:
         interrupt.unsubscribe(interrupt_if_asked)
     if failures:
         raise failures[0]
+    return True
 
 
 def solve_milp(
@@ -110,7 +119,16 @@ def solve_milp(
     )
     if start is not None:
         highs.setSolution(n_columns, np.arange(n_columns), _filled(start, n_columns))
-    _run_interruptibly(highs)
+    best: list[NDArray[np.float64] | None] = [None]
+    seconds = math.inf if time_limit is None else max(float(time_limit), 0.0)
+
+    def keep(event: Any) -> None:
+        best[0] = np.array(event.data_out.mip_solution)
+
+    if seconds < math.inf:
+        highs.cbMipImprovingSolution.subscribe(keep)
+    if not _run_interruptibly(highs, seconds):
+        return MilpResult(best[0], -math.inf, proven=False)
 
     status, info = highs.getModelStatus(), highs.getInfo()
     if status == _Status.kInfeasible:

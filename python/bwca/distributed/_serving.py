@@ -145,7 +145,9 @@ def pulls(points: Floats, weights: Floats, clusters: Indices, order: Order) -> F
         for labels in clusters[block].T:
             offsets, strengths = places - centers[labels], np.where(labels >= 0, own, 0)
             if power != 2:
-                lengths = np.linalg.norm(offsets, axis=1)
+                # Squares of the offsets themselves could overflow or vanish.
+                unit = 2.0 ** np.frexp(np.abs(offsets).max())[1]
+                lengths = unit * np.linalg.norm(offsets / unit, axis=1)
                 found[:, -1] += np.bincount(labels % k, strengths * (lengths == 0), k)
                 strengths *= np.power(lengths, power - 2, where=lengths > 0, out=np.zeros(len(own)))
             members = sparse.csc_array(
