@@ -12,7 +12,10 @@ def embedded(points: NDArray[Any], metric: str | None) -> NDArray[Any]:
         north, east = np.radians(points, dtype=np.float64).T
         ring = np.cos(north)
         return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
-    return points / np.linalg.norm(points, axis=1, keepdims=True) if metric == "cosine" else points
+    if metric != "cosine":
+        return points
+    directions = points / np.abs(points).max(axis=1, keepdims=True)  # so that no square overflows
+    return directions / np.linalg.norm(directions, axis=1, keepdims=True)
 
 
 def unembedded(vectors: NDArray[Any], metric: str | None) -> NDArray[Any]:
