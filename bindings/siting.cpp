@@ -69,6 +69,7 @@ void bind_siting(py::module_& module) {
       .def(py::init(&make_service), "run"_a, "weights"_a = py::none(), "demand"_a = py::none(),
            "n_outliers"_a = 0, "sizes"_a = py::none())
       .def_property_readonly("weights", array_of(&ServiceOptions::weights))
+      .def_readwrite("n_outliers", &ServiceOptions::n_outliers)
       .def_property_readonly("outlier_budget", &ServiceOptions::outlier_budget)
       .def(
           "set_packing",

@@ -100,4 +100,16 @@ def test_the_unit_of_weight_does_not_change_which_outliers_are_proven_best(unit)
 def test_a_search_ends_where_a_huge_cost_hides_which_other_outliers_are_best():
     D = np.array([[1e30, 1e31], [9, 1e31], [8, 1e31], [1e-3, 1e31]])
     model = bwca.KMedian(1, metric="precomputed", n_outliers=5)
-    assert model.fit(D, sample_weight=[1, 0.01, 4, 1]).lower_bound_ == pytest.approx(0.091)
+    model.fit(D, sample_weight=[1, 0.01, 4, 1])
+    assert (model.cost_, model.lower_bound_) == pytest.approx((0.091, 0.091))
+
+
+def test_a_huge_cost_does_not_drown_the_other_outliers():
+    model = bwca.KMedian(1, metric="precomputed", n_outliers=5)
+    assert model.fit([[1e18], [9], [8], [8], [1]], sample_weight=[1, 3, 2, 2, 1]).cost_ == 28
+
+
+def test_many_light_outliers_fill_their_budget():
+    D = np.r_[np.full(100_000, 1e6), np.ones(10)][:, np.newaxis]
+    model = bwca.KMedian(1, metric="precomputed", n_outliers=10_000)
+    assert model.fit(D, sample_weight=0.1).cost_ == pytest.approx(1)

@@ -49,11 +49,16 @@ def share(name: str, value: object) -> float:
 
 
 def rounding_of(values: ArrayLike | None) -> float:
-    """How far off, relatively, fractions are that were held in less than a float64."""
+    """How far off, relatively, values are that were held in less than a float64.
+
+    Whole numbers are exact, as far as the type holds them all.
+    """
     array = np.asarray(values)
-    if array.dtype.kind != "f" or array.dtype.itemsize >= 8 or np.all(array == np.floor(array)):
+    if array.dtype.kind != "f" or array.dtype.itemsize >= 8:
         return 0.0
-    return float(np.finfo(array.dtype).eps)
+    epsilon = float(np.finfo(array.dtype).eps)
+    is_exact = (array == np.floor(array)) & ((array <= 2 / epsilon) | (array == np.inf))
+    return 0.0 if is_exact.all() else epsilon
 
 
 def amounts(name: str, values: ArrayLike | None, n_points: int) -> NDArray[np.float64] | None:

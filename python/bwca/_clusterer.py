@@ -165,13 +165,16 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         plain = _core.ServiceOptions(run)
         reached = _core.assign(posed.source, posed.fixed, plain, 1, self._max_distance).labels >= 0
         weights = np.broadcast_to(1.0 if sample_weight is None else sample_weight, n)
-        if self.unreachable == "skip":
-            demands = weights if demand is None else np.asarray(demand)
-            return self._service(run, n, weights * reached, demands * reached)
-        if weights[~reached].sum(dtype=np.float64) > service.outlier_budget:
+        spent = 0 if self.unreachable == "skip" else weights[~reached].sum(dtype=np.float64)
+        if spent > service.outlier_budget:
             lost = np.flatnonzero(~reached & (weights > 0))
             raise UnreachableError("no center reaches these points", lost)
-        return service
+        demands = weights if demand is None else np.asarray(demand)
+        if not np.any((weights + demands) * reached):
+            return service
+        rest = self._service(run, n, weights * reached, demands * reached)
+        rest.n_outliers = service.outlier_budget - spent
+        return rest
 
     def _pose_batch(self, X: Any, run: _core.RunOptions) -> Posed:
         """New points, with the fitted centers as their fixed ones."""

@@ -14,7 +14,8 @@ def embedded(points: NDArray[Any], metric: str | None) -> NDArray[Any]:
         return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
     if metric != "cosine":
         return points
-    directions = points / np.abs(points).max(axis=1, keepdims=True)  # so that no square overflows
+    # A power of two keeps the squares in range, and changes no other bit.
+    directions = np.ldexp(points, -np.frexp(np.abs(points).max(axis=1, keepdims=True))[1])
     return directions / np.linalg.norm(directions, axis=1, keepdims=True)
 
 

@@ -17,6 +17,17 @@ def all_equal(amounts):
     return len(np.unique(amounts)) <= 1
 
 
+def most_left_out(weights, demands, room):
+    """The demand that outliers could take with them, the last one in part."""
+    pairs = zip(weights.tolist(), demands.tolist(), strict=True)
+    light = [(Fraction(demand, weight), weight) for weight, demand in pairs if 0 < weight <= room]
+    taken = 0
+    for density, weight in sorted(light, reverse=True):
+        taken += density * min(weight, room)
+        room -= min(weight, room)
+    return taken
+
+
 @dataclass
 class Amounts:
     """Weights or demands, in whole units."""
@@ -66,6 +77,7 @@ class Case:
     arguments: dict = field(default_factory=dict)  # of fit
     demands: Amounts | None = None  # if not the weights
     within: np.ndarray | None = None  # the pairs within the radius or max_distance
+    radius: float = np.inf
     outlier_weight: int = 0  # in whole units, as are the sizes
     sizes: tuple | None = None
     must_refuse: tuple = ()  # a word for each fault in the input; the refusal has to contain one
@@ -106,9 +118,7 @@ class Case:
     def add_radius(self, rng, name):
         radius, self.within = self.space.draw_radius(rng)
         self.options[name] = np.ldexp(radius, self.space.exponent)
-        # A distance that only rounding puts beyond the radius counts as equal to it.
-        distances = self.space.distances
-        self.space.distances = np.where(self.within, np.minimum(distances, radius), distances)
+        self.radius = radius
 
     def add_outliers(self, rng):
         """Often exactly the weight of some points."""
@@ -225,6 +235,12 @@ class Case:
         counts = self.estimator == "MaxCover" or self.k is None
         return 0 if counts else int(self.space.exponent * self.power)
 
+    def as_shown(self, distances, sites):
+        """A distance that only rounding puts beyond the radius is shown as equal to it."""
+        if self.within is None:
+            return distances
+        return np.where(self.within[:, sites], np.minimum(distances, self.radius), distances)
+
     def costs_of(self, distances):
         """What each point pays at these distances, if they are allowed."""
         weights = self.weights.given.astype(float)[:, None]
@@ -259,26 +275,19 @@ class Case:
     def balanced(self, weights, demands):
         """The limits that `balance` sets, or None if they come from a heuristic."""
         balance = Fraction(str(self.options["balance"]))
+        reached = self.reach[:, self.sites].any(axis=1)
+        budget = max(0, self.outlier_weight - int(weights[~reached].sum()))
+        weights, demands = weights * reached, demands * reached
         equal = all_equal(demands[(weights > 0) | (demands > 0)])
         if not balance and not equal:
             return None
         step = max(1, math.gcd(*demands.tolist()))
-        share = int(demands.sum()) * Fraction(self.outlier_weight, max(1, int(weights.sum())))
-        total = int(demands.sum()) - min(share, self.most_left_out(weights, demands)) // step * step
+        share = int(demands.sum()) * Fraction(budget, max(1, int(weights.sum())))
+        total = (
+            int(demands.sum()) - min(share, most_left_out(weights, demands, budget)) // step * step
+        )
         even = total * Fraction(self.n_replicas, self.k)
         least, greatest = even * (1 - balance), even * (1 + balance)
         # Loads are multiples of the step, so the two around the even load have to be allowed.
         below, above = math.floor(even / step) * step, math.ceil(even / step) * step
         return min(math.ceil(least), below), max(math.floor(greatest), above)
-
-    def most_left_out(self, weights, demands):
-        """The demand that outliers could take with them, the last one in part."""
-        room, taken = self.outlier_weight, 0
-        pairs = zip(weights.tolist(), demands.tolist(), strict=True)
-        light = [
-            (Fraction(demand, weight), weight) for weight, demand in pairs if 0 < weight <= room
-        ]
-        for density, weight in sorted(light, reverse=True):
-            taken += density * min(weight, room)
-            room -= min(weight, room)
-        return taken

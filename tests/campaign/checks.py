@@ -114,9 +114,12 @@ def check_model(case, model):
         cost = costs.min(axis=1).sum()  # points without a label pay too
     check_labels(case, model, distances)
     require_close("loads_", model.loads_, loads / case.loading.divisor, case.loading.tolerance)
-    underflows = model.lower_bound_ is None and np.ldexp(cost, min(0, case.cost_exponent)) == 0
-    reported = unscaled(model.cost_, case.cost_exponent)
-    require_close("cost_", reported, 0 if underflows else cost, case.tolerance, cost_noise(case))
+    least_normal = np.finfo(float).tiny
+    if model.lower_bound_ is None and np.ldexp(cost, min(0, case.cost_exponent)) < least_normal:
+        require(model.cost_ < least_normal, "wrong cost_", got=model.cost_, expected="underflow")
+    else:
+        reported = unscaled(model.cost_, case.cost_exponent)
+        require_close("cost_", reported, cost, case.tolerance, cost_noise(case))
     if case.estimator == "MaxCover":
         covered = (case.weights.given.astype(float) - costs.min(axis=1)).sum()
         require_close("covered_weight_", model.covered_weight_, covered, 1e-9)
@@ -180,7 +183,7 @@ def check_centers(case, model):
         sites = center_sites(case, model)
         if space.has_coordinates:
             require_close("cluster_centers_", model.cluster_centers_, space.sites[sites], 0)
-        distances, costs = space.distances[:, sites], case.costs_at(sites)
+        distances, costs = case.as_shown(space.distances[:, sites], sites), case.costs_at(sites)
     count = costs.shape[1]
     fewer = case.method in ("resilient", "lp")
     require(case.k in (None, count) or (fewer and count < case.k), "wrong number of centers")

@@ -32,7 +32,7 @@ void check_amounts(const std::vector<double>& amounts, Index n_points, const std
 Service::Service(Index n_points, const ServiceOptions& options)
     : weights(options.weights),
       demand(options.demand),
-      outliers(options.outlier_budget()),
+      outliers(options.outlier_budget() * (1 + 0x1p-53 * n_points)),  // each addition may round
       sizes(options) {
   check_amounts(weights, n_points, "weight");
   check_amounts(demand, n_points, "demand");
@@ -129,8 +129,15 @@ double price(const Assignment& served, Span<double> weights, double power) {
   for (Index i = 0; i < weights.size(); ++i) {
     if (served.labels[i] < 0 || weights[i] == 0) continue;
     for (const double distance : distances.slice(i * replicas, replicas)) {
-      cost = power == kInfinity ? std::max(cost, distance)
-                                : cost + weights[i] * raised(distance, power);
+      if (power == kInfinity) {
+        cost = std::max(cost, distance);
+        continue;
+      }
+      const double each = raised(distance, power);
+      // The power may leave the range of a double where the weighted one does not.
+      cost += distance == 0 || std::isnormal(each)
+                  ? weights[i] * each
+                  : raised(distance * std::pow(weights[i], 1 / power), power);
     }
     if (cost == kInfinity) throw PointError("the cost overflows; use smaller units", {i});
   }

@@ -5,29 +5,36 @@
 namespace bwca {
 namespace {
 
-/// Depth-first branch and bound over items in falling order of worth per weight.
+/// Depth-first branch and bound over items in falling order of worth per weight. It adds up the
+/// worth that is left behind, since one huge item among those taken would drown all the others.
 std::vector<Index> fill_knapsack(Span<double> densities, Span<double> weights, double budget,
                                  bool* proven) {
   struct Taken {
     Index item;
-    double room;   // before it
-    double worth;  // before it
+    double room;  // before it
+    double left;  // the worth that was passed over before it
   };
+  const Index n = weights.size();
+  const auto worth = [&](Index item) { return weights[item] * densities[item]; };
+  std::vector<double> from(n + 1);  // the worth of the items from each on
+  for (Index item = n - 1; item >= 0; --item) from[item] = from[item + 1] + worth(item);
   std::vector<Taken> taken;
   std::vector<Index> best;
-  double best_worth = -1;
+  double least_left = kInfinity;
   Taken at{0, budget, 0};
-  const Index n = weights.size();
   for (Index steps = 0; steps < 20 * n + 200'000;) {
-    for (; at.item < n && at.worth + at.room * densities[at.item] > best_worth;
-         ++at.item, ++steps) {
-      if (weights[at.item] > at.room) continue;
+    for (; at.item < n; ++at.item, ++steps) {
+      if (at.left + std::max(0.0, from[at.item] - at.room * densities[at.item]) >= least_left)
+        break;
+      if (weights[at.item] > at.room) {
+        at.left += worth(at.item);
+        continue;
+      }
       taken.push_back(at);
       at.room -= weights[at.item];
-      at.worth += weights[at.item] * densities[at.item];
     }
-    if (at.worth > best_worth) {
-      best_worth = at.worth;
+    if (at.left + from[at.item] < least_left) {
+      least_left = at.left + from[at.item];
       best.clear();
       for (const Taken& step : taken) best.push_back(step.item);
       steps += length(best);
@@ -37,7 +44,8 @@ std::vector<Index> fill_knapsack(Span<double> densities, Span<double> weights, d
     taken.pop_back();
     // Taking a later item of the same weight in its place cannot do better.
     const double dropped = weights[at.item];
-    for (; at.item < n && weights[at.item] == dropped; ++at.item) ++steps;
+    for (; at.item < n && weights[at.item] == dropped; ++at.item, ++steps)
+      at.left += worth(at.item);
   }
   if (proven != nullptr) *proven = false;
   return best;

@@ -109,9 +109,10 @@ double LpRounding::bound() const { return state_->solver.relaxation().bound() * 
 
 double LpRounding::true_cost(double cost) const {
   const limited::Solver& solver = state_->solver;
-  return solver.is_radius() ? solver.problem.safely_below(cost)
-         : cost > 0         ? cost / state_->scale * solver.worth()
-                            : 0;
+  if (solver.is_radius()) return solver.problem.safely_below(cost);
+  const double sum = cost > 0 ? cost / state_->scale * solver.worth() : 0;
+  if (sum == kInfinity) throw std::invalid_argument("the cost overflows; use smaller units");
+  return sum;
 }
 
 std::vector<double> LpRounding::radii() {

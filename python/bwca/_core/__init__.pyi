@@ -42,6 +42,7 @@ class SizeOptions:
     ) -> None: ...
 
 class ServiceOptions:
+    n_outliers: float
     def __init__(
         self,
         run: RunOptions,
