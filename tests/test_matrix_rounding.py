@@ -42,6 +42,15 @@ def test_no_route_numbers_excuse_nothing(far, n, share, dtype):
         bwca.linkage(squareform(D), "single")
 
 
+def test_a_no_route_number_need_be_neither_whole_nor_far_above_the_distances():
+    D = np.full((7, 7), 999_999.9, np.float32)
+    D[:4, :4] = [[0, 4, 7, 6], [4, 0, 6, 13], [18, 2, 0, 3], [18, 7, 12, 0]]
+    D[4, 5] = D[5, 4] = 200
+    np.fill_diagonal(D, 0)
+    with pytest.raises(ValueError, match="not symmetric"):
+        bwca.linkage(D, "single", "precomputed")
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(("n", "n_distinct"), [(2, 2), (3, 3), (8, 2), (60, 30), (200, 200)])
 def test_matrices_from_inner_products_are_accepted(n, n_distinct, dtype):

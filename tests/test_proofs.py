@@ -244,3 +244,19 @@ def test_exact_proves_where_distances_are_mostly_rounding():
     places = [[-40.1, -1.5], [-42.6, -1.8], [-42.8, -3.0], [-41.2, -2.5]]
     model = bwca.KMedian(2, method="exact", metric="haversine")
     assert model.fit(places, sample_weight=[1, 1, 1e-12, 1e-12]).optimal_
+
+
+@pytest.mark.parametrize("fixed", [[0, 1], None])
+def test_a_point_of_weight_0_has_no_say_under_limits(fixed):
+    arguments = {"sample_weight": [0, 1, 1, 1], "demand": 1}
+    model = bwca.KMedian(2, metric="precomputed", method="exact", size_max=2, fixed_centers=fixed)
+    assert model.fit([[1, 3.4e38], [1, 9], [1, 9], [9, 1]], **arguments).cost_ == 3
+    assert model.optimal_
+    model.set_params(power=10).fit([[0, 2000], [0, 1], [0, 1], [1, 0]], **arguments)
+    assert model.cost_ == 0
+
+
+def test_points_of_weight_0_go_as_near_as_there_is_room():
+    model = bwca.KMeans(2, size_max=3, fixed_centers=[[0], [10]])
+    model.fit(line(0, 10, 9, 8, 7, 1), sample_weight=[1, 1, 0, 0, 0, 0], demand=1)
+    assert model.labels_.tolist() == [0, 1, 1, 1, 0, 0]

@@ -115,7 +115,8 @@ def check_model(case, model):
     check_labels(case, model, distances)
     require_close("loads_", model.loads_, loads / case.loading.divisor, case.loading.tolerance)
     least_normal = np.finfo(float).tiny
-    if model.lower_bound_ is None and np.ldexp(cost, min(0, case.cost_exponent)) < least_normal:
+    underflows = cost > 0 and np.ldexp(cost, min(0, case.cost_exponent)) < least_normal
+    if model.lower_bound_ is None and underflows:
         require(model.cost_ < least_normal, "wrong cost_", got=model.cost_, expected="underflow")
     else:
         reported = unscaled(model.cost_, case.cost_exponent)

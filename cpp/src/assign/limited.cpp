@@ -39,6 +39,30 @@ std::vector<double> measure(const DistanceSource& source, Indices centers, Indic
   return distances;
 }
 
+/// Points of weight 0 cost nothing anywhere, so they go as near as the others leave room for.
+std::vector<Index> with_weightless_near(const DistanceSource& source, Indices points,
+                                        Indices centers, const Quota& quota, const Flow& flow,
+                                        double max_distance, Run& run) {
+  std::vector<Index> columns = flow.columns;
+  std::vector<Index> rows;
+  std::vector<Index> places;  // in `columns`
+  for (Index row = 0; row < quota.n(); ++row) {
+    if (quota.weights[row] > 0) continue;
+    rows.push_back(row);
+    for (Index copy = 0; copy < quota.replicas; ++copy)
+      places.push_back(row * quota.replicas + copy);
+  }
+  if (rows.empty() || !flow.parts.empty()) return columns;
+  const Quota rest = quota.beside_the_others(rows, columns);
+  const std::vector<Index> weightless = pick(points, rows);
+  const auto costs = costs_of(source, weightless, centers, 1, max_distance, run);
+  Menu menu(*costs, rest);
+  Prices prices;
+  const Allotment near = allot(menu, rest, prices, kQuick, pick(columns, places), run);
+  for (Index at = 0; at < length(near.columns); ++at) columns[places[at]] = near.columns[at];
+  return columns;
+}
+
 void put_nearest_first(Assignment& served, Index replicas) {
   std::vector<std::pair<double, Index>> own(replicas);
   for (Index first = 0; first < length(served.replica_labels); first += replicas) {
@@ -137,7 +161,10 @@ Assignment present(const DistanceSource& source, Indices points, Indices centers
       }
     }
   };
-  scatter(points, flow.columns);
+  const Flow placed{
+      with_weightless_near(source, points, centers, quota, flow, service.max_distance, run),
+      flow.parts};
+  scatter(points, placed.columns);
   if (points.size() < n) {
     const std::vector<Index> all = iota(n);
     std::vector<Index> others;
@@ -157,7 +184,7 @@ Assignment present(const DistanceSource& source, Indices points, Indices centers
     for (Index i = 0; i < length(unserved); ++i)
       served.distances[unserved[i]] = nearest.distances[i];
   }
-  add_loads(served, points, quota, flow, service.demands());
+  add_loads(served, points, quota, placed, service.demands());
   return served;
 }
 

@@ -7,7 +7,8 @@
 
 namespace bwca::flow {
 
-/// Costs with the quota's free columns for outliers, and with some choices struck out.
+/// Costs with the quota's free columns for outliers, and with some choices struck out. A point of
+/// weight 0 pays nothing wherever it may go.
 class Menu final : public Costs {
  public:
   enum class Role : char { free, served, left_out };
@@ -26,7 +27,8 @@ class Menu final : public Costs {
   void rows(Indices points, double* out, Index stride, double* errors) const override {
     costs_->rows(points, out, stride, errors);
     for (const Index point : points) {
-      const bool is_plain = barred.empty() && radius_ == kInfinity && !is_left_out(point);
+      const bool is_plain = barred.empty() && radius_ == kInfinity && !is_left_out(point) &&
+                            quota_->weights[point] > 0;
       for (Index column = is_plain ? quota_->k : 0; column < n_columns; ++column)
         out[column] = restricted(point, column, out[column]);
       out += stride;
@@ -48,8 +50,8 @@ class Menu final : public Costs {
   [[nodiscard]] double restricted(Index point, Index column, double cost) const {
     if (!barred.empty() && barred[point * n_columns + column] != 0) return kInfinity;
     if (column >= quota_->k) return roles[point] == Role::served ? kInfinity : 0;
-    const bool is_too_far = cost > radius_ && quota_->weights[point] > 0;
-    return is_too_far || is_left_out(point) ? kInfinity : cost;
+    if (quota_->weights[point] == 0) return cost < kInfinity ? 0 : cost;
+    return cost > radius_ || is_left_out(point) ? kInfinity : cost;
   }
 
   const Costs* costs_;

@@ -138,7 +138,7 @@ void Quota::set_rates() {
   worth = heaviest / largest;
   rates.resize(n());
   for (Index i = 0; i < n(); ++i) {
-    // A trace of weight keeps a weightless point near, where that costs the others nothing.
+    // The flow needs positive rates. A `Menu` gives weightless points no cost to apply them to.
     const double share = weights[i] > 0 ? weights[i] / heaviest : 1e-30 * (lightest / heaviest);
     rates[i] = std::max(share, 1e-200) * (largest / bulk(i));
   }
@@ -297,6 +297,27 @@ Quota Quota::part(Indices rows) const {
   for (Index j = 0; j < length(lowest); ++j) {
     some.lowest.push_back(static_cast<Mass>(lowest[j] * share * (1 - 1e-12)));
     some.highest.push_back(static_cast<Mass>(highest[j] * share * (1 + 1e-12)) + 1);
+  }
+  return some;
+}
+
+Quota Quota::beside_the_others(Indices rows, Indices columns) const {
+  Quota some;
+  some.k = k;
+  some.replicas = replicas;
+  some.outliers = 0;
+  some.divisible = false;
+  some.masses = pick(masses, rows);
+  some.weights.assign(rows.size(), 1);
+  some.set_rates();
+  std::vector<Mass> others = loads(columns);
+  for (const Index row : rows) {
+    for (const Index column : columns.slice(row * replicas, replicas))
+      others[column] -= masses[row];
+  }
+  for (Index j = 0; j < k; ++j) {
+    some.lowest.push_back(std::max<Mass>(0, lowest[j] - others[j]));
+    some.highest.push_back(highest[j] - others[j]);
   }
   return some;
 }

@@ -43,6 +43,10 @@ struct Quota : Supply {
   /// A divisible quota for some of the points, with limits in proportion.
   [[nodiscard]] Quota part(Indices rows) const;
 
+  /// A quota for some served points, with a weight of 1 each, while all others keep their
+  /// `columns`.
+  [[nodiscard]] Quota beside_the_others(Indices rows, Indices columns) const;
+
   /// Whether whole points in these columns meet every limit.
   [[nodiscard]] bool allows(Indices columns) const;
 

@@ -48,9 +48,9 @@ Extent extent_of(MatrixView<T> matrix, Run& run) {
 }
 
 /// How many of a matrix's sampled values, which are positive and rising, are real distances. The
-/// rest stand for "no route": they begin at a whole or huge number that makes up much of the
-/// matrix, or above a wide gap, unless all below that could be what is left when large numbers
-/// cancel.
+/// rest stand for "no route". They begin at a value that fills a quarter of the matrix or lies
+/// above a wide gap. The exception is a matrix of near-duplicates, whose small values are only what
+/// is left when large numbers cancel: those are fractions with very few bits.
 template <class T>
 Index count_distances(const std::vector<double>& sample) {
   constexpr double kEpsilon = std::numeric_limits<T>::epsilon();
@@ -58,9 +58,10 @@ Index count_distances(const std::vector<double>& sample) {
   for (auto at = sample.begin(); at != sample.end(); ++at) {
     const Index n_alike = std::upper_bound(at, sample.end(), *at * 1.001) - at;
     // Similarities give many distances of exactly 1 or 2.
-    const bool is_round = *at > 1e6 || (*at > 2 && is_whole(*at));
-    if (is_round && 4 * n_alike >= length(sample)) return at - sample.begin();
-    if (at == sample.begin() || *at * std::sqrt(kEpsilon) < 2 * at[-1]) continue;
+    const bool is_frequent = *at > 2 && 4 * n_alike >= length(sample);
+    if (is_frequent && (*at > 1e6 || is_whole(*at))) return at - sample.begin();
+    const bool follows_gap = at != sample.begin() && *at * std::sqrt(kEpsilon) >= 2 * at[-1];
+    if (!is_frequent && !follows_gap) continue;
     const double last_place = std::ldexp(kEpsilon, std::ilogb(*at) - 4);
     const auto is_residue = [&](double low) {
       return !is_whole(low) && is_whole(low / last_place);

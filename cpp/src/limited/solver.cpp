@@ -22,16 +22,6 @@ double share_for(const Instance& instance) {
   return std::min(1.0, instance.n() * (8.0 + length(instance.candidates)) * instance.quota.k / 1e6);
 }
 
-/// Without the trace of weight that the flow gives to weightless points.
-double weighted_cost(const flow::Menu& menu, const flow::Quota& quota, const flow::Flow& flow,
-                     Run& run) {
-  flow::Supply supply = quota;
-  for (Index i = 0; i < quota.n(); ++i) {
-    if (quota.weights[i] == 0) supply.rates[i] = 0;
-  }
-  return cost_of(menu, supply, flow, run);
-}
-
 }  // namespace
 
 Solver::Solver(const DistanceSource& source, const SitingOptions& options, double exponent,
@@ -84,12 +74,8 @@ double Solver::adopt(Indices centers, Indices known, const flow::Effort& effort)
     const bool has_no_choice = instance.n_new() == 0 && !at_most_;
     const bool fails_anywhere =
         !found.allotment.exists() && problem.source->all_finite() && rule.max_distance == kInfinity;
-    if (has_no_choice || fails_anywhere) {
-      const bool is_sum = !is_radius() && found.allotment.exists();
-      const double least =
-          is_sum ? weighted_cost(menu, quota, found.allotment, *run_) * (1 - 1e-8) : found.cost;
-      bound = std::max(bound, least);
-    }
+    if (has_no_choice || fails_anywhere)
+      bound = std::max(bound, found.cost * (is_radius() ? 1 : 1 - 1e-8));
   }
   BWCA_ASSERT(!found.allotment.exists() || quota.divisible ||
               quota.allows(found.allotment.columns));

@@ -10,11 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist, pdist
 
+from bwca import _memory
+
 _BRIEF_WORK = 1e7  # pairs times coordinates
 _SECONDS_PER_BLOCK = 0.1
 _BRIEF_ORDERING = 500  # points
 _ORDER_LEAVES = (
-    "import pickle, sys; from scipy.cluster.hierarchy import optimal_leaf_ordering as order; "
+    "import sys; sys.path[:] = sys.argv[1:]; "  # the caller's, without the working folder
+    "import pickle; from scipy.cluster.hierarchy import optimal_leaf_ordering as order; "
     "pickle.dump(order(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)"
 )
 
@@ -58,10 +61,10 @@ def with_ordered_leaves(Z: NDArray[np.float64], distances: NDArray[Any]) -> NDAr
         from scipy.cluster.hierarchy import optimal_leaf_ordering
 
         return np.asarray(optimal_leaf_ordering(Z, distances), np.float64)
+    _memory.require(4 * 8 * len(distances), "optimal_ordering", "leave the leaves unordered")
     given = pickle.dumps((Z, distances), protocol=5)
-    done = subprocess.run(
-        [sys.executable, "-c", _ORDER_LEAVES], input=given, capture_output=True, check=False
-    )
+    command = [sys.executable, "-c", _ORDER_LEAVES, *sys.path]
+    done = subprocess.run(command, input=given, capture_output=True, check=False)
     if done.returncode != 0:
         raise RuntimeError(f"SciPy could not order the leaves: {done.stderr.decode()}")
     return np.asarray(pickle.loads(done.stdout), np.float64)

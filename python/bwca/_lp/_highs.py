@@ -59,11 +59,12 @@ def _run_interruptibly(highs: Any, seconds: float = math.inf) -> bool:
     interrupts = highs.cbMipInterrupt, highs.cbSimplexInterrupt, highs.cbIpmInterrupt
     for interrupt in interrupts:
         interrupt.subscribe(interrupt_if_asked)
-    threading.Thread(target=run, daemon=True).start()
+    solver = threading.Thread(target=run, daemon=True)
+    solver.start()
     try:
         if not done.wait(min(seconds + _SECONDS_TO_STOP, threading.TIMEOUT_MAX)):
             stop.set()
-            atexit.register(done.wait)
+            atexit.register(solver.join)  # it must not call back into a dying interpreter
             return False
     except BaseException:
         stop.set()
