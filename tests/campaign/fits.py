@@ -59,7 +59,7 @@ def add_limits(rng, case, demands=True):
 
 def add_power(rng, case):
     if case.estimator == "KMedian" and chance(rng, 0.35):
-        case.options["power"] = pick(rng, 2, 2, 2, 3, 1.5)
+        case.options["power"] = pick(rng, 2, 2, 2, 3, 1.5, 7)
 
 
 def without_limits(seed, estimator, method, radius=None):

@@ -163,7 +163,8 @@ def matrix(rng, n, square=False, symmetric=False, largest_exponent=560):
     shape = pick(rng, (n, m), (m, n))
     D = rng.integers(pick(rng, 0, 1), pick(rng, 3, 10, 30, 1000), shape).astype(float)
     if chance(rng, 0.5):
-        no_route = pick(rng, np.inf, np.inf, 9999 * units.divisor, 1e9 * units.divisor)
+        huge = 1e30 if units.exponent == 0 else 1e9
+        no_route = pick(rng, np.inf, np.inf, 9999, 1e9, huge) * units.divisor
         D[rng.random(shape) < pick(rng, 0.1, 0.3, 0.6)] = no_route
     if symmetric:
         D = np.triu(D) + np.triu(D, 1).T
