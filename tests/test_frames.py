@@ -37,13 +37,25 @@ def test_frames_give_the_answers_of_arrays(frame):
 
 
 @each_frame
-def test_columns_in_another_order_are_refused(frame):
-    points, swapped = frame(X), frame(X[:2])[["y", "x"]]
-    for call in (
-        lambda: bwca.evaluate(points, swapped),
-        lambda: bwca.KMedian(2).fit(points, candidates=swapped),
-        lambda: bwca.distributed.fit(bwca.KMeans(3, fixed_centers=swapped), [points]),
-        lambda: bwca.distributed.fit(bwca.KMeans(3), [points]).predict(swapped),
-    ):
-        with pytest.raises(ValueError, match=r"are y, x, but|same order"):
-            call()
+def test_columns_in_another_order_are_matched(frame):
+    def results(order):
+        points, sites = frame(X), frame(X[:4])[order]
+        means = bwca.KMeans(4, init=sites).fit(points)
+        local = bwca.DispatchedRegressor(Ridge(), bwca.Dispatcher(2, random_state=0))
+        model = bwca.KMedian(2, random_state=0).fit(points, candidates=sites)
+        new = points[order]
+        return [
+            bwca.evaluate(points, sites).total,
+            model.cluster_centers_,
+            model.predict(new),
+            model.assign(new),
+            bwca.stability(model, new, candidates=sites).refuted,
+            bwca.persistence(means, new, n_trials=2, random_state=0).points,
+            means.transform(new),
+            means.score(new),
+            bwca.Dispatcher(3, random_state=0).fit(points).route(new),
+            local.fit(points, X[:, 0]).predict(new),
+            bwca.distributed.fit(bwca.KMeans(4, fixed_centers=sites), [points]).predict(new),
+        ]
+
+    np.testing.assert_equal(results(["y", "x"]), results(["x", "y"]))

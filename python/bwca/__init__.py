@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from bwca._dispatch.dispatcher import Dispatcher
     from bwca._dispatch.models import DispatchedClassifier, DispatchedRegressor
     from bwca._dispatch.tune import DispatchSetting, DispatchTuning, tune_dispatch
-    from bwca._errors import LimitError, PointError, UndecidedError, UnreachableError
+    from bwca._errors import InputWarning, LimitError, PointError, UndecidedError, UnreachableError
     from bwca._evaluate import Evaluation, evaluate
     from bwca._hierarchy.estimator import AlphaLinkage
     from bwca._hierarchy.linkage import linkage
@@ -30,6 +30,7 @@ __all__ = [
     "DispatchedRegressor",
     "Dispatcher",
     "Evaluation",
+    "InputWarning",
     "KCenter",
     "KMeans",
     "KMedian",
@@ -66,6 +67,7 @@ _HOMES = {
     "DispatchedRegressor": "_dispatch.models",
     "Dispatcher": "_dispatch.dispatcher",
     "Evaluation": "_evaluate",
+    "InputWarning": "_errors",
     "KCenter": "_kcenter",
     "KMeans": "_kmeans",
     "KMedian": "_kmedian",

@@ -12,8 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bwca import _checks, _core, _memory
 from bwca._assignment import assign, clusters_of
 from bwca._errors import UnreachableError
+from bwca._labels import Labels, labels_of
+from bwca._matching import Names, names_at
 from bwca._run import RandomState, running
-from bwca._sources import POINT_METRICS, Posed, as_table, is_sparse, pose
+from bwca._sources import POINT_METRICS, Posed, is_sparse
 
 
 class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -81,8 +83,9 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             budget *= 1 + max(map(_checks.rounding_of, (sample_weight, self.n_outliers)))
         return _core.ServiceOptions(run, weights, demands, budget, sizes)
 
-    def _remember(self, **arguments: ArrayLike | None) -> None:
+    def _remember(self, labels: Labels, **arguments: ArrayLike | None) -> None:
         """What `stability` and `persistence` need beside X. The caller may reuse its arrays."""
+        self._labels = labels
         self._fit_arguments = {k: v if v is None else np.array(v) for k, v in arguments.items()}
         self._weights_are_elsewhere = False
 
@@ -105,6 +108,12 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """Either "optimal", which is proven, or "feasible"."""
         return "optimal" if self.optimal_ else "feasible"
 
+    @property
+    def point_names_(self) -> Names | None:
+        """The label of each entry of `labels_`, or None if X had no labels."""
+        check_is_fitted(self, "labels_")
+        return names_at(labels_of(self).points)
+
     def predict(self, X: Any) -> NDArray[np.int64]:
         """Each point's nearest center, whatever the size limits.
 
@@ -118,11 +127,14 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             nodes = _checks.indices("nodes", X, self._n_sites)
             if np.any((nodes < 0) | (nodes >= self._n_sites)):
                 raise ValueError(f"nodes must lie from 0 to {self._n_sites - 1}")
-            labels: NDArray[np.int64] = self._node_labels[nodes]
-        else:
-            with running(self.n_jobs, verbose=self.verbose) as run:
-                posed = self._pose_batch(X, run)
-                labels = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run)).labels
+            return self._all_reached(self._node_labels[nodes])
+        data, batch = self._batch(X)
+        with running(self.n_jobs, verbose=self.verbose) as run, batch:
+            posed = self._pose_batch(data, batch, run)
+            found = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run))
+            return self._all_reached(found.labels)
+
+    def _all_reached(self, labels: NDArray[np.int64]) -> NDArray[np.int64]:
         if self.unreachable == "error" and np.any(labels < 0):
             raise UnreachableError("no center reaches these points", np.flatnonzero(labels < 0))
         return labels
@@ -141,8 +153,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         ndarray of shape (n_points,), or (n_points, n_replicas) with several replicas
         """
         check_is_fitted(self, "labels_")
-        with running(self.n_jobs, verbose=self.verbose) as run:
-            posed = self._pose_batch(X, run)
+        data, batch = self._batch(X)
+        sample_weight = batch.per_point("sample_weight", sample_weight)
+        demand = batch.per_point("demand", demand)
+        with running(self.n_jobs, verbose=self.verbose) as run, batch:
+            posed = self._pose_batch(data, batch, run)
             n = posed.source.n_points
             if self._is_limited:
                 bytes_each = 70 + 32 * _checks.count("n_replicas", self.n_replicas)
@@ -173,14 +188,19 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             raise UnreachableError("no center reaches these points", lost)
         return service
 
-    def _pose_batch(self, X: Any, run: _core.RunOptions) -> Posed:
-        """New points, with the fitted centers as their fixed ones."""
-        are_points = self.metric in POINT_METRICS
-        table = X if self.metric == "graph" else as_table(X)
-        if are_points or self.direction == "to_center":
+    def _batch(self, X: Any) -> tuple[Any, Labels]:
+        """New points in the core's terms, and their labels."""
+        labels = labels_of(self)
+        X = labels.in_order(X)
+        data, batch = labels.batch(X)
+        if labels.are_points or self.direction == "to_center":
             validate_data(self, X, reset=False, skip_check_array=True)
-        centers = self.cluster_centers_ if are_points else self.center_indices_
-        posed = pose(table, self.metric, self.direction, run, centers)
+        return data, batch
+
+    def _pose_batch(self, data: Any, batch: Labels, run: _core.RunOptions) -> Posed:
+        """With the fitted centers as their fixed ones."""
+        are_points = batch.are_points
+        posed = batch.pose(data, run, self.cluster_centers_ if are_points else self.center_indices_)
         if not are_points and posed.source.n_sites != self._n_sites:
             raise ValueError(
                 f"X has {posed.source.n_sites} sites, but there were {self._n_sites} in fit"

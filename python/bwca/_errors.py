@@ -1,13 +1,15 @@
 """Errors that tell bad input, a proof that there is no plan, and a search that gave up apart."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 _SHOWN = 10
 
 
 class NamingPoints(Exception):  # noqa: N818 - a base, which is never raised itself
-    """`reason` says what went wrong, and `points` at which rows."""
+    """`reason` says what went wrong, `points` at which rows, and `names` their labels, if any."""
+
+    names: NDArray[np.object_] | None = None
 
     def __init__(self, reason: str, points: ArrayLike = ()) -> None:
         super().__init__(reason, points)
@@ -17,7 +19,10 @@ class NamingPoints(Exception):  # noqa: N818 - a base, which is never raised its
     def __str__(self) -> str:
         if len(self.points) == 0:
             return self.reason
-        rows = ", ".join(map(str, self.points[:_SHOWN]))
+        shown = list(map(str, self.points[:_SHOWN]))
+        if self.names is not None:
+            shown = [f"{row} ({name!r})" for row, name in zip(shown, self.names, strict=False)]
+        rows = ", ".join(shown)
         hidden = len(self.points) - _SHOWN
         more = f" and {hidden} more" if hidden > 0 else ""
         return f"{self.reason}: row{'s' * (len(self.points) != 1)} {rows}{more}"
@@ -41,6 +46,10 @@ class UndecidedError(NamingPoints, RuntimeError):
 
 class PackingUndecidedError(UndecidedError):
     """The same where the difficulty is to pack unequal demands within the size limits."""
+
+
+class InputWarning(UserWarning):
+    """The input can be solved as it stands, but looks like a mistake."""
 
 
 class InternalError(AssertionError):

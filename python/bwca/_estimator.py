@@ -4,14 +4,17 @@ import warnings
 from abc import abstractmethod
 from typing import Any, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import validate_data
 
 from bwca import _checks, _core
 from bwca._clusterer import Clusterer
+from bwca._labels import Labels, labelled
+from bwca._matching import Names
 from bwca._run import Stopwatch, running
-from bwca._sources import POINT_METRICS, Posed, pose
+from bwca._sources import POINT_METRICS, Posed
 
 _Self = TypeVar("_Self", bound="CenterEstimator")
 
@@ -52,7 +55,7 @@ class CenterEstimator(Clusterer):
         sample_weight : array of shape (n_points,), optional
             Multiplies each point's cost. A radius counts every point of positive weight alike.
         candidates : array, optional
-            Where new centers may stand: coordinates, matrix columns or graph nodes.
+            Where new centers may stand: positions, names, a mask, or rows of coordinates.
         demand : array of shape (n_points,), optional
             What each point adds to its cluster's load; by default its weight.
         """
@@ -62,8 +65,13 @@ class CenterEstimator(Clusterer):
         self.__dict__.pop("lp_bound_", None)
         skip = _checks.choice("unreachable", self.unreachable, ("error", "skip")) == "skip"
         watch = Stopwatch()
-        with running(self.n_jobs, self.random_state, self.time_limit, self.verbose) as run:
-            posed = pose(X, self.metric, self.direction, run, self.fixed_centers, candidates)
+        data, labels = labelled(X, self.metric, self.direction)
+        fixed = labels.chosen_sites("fixed_centers", self.fixed_centers, data.shape)
+        free = labels.chosen_sites("candidates", candidates, data.shape)
+        sample_weight = labels.per_point("sample_weight", sample_weight)
+        demand = labels.per_point("demand", demand)
+        with running(self.n_jobs, self.random_state, self.time_limit, self.verbose) as run, labels:
+            posed = labels.pose(data, run, fixed, free)
             self._require_memory(posed.source.n_points, self._bytes_per_point, under_limits=120)
             service = self._service(run, posed.source.n_points, sample_weight, demand)
             siting = _core.SitingOptions(service, k, posed.candidates, posed.fixed, skip)
@@ -73,8 +81,12 @@ class CenterEstimator(Clusterer):
                 nearest = _core.assign(posed.source, result.centers, _core.ServiceOptions(run))
                 self._node_labels = nearest.labels
         validate_data(self, X, skip_check_array=True)
-        self._present(posed, result)
-        self._remember(sample_weight=sample_weight, candidates=candidates, demand=demand)
+        self._present(posed, labels, result)
+        self._name_centers(
+            None if fixed is None else labels.site_names(self.fixed_centers, fixed),
+            labels.site_names(candidates, free, self.new_center_indices_),
+        )
+        self._remember(labels, sample_weight=sample_weight, candidates=free, demand=demand)
         return self
 
     def _solve_within_limits(
@@ -98,15 +110,15 @@ class CenterEstimator(Clusterer):
         )
         return result
 
-    def _present(self, posed: Posed, result: _core.Clustering) -> None:
+    def _present(self, posed: Posed, labels: Labels, result: _core.Clustering) -> None:
         centers = result.centers
         self._n_sites = posed.source.n_sites
-        self.center_indices_ = posed.callers_indices(centers)
+        self.center_indices_ = labels.callers_sites(posed.callers_indices(centers))
         self.new_center_indices_ = self.center_indices_[len(posed.fixed) :]
         self._present_solution(result)
         self.__dict__.pop("cluster_centers_", None)
         if (coordinates := posed.coordinates(centers)) is not None:
-            self.cluster_centers_ = coordinates
+            self.cluster_centers_ = labels.callers_coordinates(coordinates)
         if result.n_coincident > 0 and result.cost == 0:
             warnings.warn(
                 f"there are fewer distinct locations than the {len(centers)} centers, "
@@ -114,6 +126,14 @@ class CenterEstimator(Clusterer):
                 ConvergenceWarning,
                 stacklevel=3,
             )
+
+    def _name_centers(self, fixed: Names | None, new: Names | None) -> None:
+        self.new_center_names_ = new
+        self.center_names_: Names | None = None
+        if fixed is not None or new is not None:
+            names = self.center_names_ = np.full(len(self.center_indices_), None, object)
+            n_fixed = len(names) - len(self.new_center_indices_)
+            names[:n_fixed], names[n_fixed:] = fixed, new
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

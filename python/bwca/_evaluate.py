@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from bwca import _checks, _core, _memory
 from bwca._errors import PointError, UnreachableError
+from bwca._labels import labelled
+from bwca._matching import Axis, Names, names_at
 from bwca._run import quiet_run
-from bwca._sources import pose
+from bwca._sources import Posed
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,22 @@ class Evaluation:
     distances: NDArray[np.float64] = field(repr=False)
     unserved: NDArray[np.int64]
     """The points of positive weight that no center reaches."""
+    center_names: Names | None = field(default=None, repr=False)
+    """The label of each entry of `loads`. Like the other names, None unless a frame gave labels."""
+    _points: Axis = field(default=None, repr=False)
+
+    @property
+    def point_names(self) -> Names | None:
+        return names_at(self._points)
+
+    @property
+    def worst_point_name(self) -> Any:
+        names = names_at(self._points, np.array([self.worst_point]))
+        return None if names is None else names[0]
+
+    @property
+    def unserved_names(self) -> Names | None:
+        return names_at(self._points, self.unserved)
 
 
 def _median_and_p90(
@@ -55,15 +73,31 @@ def evaluate(
 ) -> Evaluation:
     """Serve each point of X from the nearest of `centers`, and summarise the distances.
 
-    `centers` are coordinates, matrix columns or graph nodes, as X is. A point of positive weight
-    that none of them reaches raises, or with `unreachable="skip"` gets label -1. The other
-    arguments are those of the estimators.
+    `centers` are positions, names, a mask, or rows of coordinates. A point of positive weight that
+    none of them reaches raises, or with `unreachable="skip"` gets label -1. The other arguments
+    are those of the estimators.
     """
     skip = _checks.choice("unreachable", unreachable, ("error", "skip")) == "skip"
     if within is not None:
         within = _checks.number("within", within)
     run = quiet_run(n_jobs)
-    posed = pose(X, metric, direction, run, centers)
+    data, labels = labelled(X, metric, direction)
+    sites = labels.chosen_sites("centers", centers, data.shape)
+    sample_weight = labels.per_point("sample_weight", sample_weight)
+    with labels:
+        found = _summary(labels.pose(data, run, sites), sample_weight, within, skip, run)
+    return Evaluation(
+        **found, center_names=labels.site_names(centers, sites), _points=labels.points
+    )
+
+
+def _summary(
+    posed: Posed,
+    sample_weight: ArrayLike | None,
+    within: float | None,
+    skip: bool,
+    run: _core.RunOptions,
+) -> dict[str, Any]:
     bytes_each = 44 if sample_weight is None and within is None else 80
     _memory.require_for_points("evaluating", posed.source.n_points, bytes_each)
     weights = _checks.weights(sample_weight, posed.source.n_points)
@@ -89,16 +123,16 @@ def evaluate(
     if within is not None:  # The core allows for rounding, as it does for `MaxCover`.
         near = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run), 1, within)
         share_within = float(np.average(near.labels >= 0, 0, weights))
-    return Evaluation(
-        mean=total / float(shares.sum()),
-        median=float(median),
-        p90=float(p90),
-        max=float(distances[worst]),
-        total=total,
-        worst_point=worst,
-        share_within=share_within,
-        loads=found.loads,
-        labels=labels,
-        distances=distances,
-        unserved=unserved,
-    )
+    return {
+        "mean": total / float(shares.sum()),
+        "median": float(median),
+        "p90": float(p90),
+        "max": float(distances[worst]),
+        "total": total,
+        "worst_point": worst,
+        "share_within": share_within,
+        "loads": found.loads,
+        "labels": labels,
+        "distances": distances,
+        "unserved": unserved,
+    }

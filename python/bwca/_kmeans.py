@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bwca import _checks, _core
 from bwca._assignment import with_packing
 from bwca._clusterer import Clusterer
+from bwca._labels import labelled
 from bwca._run import RandomState, Stopwatch, running
-from bwca._sources import pose
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # type: ignore[misc]
@@ -44,7 +44,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # t
         The weighted sum of squared distances, over the served points and all their replicas.
     n_iter_ : int
 
-    The other attributes are those of `KMedian`, without the indices of centers.
+    The other attributes are those of `KMedian`, without the indices and names of centers.
 
     Examples
     --------
@@ -120,9 +120,13 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # t
             bool(self.bound),
         )
         watch = Stopwatch()
-        with running(self.n_jobs, self.random_state, self.time_limit, self.verbose) as run:
-            given = None if is_named else self.init
-            posed = pose(X, self.metric, self.direction, run, self.fixed_centers, given, "init")
+        data, labels = labelled(X, self.metric)
+        kept = labels.chosen_sites("fixed_centers", self.fixed_centers, data.shape)
+        given = None if is_named else labels.chosen_sites("init", self.init, data.shape)
+        sample_weight = labels.per_point("sample_weight", sample_weight)
+        demand = labels.per_point("demand", demand)
+        with running(self.n_jobs, self.random_state, self.time_limit, self.verbose) as run, labels:
+            posed = labels.pose(data, run, kept, given)
             source, fixed = posed.source, posed.fixed
             start = fixed[:0] if posed.candidates is None else posed.candidates
             self._require_memory(source.n_points, 220 if self.bound else 85, under_limits=25)
@@ -136,7 +140,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # t
             )
         validate_data(self, X, skip_check_array=True)
         self._present_solution(result)
-        self._remember(sample_weight=sample_weight, demand=demand)
+        self._remember(labels, sample_weight=sample_weight, demand=demand)
         self.cluster_centers_ = result.centers.reshape(k, -1)
         self.inertia_ = result.cost
         self.n_iter_ = result.n_rounds
@@ -152,16 +156,19 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # t
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Each point's distance from each center."""
         check_is_fitted(self, "labels_")
-        with running(self.n_jobs) as run:
-            posed = self._pose_batch(X, run)
+        data, batch = self._batch(X)
+        with running(self.n_jobs) as run, batch:
+            posed = self._pose_batch(data, batch, run)
             rows = np.arange(posed.source.n_points)
             return _core.distance_table(posed.source, rows, posed.fixed, run).T
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the weighted sum of squared distances to the nearest centers."""
         check_is_fitted(self, "labels_")
-        with running(self.n_jobs) as run:
-            posed = self._pose_batch(X, run)
+        data, batch = self._batch(X)
+        with running(self.n_jobs) as run, batch:
+            posed = self._pose_batch(data, batch, run)
+            sample_weight = batch.per_point("sample_weight", sample_weight)
             weights = _checks.amounts("sample_weight", sample_weight, posed.source.n_points)
             found = _core.assign(posed.source, posed.fixed, _core.ServiceOptions(run, weights))
         return -float(np.sum(found.distances**2 * (1 if weights is None else weights)))

@@ -59,7 +59,7 @@ class KMedian(CenterEstimator):
     unreachable : {"error", "skip"}, default="error"
         What to do about points that no candidate can serve.
     fixed_centers : array, optional
-        Centers that exist already: coordinates, matrix columns or graph nodes.
+        Centers that exist already: positions, names, a mask, or rows of coordinates.
     time_limit : float, optional
         Seconds. The search goes on until then, unless it proves its plan optimal sooner.
     random_state : int, RandomState or Generator, optional
@@ -72,6 +72,8 @@ class KMedian(CenterEstimator):
     ----------
     center_indices_, new_center_indices_ : ndarray
         The centers as rows, columns or nodes of the input, with and without the fixed ones.
+    center_names_, new_center_names_, point_names_ : ndarray of objects, or None
+        The labels of those centers and of the points, where a frame gave any.
     cluster_centers_ : ndarray
         Their coordinates, for point input.
     labels_, distances_ : ndarray of shape (n_points,)

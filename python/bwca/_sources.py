@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from bwca import _checks, _core, _memory
 
@@ -35,10 +35,11 @@ class Posed:
 
     def callers_indices(self, centers: NDArray[np.int64]) -> NDArray[np.int64]:
         """Rows, columns or nodes as the caller counts them; -1 for fixed coordinates."""
-        if self.points is None:
+        if self.points is None or self.extra_sites is None or len(self.extra_sites) == 0:
             return centers
-        first_candidate = 0 if self.candidates is None else len(self.points) + len(self.fixed)
-        return np.where(np.arange(len(centers)) < len(self.fixed), -1, centers - first_candidate)
+        n = len(self.points)
+        first_candidate = n + np.count_nonzero(self.fixed >= n)
+        return np.where(centers < n, centers, np.maximum(centers - first_candidate, -1))
 
     def coordinates(self, centers: NDArray[np.int64]) -> NDArray[np.floating] | None:
         if self.points is None or self.extra_sites is None:
@@ -82,14 +83,6 @@ def _as_array(X: Any, name: str) -> NDArray[Any]:
 def column_names(X: Any) -> tuple[str, ...]:
     """Those of a data frame, as far as they are text."""
     return tuple(name for name in getattr(X, "columns", ()) if isinstance(name, str))
-
-
-def check_column_order(name: str, rows: Any, usual: tuple[str, ...]) -> None:
-    """Coordinates are taken by position, so a frame must not have X's columns in another order."""
-    if (own := column_names(rows)) != usual and set(own) == set(usual):
-        raise ValueError(
-            f"the columns of {name} are {', '.join(own)}, but the points have {', '.join(usual)}"
-        )
 
 
 def as_table(X: Any, name: str = "X") -> NDArray[np.floating]:
@@ -148,39 +141,28 @@ def as_points(X: Any) -> NDArray[np.floating]:
 def _pose_points(
     X: Any,
     metric: str,
-    fixed: ArrayLike | None,
-    candidates: ArrayLike | None,
+    fixed: NDArray[Any] | None,
+    candidates: NDArray[Any] | None,
     run: _core.RunOptions,
-    candidates_name: str,
 ) -> Posed:
     points = as_points(X)
     n, width = points.shape
+    extra = np.empty((0, width))
 
-    def rows(name: str, given: ArrayLike | None) -> NDArray[np.floating]:
-        if given is None or 0 in (shape := np.shape(given)):
-            return np.empty((0, width))
-        if shape[1:] != (width,):
-            raise ValueError(
-                f"with metric={metric!r}, {name} are rows of {width} coordinates, "
-                f"but they have shape {shape}"
-            )
-        check_column_order(name, given, column_names(X))
-        return as_table(given, name)
+    def sites(given: NDArray[Any]) -> NDArray[np.int64]:
+        nonlocal extra
+        if given.ndim == 1:
+            return given
+        extra = np.concatenate([extra, given], dtype=np.float64)
+        return np.arange(n + len(extra) - len(given), n + len(extra))
 
-    fixed_rows = rows("centers", fixed)
-    extra = np.concatenate([fixed_rows, rows(candidates_name, candidates)], dtype=np.float64)
-    sites = np.arange(n, n + len(extra))
-    return Posed(
-        _core.point_source(points, metric, extra, run),
-        sites[: len(fixed_rows)],
-        None if candidates is None else sites[len(fixed_rows) :],
-        points,
-        extra,
-    )
+    fixed_sites = np.arange(0) if fixed is None else sites(fixed)
+    free_sites = None if candidates is None else sites(candidates)
+    source = _core.point_source(points, metric, extra, run)
+    return Posed(source, fixed_sites, free_sites, points, extra)
 
 
-def as_links(X: Any) -> Any:
-    """A graph's matrix in the coordinate format."""
+def check_graph(X: Any) -> None:
     if not is_sparse(X):
         raise TypeError(
             'metric="graph" takes a SciPy sparse matrix of link lengths; '
@@ -192,6 +174,11 @@ def as_links(X: Any) -> Any:
         raise ValueError("Complex data not supported in X")
     if X.dtype.itemsize > 8:  # A length beyond float64 would become a closed road.
         raise ValueError(f"X holds {X.dtype}; convert it to float64 first")
+
+
+def as_links(X: Any) -> Any:
+    """A graph's matrix in the coordinate format."""
+    check_graph(X)
     links = X.tocoo()  # which, unlike tocsr, does not add up parallel links
     if X.format == "bsr":
         links = links.copy()
@@ -219,23 +206,21 @@ def pose(
     metric: str,
     direction: str,
     run: _core.RunOptions,
-    fixed: ArrayLike | None = None,
-    candidates: ArrayLike | None = None,
-    candidates_name: str = "candidates",
+    fixed: NDArray[Any] | None = None,
+    candidates: NDArray[Any] | None = None,
 ) -> Posed:
-    """Check the input and wrap it, without a copy where it is already float32 or float64."""
+    """Check the input and wrap it, without a copy where it is already float32 or float64.
+
+    Sites are positions, or for points also rows of coordinates. Labels are not looked at.
+    """
     from_center = _checks.choice("direction", direction, DIRECTIONS) == "from_center"
     if _checks.choice("metric", metric, METRICS) in POINT_METRICS:
-        return _pose_points(X, metric, fixed, candidates, run, candidates_name)
+        return _pose_points(X, metric, fixed, candidates, run)
     if metric == "graph":
         source = _graph_source(X, from_center, run)
     else:
         source = _core.matrix_source(as_table(X), from_center, run)
-    return Posed(
-        source,
-        _checks.indices("centers", [] if fixed is None else fixed, source.n_sites),
-        None if candidates is None else _checks.indices("candidates", candidates, source.n_sites),
-    )
+    return Posed(source, np.arange(0) if fixed is None else fixed, candidates)
 
 
 def all_distances(source: _core.Source, run: _core.RunOptions) -> NDArray[np.float64]:

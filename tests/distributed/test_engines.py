@@ -11,9 +11,12 @@ import time
 
 import cloudpickle
 import dask.array as da
+import dask.dataframe as dd
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.base import clone
 from threadpoolctl import threadpool_info
 
 import bwca
@@ -53,6 +56,21 @@ def test_dask_agrees_and_keeps_the_labels_on_the_workers(client, expected):
     for model, other in zip(fit_all(PARTS, WEIGHTS, client), expected, strict=True):
         assert isinstance(model.labels_, da.Array)
         assert_same(model, other)
+
+
+def test_a_dask_frame_gives_its_own_column_as_weights(client):
+    table = pd.DataFrame(
+        {"lon": [2.35, 13.4, 9, 8], "lat": [48.9, 52.5, 50, 51], "n": [9, 1, 1, 2]}
+    )
+    model = bwca.KMedian(1, metric="haversine")
+    expected = clone(model).fit(table[["lat", "lon"]], sample_weight=table.n).cost_
+    frame = dd.from_pandas(table, npartitions=2)
+    for parts, weights in ((frame, "n"), (frame[["lon", "lat"]], frame.n)):
+        found = bwca.distributed.fit(model, parts, client, sample_weight=weights)
+        assert found.cost_ == pytest.approx(expected)
+        assert found.cluster_centers_.tolist() == [[2.35, 48.9]]
+    with pytest.raises(ValueError, match="2 partitions, but sample_weight has 1"):
+        bwca.distributed.fit(model, frame, client, sample_weight=frame.n.repartition(npartitions=1))
 
 
 def test_dask_takes_an_array_futures_and_files(client, expected, tmp_path):

@@ -18,6 +18,8 @@ from bwca._dispatch.baselines import HashRule, RandomRule, TreeRule
 from bwca._dispatch.neighbor import NeighborRule
 from bwca._dispatch.price import PriceRule
 from bwca._dispatch.rule import Indices, Limits, Points, Rule, Setting, Training
+from bwca._labels import Labels, labelled
+from bwca._matching import rows_of, with_columns
 from bwca._run import RandomState, running, seed_from
 from bwca._sources import as_points
 
@@ -36,6 +38,11 @@ _USUAL_BALANCE = 0.1
 def _turn(points: Points, first_row: int) -> int:
     """A number that differs from batch to batch, and is the same for the same batch."""
     return _checks.count("first_row", first_row, 0) + zlib.crc32(points[:64].tobytes())
+
+
+def with_fitted_columns(model: Any, X: Any) -> Any:
+    names = getattr(model, "feature_names_in_", None)
+    return with_columns("X", X, names, "those in fit")
 
 
 class Dispatcher(BaseEstimator):  # type: ignore[misc]
@@ -119,14 +126,17 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
         kind = self._kind()
         size = kind.usual_sample_size(k) if self.sample_size is None else self.sample_size
         size = _checks.count("sample_size", size, least=k)
-        limits, points, seed = self._limits(k, replicas), as_points(X), seed_from(self.random_state)
+        limits, seed = self._limits(k, replicas), seed_from(self.random_state)
+        data, labels = labelled(X, metric)
+        points = as_points(data)
         if len(points) < k:
             raise ValueError(
                 f"n_shards={k} is more than there are points (n_samples={len(points)})"
             )
         with running(self.n_jobs, seed, verbose=self.verbose) as run:
             setting = Setting(k, replicas, metric, run)
-            setting.pose(points)  # so that an error names a row of X, and not one of a sample
+            with labels:  # so that an error names a row of X, and not one of a sample
+                setting.pose(points)
             rule = kind.learn(Training(points, setting, limits, size, np.random.default_rng(seed)))
             placed = rule.place(points, setting, _turn(points, 0))
         validate_data(self, X, skip_check_array=True)
@@ -204,9 +214,10 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
         if width > k - len(failed):
             name = "n_replicas" if n_probes is None else "n_probes"
             raise ValueError(f"{name}={width}, but only {k - len(failed)} shards are up")
-        points = as_points(X)
+        X = with_fitted_columns(self, X)
+        points, labels = as_points(X), Labels(self.metric, points=rows_of(X))
         validate_data(self, X, reset=False, skip_check_array=True)
-        with running(self.n_jobs, verbose=self.verbose) as run:
+        with running(self.n_jobs, verbose=self.verbose) as run, labels:
             setting = Setting(k, replicas, self._fitted_with["metric"], run)
             placed = self._rule.place(points, setting, _turn(points, first_row))
             if width > replicas:

@@ -14,8 +14,9 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bwca import _checks
-from bwca._dispatch.dispatcher import Dispatcher
+from bwca._dispatch.dispatcher import Dispatcher, with_fitted_columns
 from bwca._dispatch.rule import Indices, rows_by_shard
+from bwca._matching import rows_of, with_rows
 
 _Self = TypeVar("_Self", bound="_Dispatched")
 
@@ -33,6 +34,10 @@ def _table(X: Any, points: NDArray[Any]) -> Any:
     return X if hasattr(X, "columns") else points
 
 
+def _in_order_of(X: Any, y: Any, weights: Any) -> tuple[Any, Any]:
+    return with_rows("y", y, rows_of(X)), with_rows("sample_weight", weights, rows_of(X))
+
+
 class _Dispatched(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self, estimator: Any, dispatcher: Dispatcher | None = None, *, n_jobs: int | None = None
@@ -43,6 +48,7 @@ class _Dispatched(BaseEstimator):  # type: ignore[misc]
 
     def fit(self: _Self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> _Self:
         """Fit the dispatcher, then a copy of the estimator on each shard's rows."""
+        y, sample_weight = _in_order_of(X, y, sample_weight)
         points, targets = validate_data(self, X, y, multi_output=not is_classifier(self))
         if is_classifier(self):
             check_classification_targets(targets)
@@ -66,6 +72,7 @@ class _Dispatched(BaseEstimator):  # type: ignore[misc]
     def _route(self, X: Any, down: ArrayLike, count: int = 1) -> tuple[Any, Indices]:
         """X as the models take it, and each point's best shards that are up and have a model."""
         check_is_fitted(self, "estimators_")
+        X = with_fitted_columns(self, X)
         points, k = validate_data(self, X, reset=False), len(self.estimators_)
         empty = [shard for shard, model in enumerate(self.estimators_) if model is None]
         down = np.r_[_checks.indices("down", np.atleast_1d(down), k), np.array(empty, np.int64)]
@@ -121,9 +128,17 @@ class DispatchedClassifier(ClassifierMixin, _Dispatched):  # type: ignore[misc]
             found[np.ix_(rows, seen)] = model.predict_proba(some)
         return found
 
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy."""
+        return float(super().score(X, *_in_order_of(X, y, sample_weight)))
+
 
 class DispatchedRegressor(RegressorMixin, _Dispatched):  # type: ignore[misc]
     """A regressor on each shard. It is otherwise as `DispatchedClassifier`."""
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The coefficient of determination."""
+        return float(super().score(X, *_in_order_of(X, y, sample_weight)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

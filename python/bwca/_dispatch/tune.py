@@ -12,6 +12,7 @@ from sklearn.model_selection import train_test_split
 
 from bwca._dispatch.dispatcher import Dispatcher
 from bwca._dispatch.models import DispatchedClassifier, DispatchedRegressor
+from bwca._matching import rows_of, with_rows
 from bwca._run import RandomState, seed_from
 from bwca._sources import as_table
 
@@ -132,6 +133,7 @@ def tune_dispatch(
         raise ValueError("there must be a balance to try, and more shards than replicas")
     if not base._kind().takes_limits and any(balance is not None for balance in balances):
         raise ValueError(f"the rule {base.rule} keeps no balance; pass balances=[None]")
+    y = np.asarray(with_rows("y", y, rows_of(X)))
     X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=held_out, random_state=seed)
     kind = DispatchedClassifier if is_classifier(estimator) else DispatchedRegressor
     dispatchers = [clone(base).set_params(n_replicas=r, balance=b) for r, b in grid]

@@ -10,8 +10,9 @@ from bwca import _checks
 from bwca._hierarchy.inputs import LABEL_OBJECTIVES, OBJECTIVES, Metric, children_of, source_of
 from bwca._hierarchy.linkage import build_tree
 from bwca._hierarchy.prune import prune_tree
+from bwca._labels import labelled_places
+from bwca._matching import names_at
 from bwca._run import running
-from bwca._sources import as_table
 
 _DEFAULT_ALPHAS = {"minmax_mix": 0.5, "minmax_power": 1.0, "power_mean": 1.0}
 
@@ -42,6 +43,8 @@ class AlphaLinkage(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         The objective's value, and its least value for 1, 2, ..., `n_clusters` clusters.
     center_indices_ : ndarray of shape (n_clusters,)
         Each cluster's best member, or None under "hamming" and "majority".
+    center_names_, point_names_ : ndarray of objects, or None
+        The labels of those members and of the points, where X is a labelled frame.
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
         Where there are centers and X holds points: those members, or under "means" the centroids.
     """
@@ -72,8 +75,9 @@ class AlphaLinkage(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         k = _checks.count("n_clusters", self.n_clusters)
         objective = _checks.choice("objective", self.objective, OBJECTIVES)
         alpha = _DEFAULT_ALPHAS.get(str(self.method)) if self.alpha is None else self.alpha
-        data = X if self.metric == "graph" else as_table(X)
-        with running(self.n_jobs, verbose=self.verbose) as run:
+        data, labels = labelled_places(X, self.metric)
+        y = labels.per_point("y", y) if objective in LABEL_OBJECTIVES else None
+        with running(self.n_jobs, verbose=self.verbose) as run, labels:
             source = source_of(data, self.metric, run)
             Z = build_tree(source, self.method, alpha, run)
             pruning = prune_tree(Z, k, source, y, objective, self.power, run)
@@ -85,11 +89,13 @@ class AlphaLinkage(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.cost_ = pruning.cost
         self.costs_ = pruning.costs
         self.center_indices_ = pruning.center_indices
+        self.center_names_ = pruning._named(labels).center_names
+        self.point_names_ = names_at(labels.points)
         self.__dict__.pop("cluster_centers_", None)
         if pruning.centroids is not None:
             self.cluster_centers_: NDArray[Any] = pruning.centroids
         elif pruning.center_indices is not None and self._takes_points():
-            self.cluster_centers_ = data[pruning.center_indices]
+            self.cluster_centers_ = labels.callers_coordinates(data[pruning.center_indices])
         return self
 
     def fit_predict(self, X: Any, y: ArrayLike | None = None) -> NDArray[Any]:

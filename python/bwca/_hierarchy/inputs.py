@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bwca import _checks, _core, _memory
+from bwca._labels import Labels, labelled_places
 from bwca._sources import (
     METRICS,
     POINT_METRICS,
@@ -39,6 +40,15 @@ def real(name: str, value: object) -> float:
     return float(value)
 
 
+def labelled_input(X: Any, metric: Metric) -> tuple[Any, Labels]:
+    """X as `source_of` takes it, and its labels. A condensed vector has none."""
+    if metric != "graph" and not is_sparse(X):
+        X = X if hasattr(X, "columns") else np.asanyarray(X)
+        if len(X.shape) == 1:
+            return X, Labels(metric)
+    return labelled_places(X, metric)
+
+
 def source_of(
     X: Any, metric: Metric, run: _core.RunOptions, *, for_one_tree: bool = False
 ) -> _core.Source:
@@ -49,16 +59,14 @@ def source_of(
             return graph
         # A table finds each path once, and is symmetric if the links are so but for rounding.
         return _core.matrix_source(all_distances(graph, run), False, run)
-    if not isinstance(X, np.ndarray) and not is_sparse(X):
-        X = np.asanyarray(X)
-    if isinstance(X, np.ndarray) and X.ndim == 1:
+    if X.ndim == 1:
         return _condensed_source(X, run)
     if metric == "precomputed":
-        return _core.matrix_source(as_table(X), False, run)
+        return _core.matrix_source(X, False, run)
     if isinstance(metric, str) and metric in POINT_METRICS:
         points = as_points(X)
         return _core.point_source(points, metric, np.empty((0, points.shape[1])), run)
-    return _condensed_source(_scipy_distances(as_table(X), metric), run)
+    return _condensed_source(_scipy_distances(X, metric), run)
 
 
 def _condensed_source(distances: NDArray[Any], run: _core.RunOptions) -> _core.Source:

@@ -1,13 +1,12 @@
 """Building a tree."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _core, _memory
-from bwca._hierarchy.inputs import Metric, method_named, real, source_of
+from bwca._hierarchy.inputs import Metric, labelled_input, method_named, real, source_of
 from bwca._run import running
 from bwca._sources import all_distances
 
@@ -53,11 +52,9 @@ def linkage(
     ndarray of shape (n − 1, 4)
         For each merge by rising height: its two nodes, its height and its number of points.
     """
-    with running(n_jobs, verbose=verbose) as run:
-        source = source_of(y, metric, run, for_one_tree=True)
-        if metric not in ("precomputed", "graph") and _looks_like_distances(y):
-            message = 'y is taken as points; for a matrix of distances pass metric="precomputed"'
-            warnings.warn(message, stacklevel=2)
+    data, labels = labelled_input(y, metric)
+    with running(n_jobs, verbose=verbose) as run, labels:
+        source = source_of(data, metric, run, for_one_tree=True)
         Z = build_tree(source, method, alpha, run)
         if not optimal_ordering or len(Z) < 2:
             return Z
@@ -75,10 +72,3 @@ def build_tree(
     alpha = None if alpha is None else real("alpha", alpha)
     _memory.require_for_points("a linkage of", source.n_points, 140)
     return _core.linkage.linkage(source, method_named(method), alpha, run)
-
-
-def _looks_like_distances(y: Any) -> bool:
-    y = np.asarray(y)
-    if y.ndim != 2 or y.shape[0] != y.shape[1]:
-        return False
-    return bool(y[0].any() and not y.diagonal().any() and (y[0] == y[:, 0]).all())

@@ -1,6 +1,6 @@
 """Cutting a tree into its best k subtrees."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -14,9 +14,12 @@ from bwca._hierarchy.inputs import (
     Metric,
     children_of,
     classes_of,
+    labelled_input,
     real,
     source_of,
 )
+from bwca._labels import Labels
+from bwca._matching import Names, names_at, rows_of, with_rows
 from bwca._run import running
 
 
@@ -37,6 +40,8 @@ class Pruning:
         objectives against labels.
     centroids
         Under "means", each cluster's centroid; otherwise None.
+    center_names
+        The labels of the best members, where X is a labelled frame.
     """
 
     labels: NDArray[np.int64] = field(repr=False)
@@ -45,6 +50,12 @@ class Pruning:
     costs: NDArray[np.float64] = field(repr=False)
     center_indices: NDArray[np.int64] | None
     centroids: NDArray[np.float64] | None = field(repr=False)
+    center_names: Names | None = field(default=None, repr=False)
+
+    def _named(self, labels: Labels) -> "Pruning":
+        if self.center_indices is None or labels.points is None:
+            return self
+        return replace(self, center_names=names_at(labels.points, self.center_indices))
 
 
 @overload
@@ -93,18 +104,20 @@ def prune(  # type: ignore[misc]
     n_jobs, verbose
         The number of threads, and whether to show progress.
     """
-    with running(n_jobs, verbose=verbose) as run:
-        source = None
-        if _checks.choice("objective", objective, OBJECTIVES) in LABEL_OBJECTIVES:
-            labels = X if labels is None and np.ndim(X) == 1 else labels
-        elif labels is not None:
-            raise ValueError(f"only hamming and majority take labels, not objective={objective!r}")
-        elif X is None:
-            raise ValueError(f"objective={objective!r} needs the data X")
-        else:
-            source = source_of(X, metric, run)
+    data, own = None, Labels(metric)
+    if _checks.choice("objective", objective, OBJECTIVES) in LABEL_OBJECTIVES:
+        labels = X if labels is None and np.ndim(X) == 1 else labels
+        labels = with_rows("labels", labels, rows_of(X))
+    elif labels is not None:
+        raise ValueError(f"only hamming and majority take labels, not objective={objective!r}")
+    elif X is None:
+        raise ValueError(f"objective={objective!r} needs the data X")
+    else:
+        data, own = labelled_input(X, metric)
+    with running(n_jobs, verbose=verbose) as run, own:
+        source = None if data is None else source_of(data, metric, run)
         pruning = prune_tree(Z, n_clusters, source, labels, objective, power, run)
-    return pruning if details else pruning.labels
+    return pruning._named(own) if details else pruning.labels
 
 
 def prune_tree(

@@ -17,6 +17,7 @@ from bwca._hierarchy.inputs import (
     OBJECTIVES,
     Metric,
     classes_of,
+    labelled_input,
     real,
     source_of,
 )
@@ -122,9 +123,11 @@ def _pose_all(
     posed = []
     for i, (X, labels, k) in enumerate(zip(instances, all_labels, counts, strict=True)):
         try:
-            classes = NO_LABELS if labels is None else classes_of(labels)
+            data, own = labelled_input(X, metric)
+            classes = NO_LABELS if labels is None else classes_of(own.per_point("labels", labels))
             k = 0 if k is None else _checks.count("n_clusters", k)
-            posed.append(_core.linkage.Instance(source_of(X, metric, run), classes, k))
+            with own:
+                posed.append(_core.linkage.Instance(source_of(data, metric, run), classes, k))
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"instance {i}: {error}") from error

@@ -17,11 +17,10 @@ from bwca._run import progress, quiet_run, running
 from bwca._stability.cluster import Cluster
 from bwca._stability.given import (
     Floats,
-    Given,
     Indices,
     Matrix,
     fit_arguments,
-    require_fitted_input,
+    fitted_input,
 )
 from bwca._stability.judge import Judge
 from bwca._stability.report import Evidence, Stability
@@ -89,10 +88,9 @@ def stability(
     if (epsilon := _checks.number("epsilon", epsilon)) >= 1:
         raise ValueError(f"epsilon is a share of the weight, so it must be below 1, not {epsilon}")
     arguments = fit_arguments(model, sample_weight=sample_weight, candidates=candidates)
-    given = Given.of(model, X, arguments["candidates"])
     with running(n_jobs, time_limit=time_limit) as run, progress(verbose) as show:
         deadline = None if time_limit is None else time.monotonic() + time_limit
-        require_fitted_input(model, X)
+        given = fitted_input(model, X, arguments["candidates"])
         matrix = Matrix(given, quiet_run(n_jobs))
         table, centers = tabulate(model, matrix, matrix.weights(arguments["sample_weight"]))
         raised = None if factor is None else _raised(factor, table.power)
@@ -173,7 +171,7 @@ def _strong(
         inside = labels == cluster
         sites = (table.costs[inside] == least).any(axis=0)
         if matrix.is_square:
-            sites |= np.isin(table.columns, table.rows[inside])
+            sites |= np.isin(matrix.sites[table.columns], table.rows[inside])
         reached = (table.costs[:, sites] <= radius * (1 + ROUNDING)).any(axis=1)
         strong[cluster] = certified[labels[reached]].min(initial=certified[cluster])
     return strong

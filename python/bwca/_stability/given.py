@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bwca import _checks, _core
+from bwca._labels import labels_of
 from bwca._run import quiet_run
-from bwca._sources import POINT_METRICS, as_table, pose
+from bwca._sources import POINT_METRICS, pose
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -24,6 +25,9 @@ def fit_arguments(model: Any, **given: ArrayLike | None) -> dict[str, Any]:
             "pass them as sample_weight, one for each row of X"
         )
     remembered = getattr(model, "_fit_arguments", {})
+    labels = labels_of(model)
+    for name in given.keys() - {"candidates"}:
+        given[name] = labels.per_point(name, given[name])
     return {name: remembered.get(name) if value is None else value for name, value in given.items()}
 
 
@@ -34,18 +38,28 @@ def mismatch() -> ValueError:
     )
 
 
-def require_fitted_input(model: Any, X: Any) -> None:
+def fitted_input(model: Any, X: Any, candidates: ArrayLike | None) -> "Given":
     """Refuses an X whose points are not as far from their centers as they were in the fit."""
+    labels = labels_of(model)
+    data = labels.again(X)
+    _require_fitted(model, data)
+    fixed = labels.chosen_sites("fixed_centers", model.fixed_centers, data.shape)
+    free = labels.chosen_sites("candidates", candidates, data.shape)
+    sites = labels.sites_for_core(fixed), labels.sites_for_core(free)
+    return Given(data, model.metric, model.direction, *sites, labels.site_order)
+
+
+def _require_fitted(model: Any, data: Any) -> None:
     run = quiet_run(model.n_jobs)
     if model.metric in POINT_METRICS:
         places = model.cluster_centers_
-        if (width := as_table(X).shape[1]) != places.shape[1]:
+        if (width := data.shape[1]) != places.shape[1]:
             raise ValueError(f"X has {width} columns, but the model has {places.shape[1]}")
-        posed = pose(X, model.metric, model.direction, run, places)
-        source, centers, noise = posed.source, posed.fixed, 1e-12 * abs(places).max()
+        noise = 1e-12 * abs(places).max()
     else:
-        source = pose(X, model.metric, model.direction, run).source
-        centers, noise = model.center_indices_, 0.0
+        places, noise = model.center_indices_, 0.0
+    posed = labels_of(model).pose(data, run, places)
+    source, centers = posed.source, posed.fixed
     if source.n_points != (n := len(model.labels_)):
         raise ValueError(f"X has {source.n_points} points, but the model was fitted on {n}")
     if model.metric not in POINT_METRICS and source.n_sites != model._n_sites:
@@ -63,17 +77,15 @@ def require_fitted_input(model: Any, X: Any) -> None:
 
 @dataclass(frozen=True)
 class Given:
-    """The input as the user gave it. It holds nothing of the core, so it can be pickled."""
+    """The input in the core's terms. It holds nothing of the core, so it can be pickled."""
 
     X: Any
     metric: str
     direction: str
-    fixed_centers: ArrayLike | None
-    candidates: ArrayLike | None
-
-    @classmethod
-    def of(cls, model: Any, X: Any, candidates: ArrayLike | None) -> "Given":
-        return cls(X, model.metric, model.direction, model.fixed_centers, candidates)
+    fixed_centers: NDArray[Any] | None
+    candidates: NDArray[Any] | None
+    site_order: Indices | None = None
+    """As in `Labels`."""
 
     @property
     def is_transposed(self) -> bool:
@@ -81,7 +93,7 @@ class Given:
 
 
 class Matrix:
-    """Columns count as `center_indices_` does. Fixed centers given by coordinates come last."""
+    """Columns count as `center_indices_` does. Fixed centers that are none of them come last."""
 
     def __init__(self, given: Given, run: _core.RunOptions) -> None:
         posed = pose(
@@ -93,24 +105,32 @@ class Matrix:
         """The source's site for each column."""
         self.fixed, self.candidates = posed.fixed, posed.candidates
         self.is_square = given.metric == "precomputed" and self.n_points == len(self.sites)
-        """Whether this is a matrix whose columns stand for its rows."""
+        """Whether this is a matrix whose sites stand for its rows."""
         self._has_twins = posed.source.is_symmetric() and not (
-            self.is_square and (np.diagonal(as_table(given.X)) > 0).any()
+            self.is_square and (np.diagonal(given.X) > 0).any()
         )
-        if posed.points is not None:
-            free = np.arange(self.n_points) if posed.candidates is None else posed.candidates
-            self.sites = np.concatenate([free, posed.fixed])
-            self.fixed, self.candidates = np.arange(len(free), len(self.sites)), None
+        if given.site_order is not None:
+            self.sites, self.fixed = np.argsort(given.site_order), given.site_order[self.fixed]
+            if self.candidates is not None:
+                self.candidates = given.site_order[self._checked(self.candidates)]
+        elif posed.points is not None:
+            free, are_apart = np.arange(self.n_points), bool((posed.fixed >= self.n_points).any())
+            if posed.candidates is not None and (posed.candidates >= self.n_points).any():
+                free, are_apart, self.candidates = posed.candidates, True, None
+            self.sites = np.concatenate([free, posed.fixed]) if are_apart else free
+            self.fixed = np.arange(len(free), len(self.sites)) if are_apart else posed.fixed
+
+    def _checked(self, columns: Indices) -> Indices:
+        if np.any((columns < 0) | (columns >= len(self.sites))):
+            raise ValueError(f"candidates must lie from 0 to {len(self.sites) - 1}")
+        return columns
 
     @property
     def usable(self) -> Indices:
         """The columns where a center may stand, rising."""
         if self.candidates is None:
             return np.arange(len(self.sites))
-        usable = np.union1d(self.candidates, self.fixed)
-        if usable[0] < 0 or usable[-1] >= len(self.sites):
-            raise ValueError(f"candidates must lie from 0 to {len(self.sites) - 1}")
-        return usable
+        return self._checked(np.union1d(self.candidates, self.fixed))
 
     def weights(self, sample_weight: ArrayLike | None) -> Floats:
         weights = _checks.weights(sample_weight, self.n_points)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from bwca import _memory
 from bwca._embedding import embedded, unembedded
+from bwca._labels import labels_of
 from bwca._run import quiet_run
 from bwca._sources import as_links, as_table
 from bwca._stability.given import Floats, Given, Indices, Matrix
@@ -30,12 +31,14 @@ class Noise:
     """Of the model, that change with the form of the input."""
 
 
-def noise_for(model: Any, X: Any, candidates: ArrayLike | None, factor: float) -> Noise:
+def noise_for(model: Any, given: Given, factor: float) -> Noise:
+    """Refits are in the core's terms, and without labels."""
     metric = model.get_params().get("metric")  # free centroids have none
+    parameters = {"fixed_centers": given.fixed_centers}
     if metric == "graph":
-        return Noise("links", _link_noise(X, factor), candidates)
+        return Noise("links", _link_noise(given.X, factor), given.candidates, parameters)
     if metric is not None:
-        matrix = Matrix(Given.of(model, X, candidates), quiet_run(model.n_jobs))
+        matrix = Matrix(replace(given, site_order=None), quiet_run(model.n_jobs))
         n_pairs = matrix.n_points * len(matrix.sites)
         if metric == "precomputed" or n_pairs <= MOST_TABULATED:
             _memory.require(20 * n_pairs, "perturbed copies of the matrix", "use fewer points")
@@ -46,7 +49,11 @@ def noise_for(model: Any, X: Any, candidates: ArrayLike | None, factor: float) -
                 matrix.candidates,
                 {"metric": "precomputed", "direction": "to_center", "fixed_centers": fixed},
             )
-    return Noise("points", _point_noise(X, model.cluster_centers_, metric, factor), candidates)
+    labels = labels_of(model)
+    if not isinstance(start := getattr(model, "init", ""), str):
+        parameters["init"] = labels.chosen_sites("init", start, given.X.shape)
+    draw = _point_noise(given.X, labels.for_core(model.cluster_centers_), metric, factor)
+    return Noise("points", draw, given.candidates, parameters)
 
 
 def _multipliers(rng: np.random.Generator, shape: Any, factor: float) -> Floats:

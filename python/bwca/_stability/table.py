@@ -15,6 +15,7 @@ from bwca._kcenter import KCenter
 from bwca._kmedian import KMedian
 from bwca._run import quiet_run
 from bwca._stability.given import Floats, Indices, Matrix, mismatch
+from bwca._suspicion import trusted
 
 MOST_PAIRS = 200_000_000
 LARGEST_FACTOR = 1e100
@@ -126,7 +127,7 @@ class Solver:
         if self.deadline is not None:
             # Half, so that one hard problem leaves time for the certificates.
             model.set_params(method="exact", time_limit=self.seconds_left / (2 if to_prove else 20))
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), trusted():
             warnings.simplefilter("ignore", ConvergenceWarning)  # centers may coincide
             model.fit(costs, sample_weight=table.weights)
         plan = table.serve(costs, model.center_indices_, model.lower_bound_ or 0.0)

@@ -16,9 +16,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from bwca import _checks
 from bwca._errors import LimitError, UndecidedError, UnreachableError
+from bwca._labels import labels_of
+from bwca._matching import Axis
 from bwca._run import RandomState, generator_from, progress
-from bwca._stability.given import Floats, Indices, fit_arguments, require_fitted_input
+from bwca._stability.given import Floats, Indices, fit_arguments, fitted_input
 from bwca._stability.noise import noise_for
+from bwca._suspicion import trusted
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Persistence:
     """Further trials, in which it is proven that no plan meets the model's constraints."""
     n_undecided: int = 0
     """Further trials, in which no plan was found and none was ruled out."""
+    _points: Axis = field(default=None, repr=False, compare=False)
 
 
 def persistence(
@@ -93,9 +97,9 @@ def persistence(
     seconds = np.inf if time_limit is None else _checks.number("time_limit", time_limit)
     deadline = time.monotonic() + seconds
     given = fit_arguments(model, sample_weight=sample_weight, candidates=candidates, demand=demand)
-    require_fitted_input(model, X)
+    fitted = fitted_input(model, X, given["candidates"])
     rng = generator_from(random_state)
-    noise = noise_for(model, X, given["candidates"], factor)
+    noise = noise_for(model, fitted, factor)
     given["candidates"] = noise.candidates
     arguments = {name: value for name, value in given.items() if value is not None}
     # The model's own seed, where it has one, so that only the perturbation differs.
@@ -106,7 +110,7 @@ def persistence(
     tally = _Tally(model, given["sample_weight"])
     infeasible: list[str] = []
     undecided: list[str] = []
-    with progress(verbose) as show, warnings.catch_warnings():
+    with progress(verbose) as show, warnings.catch_warnings(), trusted():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the first fit gave these
         for trial in range(n_trials):
             show("Refitting", trial / n_trials)
@@ -139,7 +143,8 @@ class _Tally:
         weighted = sparse.diags_array(self._weights) @ _membership(refitted)
         renamed = np.append(_match((self._members.T @ weighted).tocsr()), -1)
         self._kept += (renamed[old][:, :, np.newaxis] == new[:, np.newaxis]).any(axis=2)
-        self._chosen.update(getattr(refitted, "new_center_indices_", np.arange(0)).tolist())
+        chosen = getattr(refitted, "new_center_indices_", np.arange(0))
+        self._chosen.update(labels_of(self._model).callers_sites(chosen).tolist())
         self.n_trials += 1
 
     def result(self, factor: float, kind: str, n_infeasible: int, n_undecided: int) -> Persistence:
@@ -167,6 +172,7 @@ class _Tally:
             self.n_trials,
             n_infeasible,
             n_undecided,
+            labels_of(model).points,
         )
 
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from bwca import _checks, _memory
 from bwca._hierarchy.inputs import FAMILIES, classes_of, real
 from bwca._hierarchy.linkage import linkage
+from bwca._labels import labelled_places
 from bwca._run import RandomState, generator_from
-from bwca._sources import as_table
 from bwca.datasets._common import require_matrix
 
 # The distances of `make_narrow_alpha`. All lie from 1 to 2, so they form a metric.
@@ -52,7 +52,9 @@ def sample_instances(
     instances, labelings
         Two lists of arrays.
     """
-    data, labels, classes = as_table(X), np.asarray(y), classes_of(y)
+    data, own = labelled_places(X, metric)
+    y = own.per_point("y", y)
+    labels, classes = np.asarray(y), classes_of(y)
     is_matrix = metric == "precomputed"
     if len(data) != len(classes) or (is_matrix and data.shape[1] != len(classes)):
         raise ValueError(f"X has shape {data.shape}, but there are {len(classes)} labels")

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from bwca import _checks
 from bwca.distributed._mpi import ending_all_on_error, meet, share_of_cores
 from bwca.distributed._network import Engine, Labelling, answer
-from bwca.distributed._parts import Part, Site, pair_up, preloaded
+from bwca.distributed._parts import Part, Site, joined_index, pair_up, preloaded, warn_of_distances
 
 _SECONDS_BETWEEN_LOOKS = 1  # for workers that were lost
 
@@ -26,6 +26,7 @@ class InProcess:
 
     def __init__(self, parts: Sequence[Part | Site]) -> None:
         self._parts, self.n_sites = parts, len(parts)
+        self.index = joined_index(parts)
         self._kept: Sequence[Labelling | None] = ()
 
     def exchange(self, requests: Sequence[bytes]) -> list[bytes]:
@@ -62,13 +63,15 @@ def _kept(result: tuple[bytes, Labelling], name: str) -> Any:
 class OnDask:
     """Every task can be computed again from its inputs, so Dask survives the loss of a worker."""
 
+    index = None
+
     def __init__(
         self, client: Any, parts: Any, weights: Any, read_options: Mapping[str, Any]
     ) -> None:
         if hasattr(parts, "chunks") and hasattr(parts, "to_delayed"):
             parts, weights = self._blocks(parts, weights)
         elif hasattr(parts, "to_delayed"):
-            parts = parts.to_delayed()
+            parts, weights = self._partitions(parts, weights)
         pairs = pair_up(parts, weights)
         # Collections become futures. Arrays travel in tasks, because scattered ones would die with
         # their worker.
@@ -83,6 +86,17 @@ class OnDask:
         self._results: list[Any] = []
 
     @staticmethod
+    def _partitions(frame: Any, weights: Any) -> tuple[list[Any], Any]:
+        if hasattr(weights, "to_delayed"):
+            if weights.npartitions != frame.npartitions:
+                raise ValueError(
+                    f"the frame has {frame.npartitions} partitions, but sample_weight has "
+                    f"{weights.npartitions}; pass one of the frame's own columns, or its name"
+                )
+            weights = list(weights.to_delayed())
+        return frame.to_delayed(), weights
+
+    @staticmethod
     def _blocks(array: Any, weights: Any) -> tuple[list[Any], list[Any] | None]:
         import dask.array as da
 
@@ -91,6 +105,10 @@ class OnDask:
         blocks = list(array.rechunk({1: -1}).to_delayed().ravel())
         if weights is None:
             return blocks, None
+        if isinstance(weights, str):
+            raise ValueError("a Dask array has no named columns; pass sample_weight as an array")
+        if hasattr(weights, "to_dask_array"):
+            weights = weights.to_dask_array(lengths=True)
         return blocks, list(da.asarray(weights).rechunk(array.chunks[:1]).to_delayed())
 
     def _beside(
@@ -158,6 +176,8 @@ class OnDask:
 
 class OnMpi:
     """Sites are numbered by rank, and a rank may hold several. Rank 0 coordinates."""
+
+    index = None
 
     def __init__(self, comm: Any, own_parts: Callable[[], list[Part]]) -> None:
         self._comm, self._is_in_turn = comm, False
@@ -232,7 +252,10 @@ def start(
     def listed() -> list[Part]:
         if hasattr(parts, "to_delayed"):
             raise ValueError("a Dask collection needs a dask.distributed Client as the engine")
-        return [Part(*pair, options()) for pair in pair_up(parts, weights)]
+        pairs = pair_up(parts, weights)
+        if len(pairs) == 1:
+            warn_of_distances(pairs[0][0])
+        return [Part(*pair, options()) for pair in pairs]
 
     if engine is None:
         # Frames and lists become arrays once. An array may map a file too large for that.

@@ -48,7 +48,8 @@ def fit(
         None to run in this process, a `dask.distributed.Client`, or an `mpi4py` communicator, on
         which every rank must call this. The centers do not depend on it.
     sample_weight
-        Laid out as `parts` is; or for files, the name of a column.
+        Laid out as `parts` is, such as a Dask frame's own column. For files and frames also the
+        name of a column, which is then no coordinate.
     summary_size
         The points in all the summaries together: by default 200 for each center, and at least
         2,000. Each site sends k or more, and as many more as could be outliers. If there are no

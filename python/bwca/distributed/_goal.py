@@ -127,6 +127,10 @@ def count(site: Site, goal: Goal) -> Count:
     )
 
 
+def points_at(site: Site, rows: Indices) -> Floats:
+    return site.points[rows]
+
+
 def first_rows(counts: list[Count]) -> Indices:
     """Where each site begins, if rows count through all the parts."""
     return np.cumsum([0, *(found.n for found in counts[:-1])])

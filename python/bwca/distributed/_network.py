@@ -65,6 +65,8 @@ class Engine(Protocol):
     """All that the protocols need of a cluster."""
 
     n_sites: int
+    index: Any
+    """The labels of all the points, if they are in this process's memory."""
 
     def exchange(self, requests: Sequence[bytes]) -> list[bytes]:
         """Have each site `answer` its request, and keep any labelling there."""

@@ -1,7 +1,8 @@
 """A site's share of the data: what the caller gave, and that once it is loaded."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _checks
-from bwca._sources import as_points, column_names
+from bwca._labels import is_longitude_first
+from bwca._matching import Axis, columns_of, rows_of, with_rows
+from bwca._sources import as_points, as_table, column_names
+from bwca._suspicion import check_points
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Site:
     notes: tuple[str, ...] = ()
     weight_type: str = "d"
     """The precision that the weights were given in."""
+    index: Axis = None
 
     def load(self) -> "Site":
         return self
@@ -28,7 +33,7 @@ class Site:
 
 @dataclass(frozen=True)
 class Part:
-    """Points or a file of them, with weights, the name of a file's column of weights, or None."""
+    """Points or a file of them, with weights, the name of their column, or None."""
 
     data: Any
     weights: Any = None
@@ -40,7 +45,7 @@ class Part:
 
     def load(self) -> Site:
         data, weights = self.data, self.weights
-        columns = column_names(data)
+        index = rows_of(data)
         notes: tuple[str, ...] = ()
         if self.name:
             from bwca.io import EmptyTableError, read
@@ -54,13 +59,29 @@ class Part:
                 raise ValueError("it holds a network or a matrix, and not points")
             data, columns, notes = dataset.data, dataset.columns, tuple(dataset.notes)
             weights = weights if column is None else dataset.weights
-        elif isinstance(weights, str):
-            raise ValueError("only a file can have its weights named as a column")
+        else:
+            if isinstance(weights, str):
+                data, weights = _without_column(data, weights)
+            columns, weights = column_names(data), with_rows("sample_weight", weights, index)
         if np.shape(data)[:1] == (0,):
             return Site(np.empty((0, 0)), np.empty(0), name=self.name)
         points = as_points(data)
+        if is_longitude_first(self.read_options.get("metric"), columns_of(data)):
+            points = np.ascontiguousarray(points[:, ::-1])
         checked, given = _checks.weights(weights, len(points)), np.asarray(weights).dtype.char
-        return Site(points, checked, columns, self.name, notes, given if given in "ef" else "d")
+        precision = given if given in "ef" else "d"
+        return Site(points, checked, columns, self.name, notes, precision, index)
+
+
+def _without_column(frame: Any, name: str) -> tuple[Any, Any]:
+    """The other columns, and that one."""
+    if not (names := column_names(frame)):
+        raise ValueError("only a file or a frame can have its weights named as a column")
+    if names.count(name) != 1:
+        raise ValueError(
+            f"sample_weight must name one of the columns {', '.join(names)}, not {name!r}"
+        )
+    return frame.drop(columns=name) if hasattr(frame, "iloc") else frame.drop(name), frame[name]
 
 
 def preloaded(part: Part) -> Part | Site:
@@ -69,6 +90,20 @@ def preloaded(part: Part) -> Part | Site:
         return part.load()
     except Exception:
         return part
+
+
+def warn_of_distances(data: Any) -> None:
+    """Of a lone part that is square. What else is wrong with it is reported by its site."""
+    if len(shape := getattr(data, "shape", ())) == 2 and shape[0] == shape[1]:
+        with suppress(TypeError, ValueError):
+            check_points(as_table(data))
+
+
+def joined_index(parts: Sequence[Part | Site]) -> Axis:
+    """The labels of all the rows, if every part that has rows is a pandas frame."""
+    found = [part for part in parts if not isinstance(part, Site) or len(part.points)]
+    indexes = [part.index for part in found if isinstance(part, Site) and part.index is not None]
+    return indexes[0].append(indexes[1:]) if found and len(indexes) == len(found) else None
 
 
 def pair_up(parts: Any, weights: Any) -> list[tuple[Any, Any]]:

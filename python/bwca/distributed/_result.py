@@ -10,12 +10,24 @@ from typing import Any
 import numpy as np
 
 from bwca import _checks, _core
+from bwca._labels import Labels, count_sites, is_longitude_first
+from bwca._matching import Axis, Indices
 from bwca._run import progress, seed_from
-from bwca._sources import POINT_METRICS, check_column_order
+from bwca._sources import POINT_METRICS
+from bwca._suspicion import trusted
 from bwca.distributed._clock import Clock
 from bwca.distributed._engines import start
-from bwca.distributed._goal import Count, Goal, copy_of, rounding_of, take_census, weight_type
-from bwca.distributed._network import Network
+from bwca.distributed._goal import (
+    Count,
+    Goal,
+    copy_of,
+    first_rows,
+    points_at,
+    rounding_of,
+    take_census,
+    weight_type,
+)
+from bwca.distributed._network import Network, SiteError
 from bwca.distributed._refine import Centers
 
 # The time to keep back for finishing, in rounds. Those under limits are more, and take longer.
@@ -32,6 +44,9 @@ class Job:
     network: Network
     counts: list[Count]
     clock: Clock
+    labels: Labels
+    fixed_rows: Indices | None
+    """Where the fixed centers were given as rows. The model has their coordinates."""
 
     @property
     def has_centroids(self) -> bool:
@@ -51,7 +66,7 @@ class Found:
     extras: Mapping[str, Any]
 
 
-def _start_job(estimator: Any, network: Network, started: float) -> Job:
+def _start_job(estimator: Any, network: Network, index: Axis, started: float) -> Job:
     if not hasattr(estimator, "_divisible") or estimator.get_params().get("radius") is not None:
         raise TypeError("the estimator must be a KCenter with n_clusters, a KMedian or a KMeans")
     model = copy_of(estimator, random_state=seed_from(estimator.random_state), verbose=False)
@@ -63,16 +78,44 @@ def _start_job(estimator: Any, network: Network, started: float) -> Job:
     if model._max_distance < math.inf:
         raise ValueError("a distributed fit does not take max_distance")
     goal = Goal(metric, model._power, _checks.number("n_outliers", model.n_outliers), model.n_jobs)
-    n_fixed = 0 if model.fixed_centers is None else len(model.fixed_centers)
     k = _checks.count("n_clusters", model.n_clusters)
     limit = math.inf if model.time_limit is None else _checks.number("time_limit", model.time_limit)
     reserved = _RESERVED_ROUNDS_UNDER_LIMITS if model._is_limited else _RESERVED_ROUNDS
-    counts = take_census(network, goal, k - n_fixed)
-    check_column_order("fixed_centers", model.fixed_centers, _columns(counts))
+    counts = take_census(network, goal, k - count_sites(model.fixed_centers))
+    labels = _labels(metric, counts, index)
+    shape = sum(count.n for count in counts), max(count.width for count in counts)
+    fixed, rows = labels.chosen_sites("fixed_centers", model.fixed_centers, shape), None
+    if fixed is not None and fixed.ndim == 1 and len(fixed):
+        rows, model.fixed_centers = fixed, _places_of(fixed, network, counts)
+    else:
+        model.fixed_centers = labels.sites_for_core(fixed)
+    if not isinstance(getattr(model, "init", ""), str) and np.ndim(model.init) == 2:
+        model.init = labels.chosen_sites("init", model.init, shape)
     rounding = max(rounding_of(counts), _checks.rounding_of(model.n_outliers))
     goal = replace(goal, n_outliers=goal.n_outliers * (1 + rounding))
     _check_outliers_are_weight(goal.n_outliers, counts)
-    return Job(model, goal, network, counts, Clock(network, started + limit, reserved))
+    clock = Clock(network, started + limit, reserved)
+    return Job(model, goal, network, counts, clock, labels, rows)
+
+
+def _labels(metric: str, counts: list[Count], index: Axis) -> Labels:
+    """A file is read with latitude first, and the sites have put their frames in that order."""
+    columns = list(_columns(counts)) or None
+    is_swapped = is_longitude_first(metric, _columns(count for count in counts if not count.name))
+    for site, count in enumerate(counts):
+        if is_swapped and count.n and not count.columns:
+            raise SiteError(site, "it has no names of columns, but others have longitude first")
+    return Labels(metric, "to_center", index, index, columns, is_swapped)
+
+
+def _places_of(rows: Indices, network: Network, counts: list[Count]) -> Any:
+    if len(np.unique(rows)) < len(rows):
+        raise ValueError("fixed_centers lists a row twice")
+    starts = first_rows(counts)
+    sites = np.searchsorted(starts, rows, side="right") - 1
+    replies = network.ask(points_at, [rows[sites == s] - first for s, first in enumerate(starts)])
+    by_site = np.concatenate([reply for reply in replies if len(reply)])
+    return by_site[np.argsort(np.argsort(sites, kind="stable"))]
 
 
 def _check_outliers_are_weight(n_outliers: float, counts: list[Count]) -> None:
@@ -103,7 +146,7 @@ def _attributes(job: Job, found: Found) -> dict[str, Any]:
     gap = None if bound is None else (cost - bound) / cost if cost > 0 else 0.0
     sizes = np.array([count.n for count in job.counts])
     attributes = {
-        "cluster_centers_": found.centers.places,
+        "cluster_centers_": job.labels.callers_coordinates(found.centers.places),
         "n_clusters_": len(found.centers.places),
         "n_features_in_": found.centers.places.shape[1],
         "loads_": np.sum([outcome.loads for outcome in found.outcomes], axis=0),
@@ -122,6 +165,8 @@ def _attributes(job: Job, found: Found) -> dict[str, Any]:
     if len(names) == attributes["n_features_in_"]:
         attributes["feature_names_in_"] = np.array(names, object)
     if (rows := found.centers.rows) is not None:
+        if job.fixed_rows is not None:
+            rows = np.r_[job.fixed_rows, rows[job.n_fixed :]]
         attributes |= {"center_indices_": rows, "new_center_indices_": rows[job.n_fixed :]}
     if job.goal.power < math.inf:
         return attributes | {"inertia_": cost, "_n_features_out": len(found.centers.places)}
@@ -141,17 +186,26 @@ def run_protocol(
     started = time.perf_counter()
     sites = start(engine, parts, sample_weight, getattr(estimator, "metric", None), read_options)
 
-    def coordinate() -> tuple[dict[str, Any], np.dtype[Any] | None]:
-        with progress(getattr(estimator, "verbose", False)) as show:
-            job = _start_job(estimator, Network(sites, show), started)
+    def coordinate() -> tuple[dict[str, Any], Labels, np.dtype[Any] | None]:
+        with progress(getattr(estimator, "verbose", False)) as show, trusted():
+            job = _start_job(estimator, Network(sites, show), sites.index, started)
             is_weighted = any(c.n and (c.weight, c.heaviest) != (c.n, 1) for c in job.counts)
-            return _attributes(job, protocol(job)), weight_type(job.counts) if is_weighted else None
+            precision = weight_type(job.counts) if is_weighted else None
+            return _attributes(job, protocol(job)), job.labels, precision
 
-    attributes, precision = sites.run(coordinate)
+    attributes, labels, precision = sites.run(coordinate)
     model = copy_of(estimator)
     vars(model).update(attributes)
+    if hasattr(model, "center_indices_"):
+        new = model.new_center_indices_
+        shape = int(model.site_sizes_.sum()), model.n_features_in_
+        fixed = labels.chosen_sites("fixed_centers", model.fixed_centers, shape)
+        model._name_centers(
+            None if fixed is None else labels.site_names(model.fixed_centers, fixed),
+            labels.site_names(None, None, new),
+        )
     weights = None if precision is None else sites.weights(model.site_sizes_.tolist())
-    model._remember(sample_weight=None if weights is None else weights.astype(precision))
+    model._remember(labels, sample_weight=None if weights is None else weights.astype(precision))
     model._weights_are_elsewhere = precision is not None and weights is None
     clusters, distances = sites.labelling(model.site_sizes_.tolist(), model.n_replicas)
     model.assignments_, model.assignment_distances_ = clusters, distances

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from bwca import _core
 from bwca._embedding import embedded
+from bwca._labels import labels_of
 from bwca._run import running
-from bwca._sources import POINT_METRICS, as_table, pose
+from bwca._sources import POINT_METRICS, as_table
 
 CLUSTER_COLOURS = ("C0", "C1", "C2", "C3", "C4", "C5", "C6", "C8", "C9")  # C7 is grey
 _ROWS_FOR_AXES = 2000
@@ -51,12 +52,16 @@ class Layout:
 
 
 def lay_out(model: Any, X: Any, coordinates: ArrayLike | None) -> Layout:
+    labels = labels_of(model)
+    points, coordinates = labels.again(X), labels.per_point("coordinates", coordinates)
     if model.metric not in POINT_METRICS:
-        return _lay_out_sites(model, X, coordinates)
-    points, centers = as_table(X), model.cluster_centers_
+        return _lay_out_sites(model, points, coordinates)
+    centers = labels.for_core(model.cluster_centers_)
     if coordinates is not None:
         places = _places(coordinates, len(model.labels_))
-        return Layout(places, _among_members(model, points, places), ("", ""))
+        return Layout(
+            places, _among_members(model, labels.callers_coordinates(points), places), ("", "")
+        )
     if model.metric == "haversine":
         return Layout(
             points[:, ::-1], centers[:, ::-1], ("longitude", "latitude"), map_aspect(points)
@@ -108,9 +113,9 @@ def projected(points: NDArray[np.floating], centers: NDArray[np.floating], title
 
 
 def _lay_out_sites(model: Any, X: Any, coordinates: ArrayLike | None) -> Layout:
-    centers, n = model.center_indices_, len(model.labels_)
     with running(model.n_jobs) as run:
-        source = pose(X, model.metric, model.direction, run).source
+        posed = labels_of(model).pose(X, run, model.center_indices_)
+        source, centers, n = posed.source, posed.fixed, len(model.labels_)
         if coordinates is not None:
             if source.n_sites != n:
                 raise ValueError("coordinates need a matrix whose points are also its sites")

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from bwca._labels import count_sites
 from bwca.plot._canvas import CLUSTER_COLOURS, Layout, axes, cost_title, lay_out, legend_beside
 
 Floats = NDArray[np.floating]
@@ -52,7 +53,7 @@ def clusters(
         ax.add_collection(LineCollection(list(roads), colors="0.8", linewidths=0.6, zorder=0))
     _draw_points(ax, points, labels, colours)
     _draw_radii(ax, layout, labels, model.distances_, colours)
-    _draw_centers(ax, centers, 0 if model.fixed_centers is None else len(model.fixed_centers))
+    _draw_centers(ax, centers, count_sites(model.fixed_centers))
     title = f"{len(centers)} centers: {cost_title(model.cost_, model.gap_, model.optimal_)}"
     ax.set(title=title, aspect=layout.aspect)
     ax.set_xlabel(layout.titles[0], parse_math=False)

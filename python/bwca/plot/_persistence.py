@@ -7,6 +7,7 @@ from matplotlib import cm, colormaps, colors
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from bwca._matching import with_rows
 from bwca._sources import as_table
 from bwca._stability.given import Floats
 from bwca._stability.trials import Persistence
@@ -24,6 +25,7 @@ def persistence(result: Persistence, X: ArrayLike | None = None, *, ax: Axes | N
     and a center is marked with how often its site was chosen again. Without X, each cluster is a
     bar that is divided by how often its points stayed.
     """
+    X = with_rows("X", X, result._points)
     places = None if X is None else _in_a_plane(as_table(X), len(result.points))
     ax = axes(ax)
     scale = _draw_bars(result, ax) if places is None else _draw_map(result, places, ax)

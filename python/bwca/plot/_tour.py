@@ -7,7 +7,9 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from bwca import _checks
-from bwca._sources import METRICS, POINT_METRICS, as_table
+from bwca._labels import labelled
+from bwca._matching import with_rows
+from bwca._sources import METRICS, POINT_METRICS
 from bwca.plot._canvas import axes, cost_title, legend_beside, map_aspect, projected
 from bwca.tsp._solve import Tour
 
@@ -24,7 +26,7 @@ def tour(found: Tour, X: Any = None, *, metric: str = "euclidean", ax: Axes | No
         ax.stairs(found.legs, fill=True)
         ax.set(xlim=(0, n), xlabel="stops made", ylabel="cost of the next leg")
         return ax
-    points = as_table(X)
+    points = labelled(with_rows("X", X, found._points, "the tour's points"), metric)[0]
     if len(points) != n:
         raise ValueError(f"the tour has {n} stops, but X has {len(points)} rows")
     x, y = _flatten(points[np.r_[found.tour, found.tour[0]]], metric, ax)

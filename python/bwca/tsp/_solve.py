@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _checks, _core
+from bwca._labels import labelled_places
+from bwca._matching import Axis, Names, names_at
 from bwca._run import RandomState, running
-from bwca._sources import pose
+from bwca._sources import METRICS
 
 METHODS = ("auto", "greedy", "exact")
 MOST_STOPS_TO_PROVE = 2000
@@ -23,6 +25,8 @@ class Tour:
     tour
         Every row once, from row 0, to which the tour returns. If the costs are symmetric, it sets
         out towards the lesser of its two neighbours.
+    names
+        The labels of those rows, or None unless X is a labelled frame.
     legs
         The cost from each entry of `tour` to the next, and from the last to the first.
     cost
@@ -45,6 +49,11 @@ class Tour:
     gap: float | None
     optimal: bool
     symmetric: bool
+    _points: Axis = field(default=None, repr=False)
+
+    @property
+    def names(self) -> Names | None:
+        return names_at(self._points, self.tour)
 
     @property
     def status(self) -> str:
@@ -85,8 +94,11 @@ def solve(
         If none was found, though there may be one.
     """
     _checks.choice("method", method, METHODS)
-    with running(n_jobs, random_state, time_limit, verbose) as run:
-        source = pose(X, metric, "to_center", run).source
+    data, labels = labelled_places(
+        X, _checks.choice("metric", metric, METRICS), uses_diagonal=False
+    )
+    with running(n_jobs, random_state, time_limit, verbose) as run, labels:
+        source = labels.pose(data, run).source
         if method == "exact":
             check_provable('method="exact"', source.n_points)
         search = _core.tour.Search(source, run, method == "greedy", None, time_limit)
@@ -103,6 +115,7 @@ def solve(
         found.gap,
         found.optimal,
         found.symmetric,
+        labels.points,
     )
 
 

@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bwca import _core, _memory
+from bwca import _checks, _core, _memory
 from bwca._errors import PointError, UndecidedError
+from bwca._labels import Labels, labelled_places
+from bwca._matching import Axis, Names, names_at, order_of
 from bwca._run import RandomState, running
-from bwca._sources import all_distances, pose
+from bwca._sources import METRICS, all_distances
+from bwca._suspicion import trusted
 from bwca.tsp._solve import Tour, check_provable, solve
 
 Stops = NDArray[np.int64]
@@ -33,12 +36,23 @@ class TourStability:
     refuted, rival
         If the tour's own legs grow by this factor, `rival` is as short. At 1 it is so already.
         If no such tour is known, they are `inf` and None.
+    names, rival_names
+        The labels along the two tours, or None unless X is a labelled frame.
     """
 
     tour: Stops = field(repr=False)
     certified: float
     refuted: float
     rival: Stops | None = field(repr=False)
+    _points: Axis = field(default=None, repr=False)
+
+    @property
+    def names(self) -> Names | None:
+        return names_at(self._points, self.tour)
+
+    @property
+    def rival_names(self) -> Names | None:
+        return None if self.rival is None else names_at(self._points, self.rival)
 
 
 class _Contest:
@@ -135,7 +149,7 @@ def stability(
     X, metric
         As for `solve`. Symmetric costs stay symmetric as they grow.
     tour
-        A result of `solve`, or every row once. By default the optimal tour.
+        A result of `solve`, or every row once, by position or by name. By default the optimal tour.
     time_limit
         Seconds after which what is known is returned. The factor may then lie anywhere from
         `certified` to `refuted`.
@@ -147,17 +161,21 @@ def stability(
     def seconds_left() -> float | None:
         return None if time_limit is None else max(0, time_limit + started - time.monotonic())
 
-    with running(n_jobs, random_state, time_limit) as run:
-        source = pose(X, metric, "to_center", run).source
+    data, labels = labelled_places(
+        X, _checks.choice("metric", metric, METRICS), uses_diagonal=False
+    )
+    with running(n_jobs, random_state, time_limit) as run, labels:
+        source = labels.pose(data, run).source
         check_provable("stability", source.n_points)
     if tour is None:
         half = None if time_limit is None else time_limit / 2
         options: dict[str, Any] = {"random_state": random_state, "n_jobs": n_jobs}
-        tour = solve(X, metric, method="exact", time_limit=half, verbose=verbose, **options)
-    with running(n_jobs, random_state, None, verbose) as run:
-        contest = _contest(source, tour, run)
+        with trusted():
+            tour = solve(X, metric, method="exact", time_limit=half, verbose=verbose, **options)
+    with running(n_jobs, random_state, None, verbose) as run, labels:
+        contest = _contest(source, _stops(tour, labels, source.n_points), run)
         if len(contest.tour) <= (3 if contest.symmetric else 2):
-            return TourStability(contest.tour, math.inf, math.inf, None)
+            return TourStability(contest.tour, math.inf, math.inf, None, labels.points)
         contest.challenge_by_simple_moves()
         certified = 1.0
         # Dinkelbach's method: a rival that wins at one factor names a smaller one to try.
@@ -173,13 +191,23 @@ def stability(
             if rival is None or not contest.challenge(rival):
                 break
     refuted, rival = contest.refutation()
-    return TourStability(contest.tour, _core.checked_bound(certified, refuted), refuted, rival)
+    certified = _core.checked_bound(certified, refuted)
+    return TourStability(contest.tour, certified, refuted, rival, labels.points)
 
 
-def _contest(source: _core.Source, tour: Tour | ArrayLike, run: _core.RunOptions) -> _Contest:
-    stops = np.asarray(tour.tour if isinstance(tour, Tour) else tour)
-    if stops.ndim != 1 or stops.dtype.kind not in "iu":
-        raise ValueError("the tour must be a result of solve, or a flat list of row numbers")
+def _stops(tour: Tour | ArrayLike, labels: Labels, n: int) -> Stops:
+    if isinstance(tour, Tour):
+        order = order_of("X", labels.points, tour._points, "the tour's points", may_differ=False)
+        return tour.tour if order is None else order[tour.tour]
+    stops = np.asarray(tour)
+    if stops.ndim != 1 or stops.dtype.kind in "bf":
+        raise ValueError(
+            "the tour must be a result of solve, or a flat list of row numbers or names"
+        )
+    return Labels(None, sites=labels.points).positions("the tour", tour, n)
+
+
+def _contest(source: _core.Source, stops: Stops, run: _core.RunOptions) -> _Contest:
     _memory.require(40 * source.n_points**2, "the perturbed costs", "use fewer points")
     D = all_distances(source, run).T
     try:

@@ -1,0 +1,89 @@
+"""Warnings for square tables that can be solved, but are hardly what the caller meant."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import FrameType
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bwca._errors import InputWarning
+
+_SAMPLED = 32  # rows, and as many columns
+_ROUNDING = 1e-6
+_is_trusted = ContextVar("is_trusted", default=False)
+
+
+@contextmanager
+def trusted() -> Iterator[None]:
+    """For calls on tables that bwca made itself, or has looked at already."""
+    token = _is_trusted.set(True)
+    try:
+        yield
+    finally:
+        _is_trusted.reset(token)
+
+
+def check_matrix(table: NDArray[np.floating], uses_diagonal: bool = True) -> None:
+    """Warns of half a matrix, and of a filler on the diagonal."""
+    n = len(table)
+    if n < 4 or table.shape[1] != n:  # In a smaller one, chance explains either.
+        return
+    own, least = table.item(0, 0), min(table.item(0, -1), table.item(-1, 0))
+    may_be_filled = uses_diagonal and own > 0 and own == table.item(-1, -1)
+    if (least > 0 and not may_be_filled) or _is_trusted.get():
+        return
+    diagonal, above, below = _sample(table)
+    for side, empty, full in (("below", below, above), ("above", above, below)):
+        if not empty.any() and np.mean(full > 0) > 0.75:
+            _warn(
+                f"the matrix holds only zeros {side} its diagonal, which count as costs of 0; "
+                "if it is one triangle of the distances, pass D + D.T"
+            )
+            return
+    others = np.r_[above, below]
+    is_filled = may_be_filled and (diagonal == own).all() and others.max() <= own
+    if is_filled and np.mean(others < own) > 0.5:
+        _warn(
+            f"the matrix holds {own:g} all along its diagonal, which counts as the distance "
+            "from each place to itself; if it is a filler, put 0 there"
+        )
+
+
+def check_points(table: NDArray[np.floating]) -> None:
+    """Warns of a matrix of distances."""
+    n = len(table)
+    if n < 3 or table.shape[1] != n:
+        return
+    if abs(table.item(0, 0)) > _ROUNDING * max(table.item(0, 1), table.item(0, -1)):
+        return
+    diagonal, above, below = _sample(table)
+    if _is_trusted.get() or not np.isfinite(above).all() or np.mean(above > 0) <= 0.5:
+        return
+    noise = _ROUNDING * above.max()
+    is_symmetric = (abs(above - below) <= noise).all() and (n > 3 or len(set(above)) == 3)
+    are_one_way = n > 5 and min(above.min(), below.min()) > noise
+    if abs(diagonal).max() <= noise and above.min() >= -noise and (is_symmetric or are_one_way):
+        _warn(
+            "the input is taken as points, but looks like a matrix of distances; "
+            'for one, pass metric="precomputed"'
+        )
+
+
+def _sample(table: NDArray[np.floating]) -> tuple[NDArray[np.floating], ...]:
+    """Among some evenly spaced places: the diagonal, the cells above it, and their mirrors."""
+    some = np.linspace(0, len(table) - 1, min(len(table), _SAMPLED)).astype(np.int64)
+    rows, columns = some[np.array(np.triu_indices(len(some), 1))]
+    return table[some, some], table[rows, columns], table[columns, rows]
+
+
+def _warn(message: str) -> None:
+    """At the caller's line, however deep in the package this is."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("bwca."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, InputWarning, stacklevel=level)
