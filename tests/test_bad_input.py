@@ -119,9 +119,9 @@ def test_bad_weights_and_sites(make, fixed, given, cause):
 
 
 @each("auto")
-def test_sites_for_points_are_coordinates(make):
+def test_sites_for_points_are_rows_or_coordinates(make):
     with pytest.raises(ValueError, match="rows of 1 coordinates"):
-        make(2).fit(X, candidates=[0, 1])
+        make(2).fit(X, candidates=[0.5, 1])
     with pytest.raises(ValueError, match="NaN: row 1 of the given"):
         make(2).fit(X, candidates=[[0], [np.nan]])
 

@@ -54,7 +54,7 @@ def test_unreached_points_raise_or_count_against_the_share():
     ("centers", "options", "cause"),
     [
         ([], {}, "no centers"),
-        ([0, 1], {}, "rows of 1 coordinates"),
+        ([0.5, 1], {}, "rows of 1 coordinates"),
         ([[0]], {"within": -1}, "within"),
         ([[0]], {"sample_weight": [0, 0]}, "zero"),
         ([[0]], {"sample_weight": [1, -1]}, "negative.*row 1"),

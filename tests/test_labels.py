@@ -12,6 +12,7 @@ from sklearn.model_selection import cross_val_score, train_test_split
 
 import bwca
 from bwca._geography import latitude_and_longitude
+from bwca._stability import noise
 
 AT = np.array([0.0, 1, 3, 10, 12, 13])
 NAMES = list("abcdef")
@@ -269,7 +270,9 @@ CITIES = np.array([[2.3522, 48.8566], [13.405, 52.52]])
 AXES = ["lon lat", "Longitude Latitude", "LNG LAT", "stop_lon stop_lat", "POINT_X POINT_Y", "x y"]
 
 
-@pytest.mark.parametrize("names", [*AXES, "lon_y lat_y", "INTPTLON INTPTLAT", "homeLon homeLat"])
+@pytest.mark.parametrize(
+    "names", [*AXES, "lon_y lat_y", "INTPTLON INTPTLAT", "homeLon homeLat", "lon north", "x lat"]
+)
 def test_longitude_may_come_first(names):
     for frame in (
         pd.DataFrame(CITIES, columns=names.split()),
@@ -307,6 +310,13 @@ def test_every_call_reads_longitude_by_name():
     np.testing.assert_array_equal(drawn.get_xydata()[:2], CITIES)
     drawn = bwca.plot.clusters(model, frame, ax=axes()).collections[-1]
     np.testing.assert_array_equal(drawn.get_offsets(), CITIES[:1])
+
+
+def test_points_that_move_in_persistence_keep_their_longitude(monkeypatch):
+    monkeypatch.setattr(noise, "MOST_TABULATED", 0)
+    frame = pd.DataFrame({"lon": 100 + AT, "lat": AT})
+    model = median(metric="haversine", fixed_centers=frame[:1]).fit(frame, candidates=frame[3:])
+    assert bwca.persistence(model, frame, n_trials=2, random_state=0).points.min() == 1
 
 
 @pytest.mark.parametrize("make", [lambda frame: frame, lambda frame: pl.DataFrame(dict(frame))])

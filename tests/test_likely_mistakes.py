@@ -82,5 +82,6 @@ def test_sound_tables_pass_in_silence():
     rng = np.random.default_rng(0)
     for table in (D, filled(0.5), D + 1, np.zeros((6, 6)), np.ones((6, 6)), np.triu(D[:3, :3])):
         bwca.evaluate(table, [0], metric="precomputed")
+    bwca.evaluate(np.where(D % 3 == 0, 2.0, 1), [0], metric="precomputed")
     for table in (np.eye(6), np.zeros((6, 6)), rng.random((6, 6)), [[0, 1], [1, 0]]):
         bwca.evaluate(table, [0])

@@ -195,6 +195,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         data, batch = labels.batch(X)
         if labels.are_points or self.direction == "to_center":
             validate_data(self, X, reset=False, skip_check_array=True)
+        batch.warn_of_mistakes(data)
         return data, batch
 
     def _pose_batch(self, data: Any, batch: Labels, run: _core.RunOptions) -> Posed:

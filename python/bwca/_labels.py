@@ -179,10 +179,6 @@ class Labels:
         if self.metric == "graph":
             return X, own
         table = self.coordinates("X", X) if self.are_points else as_table(X)
-        if self.are_points:
-            _suspicion.check_points(table)
-        else:
-            _suspicion.check_matrix(table)
         return own.for_core(table), own
 
     def again(self, X: Any) -> Any:
@@ -190,18 +186,20 @@ class Labels:
         if self.metric == "graph":
             return X
         if self.are_points:
-            data = self.for_core(self.coordinates("X", self.per_point("X", X)))
-            _suspicion.check_points(data)
-            return data
+            return self.for_core(self.coordinates("X", self.per_point("X", X)))
         if self.direction == "to_center":
             X = self.per_point("X", X)
         else:
             X = _matching.with_columns("X", X, self.points, "the points")
         table = as_table(self.in_order(X))
-        if self.site_order is not None and table.shape == (len(self.site_order),) * 2:
-            table = self.for_core(table)
-        _suspicion.check_matrix(table)
-        return table
+        fits = self.site_order is not None and table.shape == (len(self.site_order),) * 2
+        return self.for_core(table) if fits else table
+
+    def warn_of_mistakes(self, data: Any, uses_diagonal: bool = True) -> None:
+        if self.metric == "precomputed":
+            _suspicion.check_matrix(data, uses_diagonal)
+        elif self.are_points:
+            _suspicion.check_points(data)
 
 
 def labelled(X: Any, metric: str, direction: str = "to_center") -> tuple[Any, Labels]:
@@ -233,10 +231,7 @@ def _read(
             labels.sites, labels.columns = rows, columns
             labels.is_longitude_first = is_longitude_first(metric, columns)
         data = labels.for_core(data)
-    if metric == "precomputed":
-        _suspicion.check_matrix(data, uses_diagonal)
-    else:
-        _suspicion.check_points(data)
+    labels.warn_of_mistakes(data, uses_diagonal)
     return data, labels
 
 
@@ -263,7 +258,12 @@ def is_longitude_first(metric: object, columns: Axis) -> bool:
 
 
 def _axes(columns: Axis) -> tuple[int, int] | None:
-    return None if columns is None or len(columns) != 2 else latitude_and_longitude(columns)
+    """Of two columns, one plain name is enough."""
+    if columns is None or len(columns) != 2:
+        return None
+    first, second = columns
+    trials = (first, second), (first, "lat"), (first, "lon"), ("lat", second), ("lon", second)
+    return next(filter(None, map(latitude_and_longitude, trials)), None)
 
 
 def _swapped(table: Table) -> Table:

@@ -14,6 +14,11 @@ from bwca._errors import InputWarning
 
 _SAMPLED = 32  # rows, and as many columns
 _ROUNDING = 1e-6
+_CHANCE = 1e-5
+_AS_POINTS = (
+    "the input is taken as points, but looks like a matrix of distances; "
+    'for one, pass metric="precomputed"'
+)
 _is_trusted = ContextVar("is_trusted", default=False)
 
 
@@ -46,7 +51,8 @@ def check_matrix(table: NDArray[np.floating], uses_diagonal: bool = True) -> Non
             return
     others = np.r_[above, below]
     is_filled = may_be_filled and (diagonal == own).all() and others.max() <= own
-    if is_filled and np.mean(others < own) > 0.5:
+    # The same number may stand for "no route" elsewhere, but not so often that chance explains it.
+    if is_filled and (share := np.mean(others == own)) < 0.5 and share ** len(diagonal) < _CHANCE:
         _warn(
             f"the matrix holds {own:g} all along its diagonal, which counts as the distance "
             "from each place to itself; if it is a filler, put 0 there"
@@ -67,10 +73,13 @@ def check_points(table: NDArray[np.floating]) -> None:
     is_symmetric = (abs(above - below) <= noise).all() and (n > 3 or len(set(above)) == 3)
     are_one_way = n > 5 and min(above.min(), below.min()) > noise
     if abs(diagonal).max() <= noise and above.min() >= -noise and (is_symmetric or are_one_way):
-        _warn(
-            "the input is taken as points, but looks like a matrix of distances; "
-            'for one, pass metric="precomputed"'
-        )
+        _warn(_AS_POINTS)
+
+
+def check_pair(table: NDArray[np.floating]) -> None:
+    """The same for two points, of which SciPy's linkage warns too."""
+    if table.shape == (2, 2) and not table.diagonal().any() and table[0, 1] == table[1, 0] > 0:
+        _warn(_AS_POINTS)
 
 
 def _sample(table: NDArray[np.floating]) -> tuple[NDArray[np.floating], ...]:

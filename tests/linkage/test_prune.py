@@ -37,6 +37,7 @@ def check_against_enumeration(Z, cost, **options):
 
 @pytest.mark.parametrize(("objective", "power"), OBJECTIVES)
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.filterwarnings("ignore:the input is taken as points")  # a matrix, under "means"
 def test_pruning_by_distances_equals_enumeration(kind, objective, power):
     rng = np.random.default_rng(2)
     for method in ("single", "complete", "average"):

@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 
 import bwca
 from bwca._stability import noise
+from bwca._stability.given import fitted_input
 from oracles import POINT_METRICS, line, pairwise
 from resilience_oracles import as_graph
 
@@ -110,7 +111,9 @@ def test_distances_to_centers_change_by_about_the_factor(metric, most, monkeypat
     monkeypatch.setattr(noise, "MOST_TABULATED", most)
     X = np.random.default_rng(0).normal(size=(300, 2 if metric == "haversine" else 40)) + 5
     model = bwca.KMedian(3, metric=metric, method="swap", random_state=0).fit(X)
-    drawn = noise.noise_for(model, X, None, 1.21).draw(np.random.default_rng(0))
+    drawn = noise.noise_for(model, fitted_input(model, X, None), 1.21).draw(
+        np.random.default_rng(0)
+    )
     if most:
         np.testing.assert_array_equal(drawn, drawn.T)
     offers = (

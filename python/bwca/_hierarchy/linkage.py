@@ -9,6 +9,7 @@ from bwca import _core, _memory
 from bwca._hierarchy.inputs import Metric, labelled_input, method_named, real, source_of
 from bwca._run import running
 from bwca._sources import all_distances
+from bwca._suspicion import check_pair
 
 
 def linkage(
@@ -53,6 +54,8 @@ def linkage(
         For each merge by rising height: its two nodes, its height and its number of points.
     """
     data, labels = labelled_input(y, metric)
+    if labels.are_points:
+        check_pair(data)
     with running(n_jobs, verbose=verbose) as run, labels:
         source = source_of(data, metric, run, for_one_tree=True)
         Z = build_tree(source, method, alpha, run)

@@ -43,6 +43,7 @@ def fitted_input(model: Any, X: Any, candidates: ArrayLike | None) -> "Given":
     labels = labels_of(model)
     data = labels.again(X)
     _require_fitted(model, data)
+    labels.warn_of_mistakes(data)
     fixed = labels.chosen_sites("fixed_centers", model.fixed_centers, data.shape)
     free = labels.chosen_sites("candidates", candidates, data.shape)
     sites = labels.sites_for_core(fixed), labels.sites_for_core(free)

@@ -94,7 +94,8 @@ def preloaded(part: Part) -> Part | Site:
 
 def warn_of_distances(data: Any) -> None:
     """Of a lone part that is square. What else is wrong with it is reported by its site."""
-    if len(shape := getattr(data, "shape", ())) == 2 and shape[0] == shape[1]:
+    shape: tuple[int, ...] = getattr(data, "shape", ())
+    if len(shape) == 2 and shape[0] == shape[1]:
         with suppress(TypeError, ValueError):
             check_points(as_table(data))
 
