@@ -40,7 +40,7 @@ def test_frames_give_the_answers_of_arrays(frame):
 def test_columns_in_another_order_are_matched(frame):
     def results(order):
         points, sites = frame(X), frame(X[:4])[order]
-        means = bwca.KMeans(4, init=sites).fit(points)
+        means = bwca.KMeans(4, init=sites, random_state=0).fit(points)
         local = bwca.DispatchedRegressor(Ridge(), bwca.Dispatcher(2, random_state=0))
         model = bwca.KMedian(2, random_state=0).fit(points, candidates=sites)
         new = points[order]

@@ -35,8 +35,8 @@ def median(k=2, **options):
 BY_WEIGHT = {
     "fit": lambda X, w: median(1).fit(X, sample_weight=w).cost_,
     "demand": lambda X, w: median().fit(X, demand=w).loads_,
-    "means": lambda X, w: bwca.KMeans(1).fit(X, sample_weight=w).cost_,
-    "score": lambda X, w: bwca.KMeans(1).fit(X).score(X, sample_weight=w),
+    "means": lambda X, w: bwca.KMeans(1, random_state=0).fit(X, sample_weight=w).cost_,
+    "score": lambda X, w: bwca.KMeans(1, random_state=0).fit(X).score(X, sample_weight=w),
     "assign": lambda X, w: median(size_max=51).fit(X).assign(X, w),
     "evaluate": lambda X, w: bwca.evaluate(X, [[0, 0]], sample_weight=w).total,
     "mask": lambda X, w: bwca.evaluate(X, w > 1).total,
@@ -91,7 +91,7 @@ def test_splits_keep_their_weights(weights):
     X, _, w, _ = train_test_split(POINTS, weights, random_state=1)
     expected = median(1).fit(X.to_numpy(), sample_weight=w.to_numpy()).cost_
     assert median(1).fit(X, sample_weight=w).cost_ == expected
-    cross_val_score(bwca.KMeans(1), POINTS, cv=2, params={"sample_weight": weights})
+    cross_val_score(bwca.KMeans(1, random_state=0), POINTS, cv=2, params={"sample_weight": weights})
 
 
 @pytest.mark.parametrize(
@@ -305,7 +305,7 @@ def test_every_call_reads_longitude_by_name():
         np.testing.assert_array_equal(fitted.cluster_centers_, CITIES[:1])
     both = median(metric="haversine").fit(frame)
     np.testing.assert_array_equal(both.predict(frame[["lat", "lon"]]), both.labels_)
-    assert bwca.persistence(both, frame, n_trials=1).points.tolist() == [1, 1]
+    assert bwca.persistence(both, frame, n_trials=1, random_state=0).points.tolist() == [1, 1]
     drawn = bwca.plot.tour(tour, frame[::-1], metric="haversine", ax=axes()).lines[0]
     np.testing.assert_array_equal(drawn.get_xydata()[:2], CITIES)
     drawn = bwca.plot.clusters(model, frame, ax=axes()).collections[-1]
