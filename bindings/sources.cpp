@@ -4,6 +4,7 @@
 #include "bwca/distance/graph.hpp"
 #include "bwca/distance/matrix.hpp"
 #include "bwca/distance/points.hpp"
+#include "bwca/distance/precision.hpp"
 #include "common.hpp"
 
 namespace bwca::bindings {
@@ -103,6 +104,10 @@ void bind_sources(py::module_& module) {
   module.def("condensed_source", &condensed_source, "column"_a, "run"_a, py::keep_alive<0, 1>());
   module.def("graph_source", &graph_source, "n_nodes"_a, "tails"_a, "heads"_a, "lengths"_a,
              "from_center"_a, "no_through"_a, "length_rounding"_a, "run"_a);
+  module.def(
+      "holds_widened_floats",
+      [](const Array<double>& table) { return holds_widened_floats(view_of<double>(table)); },
+      "table"_a);
   module.def("distance_table", &table_of, "source"_a, "points"_a, "sites"_a, "run"_a);
 }
 

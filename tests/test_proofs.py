@@ -260,3 +260,33 @@ def test_points_of_weight_0_go_as_near_as_there_is_room():
     model = bwca.KMeans(2, size_max=3, fixed_centers=[[0], [10]])
     model.fit(line(0, 10, 9, 8, 7, 1), sample_weight=[1, 1, 0, 0, 0, 0], demand=1)
     assert model.labels_.tolist() == [0, 1, 1, 1, 0, 0]
+
+
+def test_float32_keeps_its_rounding_when_it_is_widened():
+    def widened(values):
+        return np.float32(values).astype(float)
+
+    def fewest(X, metric, **arguments):
+        return bwca.KCenter(None, radius=0.1, metric=metric).fit(X, **arguments).cost_
+
+    assert fewest(np.c_[widened(0.1 * GRID[:, 0]), 0.1 * GRID[:, 1]], "chebyshev") == 9
+    assert fewest(0.1 * GRID, "chebyshev", candidates=np.float32(0.1 * GRID)) == 9
+    assert fewest(widened(0.1 * np.abs(line(*range(21)) - range(21))), "precomputed") == 7
+    assert fewest(sparse.diags([widened([0.1] * 20)] * 2, [1, -1]), "graph") == 7
+    X, weights = line(*range(10)), widened([0.1] * 10)
+    model = bwca.KMeans(2, size_max=0.5)
+    assert np.bincount(model.fit(X, sample_weight=weights).labels_).tolist() == [5, 5]
+    spread = bwca.distributed.fit(model, [X], sample_weight=[weights], summary_size=4)
+    assert np.bincount(spread.labels_).tolist() == [5, 5]
+
+
+@pytest.mark.parametrize(("dtype", "shift"), [(np.float32, 37), (np.float64, 5e6)])
+def test_a_radius_in_decimals_far_from_the_origin(dtype, shift):
+    X = (0.1 * GRID + shift).astype(dtype)
+    assert bwca.KCenter(None, radius=0.1, metric="chebyshev").fit(X).cost_ == 9
+
+
+def test_a_constant_column_does_not_hide_an_underflow():
+    X = np.c_[line(0, 10, 1, 11) * 2.0**-560, np.ones(4)]
+    with pytest.raises(ValueError, match="underflow"):
+        bwca.KMedian(2, metric="sqeuclidean").fit(X)

@@ -7,6 +7,8 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bwca import _core
+
 
 def choice(name: str, value: object, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
@@ -49,13 +51,16 @@ def share(name: str, value: object) -> float:
 
 
 def rounding_of(values: ArrayLike | None) -> float:
-    """How far off, relatively, values are that were held in less than a float64.
+    """How far off, relatively, values are that are or were held in less than a float64.
 
     Whole numbers are exact, as far as the type holds them all.
     """
     array = np.asarray(values)
-    if array.dtype.kind != "f" or array.dtype.itemsize >= 8:
+    if array.dtype.kind != "f" or array.size == 0:
         return 0.0
+    if array.dtype.itemsize >= 8:
+        was_float32 = _core.holds_widened_floats(array.reshape(-1, 1))
+        return float(np.finfo(np.float32).eps) if was_float32 else 0.0
     epsilon = float(np.finfo(array.dtype).eps)
     is_exact = (array == np.floor(array)) & ((array <= 2 / epsilon) | (array == np.inf))
     return 0.0 if is_exact.all() else epsilon

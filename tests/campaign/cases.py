@@ -226,7 +226,8 @@ class Case:
 
     @property
     def skipped(self):
-        skips = self.options.get("unreachable") == "skip"
+        usual = "skip" if self.estimator == "MaxCover" else "error"
+        skips = self.options.get("unreachable", usual) == "skip"
         return skips & ~self.reach[:, self.sites].any(axis=1)
 
     @property

@@ -48,7 +48,7 @@ class Space:
         middle = (levels[at] + above[at]) / 2
         within, equal = self.whole < middle, levels[at] / self.divisor
         # The manual promises to see through this much rounding, and no more.
-        rounding = 1e-5 if self.X.dtype == np.float32 else 3e-10
+        rounding = 1e-4 if self.X.dtype == np.float32 else 1e-7
         promised = levels[at] > 1e-4 and self.distances[within].max() <= equal * (1 + rounding)
         return equal if promised and chance(rng, 0.7) else middle / self.divisor, within
 

@@ -183,6 +183,20 @@ std::vector<double> inverse_lengths(const Input<T>& input, double magnitude, Run
   return inverses;
 }
 
+/// Whether the sites differ, but all by so little that squares of differences lose their digits.
+template <class T>
+bool is_too_narrow_to_square(const Input<T>& input) {
+  constexpr double kLeastToSquare = 0x1p-459;
+  double widest = 0;
+  for (Index site = 1; site < input.rows() && widest < kLeastToSquare; ++site) {
+    input.at(site, [&](const auto& matrix, Index row) {
+      for (Index axis = 0; axis < matrix.cols; ++axis)
+        widest = std::max(widest, std::abs(1.0 * matrix(row, axis) - input.points(0, axis)));
+    });
+  }
+  return widest > 0 && widest < kLeastToSquare;
+}
+
 template <class T>
 void refuse_extremes(const Input<T>& input, Metric metric, double magnitude) {
   const auto dims = static_cast<double>(input.points.cols);
@@ -194,11 +208,9 @@ void refuse_extremes(const Input<T>& input, Metric metric, double magnitude) {
     input.refuse_values("a coordinate is so large that distances overflow",
                         [most](double x) { return std::abs(x) > most; });
   }
-  // Below this, the square of a difference in the last place is no normal number.
-  constexpr double kLeastToSquare = 0x1p-459;
-  if (metric == Metric::sqeuclidean && magnitude > 0 && magnitude < kLeastToSquare) {
+  if (metric == Metric::sqeuclidean && is_too_narrow_to_square(input)) {
     throw std::invalid_argument(
-        "the coordinates are so small that squared distances underflow; use larger units");
+        "the points are so close that squared distances underflow; use larger units");
   }
 }
 
@@ -279,7 +291,7 @@ std::unique_ptr<const Coordinates> make_coordinates(MatrixView<T> points, Metric
   }
   made->metric = metric;
   made->magnitude = magnitude;
-  made->input_epsilon = std::numeric_limits<T>::epsilon();
+  made->has_float_rounding = has_float_rounding(points) || has_float_rounding(extra_sites);
   if (metric == Metric::manhattan) made->norm = Norm::sum;
   if (metric == Metric::chebyshev) made->norm = Norm::largest;
   made->n_points = points.rows;

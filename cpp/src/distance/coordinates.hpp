@@ -41,10 +41,10 @@ class Coordinates {
   Index n_points = 0;
   Index n_sites = 0;
   Index dims = 0;
-  double scale = 1;          ///< from the input's units to this space
-  double largest = 1;        ///< a power of two that no coordinate here exceeds
-  double magnitude = 0;      ///< of the input's largest value
-  double input_epsilon = 0;  ///< the machine epsilon of the input's type
+  double scale = 1;                 ///< from the input's units to this space
+  double largest = 1;               ///< a power of two that no coordinate here exceeds
+  double magnitude = 0;             ///< of the input's largest value
+  bool has_float_rounding = false;  ///< some of the input is or was held in floats
 };
 
 /// The source's coordinates, or null if it has none.

@@ -7,6 +7,7 @@
 #include "bwca/core/random.hpp"
 #include "bwca/core/run.hpp"
 #include "bwca/distance/matrix_view.hpp"
+#include "bwca/distance/precision.hpp"
 #include "distance/kernels.hpp"
 
 namespace bwca {
@@ -86,6 +87,11 @@ double rounding_of(const MatrixView<T>& matrix) {
   std::sort(sample.begin(), sample.end());
   const Index count = count_distances<T>(sample);
   return count == 0 ? 0 : 128 * std::numeric_limits<T>::epsilon() * sample[count * 5 / 8];
+}
+
+inline bool has_float_rounding(const MatrixView<float>& /*matrix*/) { return true; }
+inline bool has_float_rounding(const MatrixView<double>& matrix) {
+  return holds_widened_floats(matrix);
 }
 
 /// The rows that hold a value which `is_bad`.

@@ -135,9 +135,9 @@ MatrixSource<T>::MatrixSource(MatrixView<T> matrix, Direction direction, const R
 
 template <class T>
 double MatrixSource<T>::rounded_up(double limit) const {
-  // An entry that was meant to equal the limit is the nearest T.
-  if (limit > std::numeric_limits<T>::max()) return limit;
-  return std::max<double>(limit, static_cast<T>(limit));
+  if (limit > std::numeric_limits<float>::max() || !has_float_rounding(matrix_)) return limit;
+  // An entry that was meant to equal the limit is the nearest float.
+  return std::max<double>(limit, static_cast<float>(limit));
 }
 
 template <class T>

@@ -97,15 +97,17 @@ Tolerance CoordinateSource::tolerance() const {
 double CoordinateSource::rounded_up(double limit) const {
   const Coordinates& own = *coordinates_;
   const auto dims = static_cast<double>(own.dims);
+  const double epsilon = own.has_float_rounding ? std::numeric_limits<float>::epsilon()
+                                                : std::numeric_limits<double>::epsilon();
   // Each end of a difference is off by at most half a unit in the last place.
-  double error = own.input_epsilon * own.magnitude;
+  double error = epsilon * own.magnitude;
   if (own.metric == Metric::manhattan) error *= dims;
   if (own.norm == Norm::squares) error *= std::sqrt(dims);
   if (own.metric == Metric::sqeuclidean) error *= 2 * std::sqrt(limit);
   if (own.metric == Metric::haversine) error *= kEarthRadiusKm / 57;  // a degree is less
-  if (own.metric == Metric::cosine) error = 2 * own.input_epsilon * std::sqrt(limit);
+  if (own.metric == Metric::cosine) error = 2 * epsilon * std::sqrt(limit);
   // Coordinates far from the origin may well be exact, so they excuse only so much.
-  const double most = limit * std::min(1e6 * own.input_epsilon, 1e-5);
+  const double most = limit * (own.has_float_rounding ? 1e-4 : 1e-7);
   return tolerance().above(limit) + std::min(most, error);
 }
 

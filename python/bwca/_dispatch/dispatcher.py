@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bwca import _checks
+from bwca import _checks, _memory
 from bwca._dispatch.baselines import HashRule, RandomRule, TreeRule
 from bwca._dispatch.neighbor import NeighborRule
 from bwca._dispatch.price import PriceRule
@@ -133,6 +133,7 @@ class Dispatcher(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"n_shards={k} is more than there are points (n_samples={len(points)})"
             )
+        _memory.require_for_points("sharding", len(points), 100 * replicas)
         with running(self.n_jobs, seed, verbose=self.verbose) as run:
             setting = Setting(k, replicas, metric, run)
             with labels:  # so that an error names a row of X, and not one of a sample

@@ -53,8 +53,10 @@ def answer(part: Part | Site, request: bytes) -> tuple[bytes, Labelling | None]:
         result = step(part.load(), message)
     except (UndecidedError, InternalError) as error:
         result = _Failure(str(error), part.name, type(error))
+    except MemoryError as error:
+        result = _Failure(f"{error}; split it into smaller parts", part.name, MemoryError)
     except Exception as error:
-        is_usual = isinstance(error, ValueError | TypeError | OSError | MemoryError)
+        is_usual = isinstance(error, ValueError | TypeError | OSError)
         result = _Failure(str(error) if is_usual else repr(error), part.name)
     if isinstance(result, Labelling):
         return pickle.dumps(result.reply, 5), result

@@ -24,7 +24,7 @@ class Site:
     name: str = ""
     notes: tuple[str, ...] = ()
     weight_type: str = "d"
-    """The precision that the weights were given in."""
+    """The precision that the weights are or were held in."""
     index: Axis = None
 
     def load(self) -> "Site":
@@ -69,8 +69,12 @@ class Part:
         if is_longitude_first(self.read_options.get("metric"), columns_of(data)):
             points = np.ascontiguousarray(points[:, ::-1])
         checked, given = _checks.weights(weights, len(points)), np.asarray(weights).dtype.char
-        precision = given if given in "ef" else "d"
+        precision = given if given in "ef" else "f" if _were_float32(checked) else "d"
         return Site(points, checked, columns, self.name, notes, precision, index)
+
+
+def _were_float32(weights: NDArray[np.float64]) -> bool:
+    return _checks.rounding_of(weights) > 0 and np.array_equal(weights.astype(np.float32), weights)
 
 
 def _without_column(frame: Any, name: str) -> tuple[Any, Any]:
