@@ -178,7 +178,7 @@ def test_a_tree_too_large_to_prune_is_refused(limit):
 def test_an_allocation_that_fails_says_so():
     run = _run.quiet_run(1)
     posed = _sources.pose(
-        np.zeros((20_000_000, 1), np.float32), "euclidean", "to_center", run, [[0]]
+        np.zeros((20_000_000, 1), np.float32), "euclidean", "to_center", run, np.zeros((1, 1))
     )
     with pytest.raises(MemoryError, match=r"more memory than the [\d.]+ GB that is available; use"):
         with_memory(
