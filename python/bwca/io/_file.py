@@ -53,6 +53,7 @@ def plain_text(text: str) -> str:
 class File:
     path: Path
     encoding: str | None = None
+    sheet: str | None = None  # Of a workbook, or the array of an .npz file.
 
     def error(self, cause: str, line: int | None = None) -> ReadError:
         return ReadError(f"{self.path}{'' if line is None else f', line {line}'}: {cause}")

@@ -16,6 +16,7 @@ from pyarrow import compute, parquet, types
 from bwca._memory import require
 from bwca.io._file import USE_NPY, File
 from bwca.io._table import Cells, Floats, Indices, Table
+from bwca.io._wording import count
 
 _STORED_BYTES = {"BOOLEAN": 1 / 8, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}  # 8 for other types.
 _LEAST_BYTES_PER_STRING = 64  # In Python.
@@ -23,6 +24,13 @@ _ROWS_AT_ONCE = 4096
 _ROW_GROUP_BYTES = 64_000_000
 _VIEWED = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
+_LISTS = (
+    pa.ListType,
+    pa.LargeListType,
+    pa.FixedSizeListType,
+    pa.ListViewType,
+    pa.LargeListViewType,
+)
 
 
 class ParquetTable(Table):
@@ -31,6 +39,8 @@ class ParquetTable(Table):
         self.stored = stored
         self.leaves = leaves  # The columns as Parquet itself describes them.
         self._intervals = {leaf.path for leaf in leaves if leaf.converted_type == "INTERVAL"}
+        index = (stored.schema.pandas_metadata or {}).get("index_columns", ())
+        self.index_columns = [c for c, name in enumerate(stored.column_names) if name in index]
 
     def _plain(self, column: int) -> pa.ChunkedArray:
         """With categories spelled out, and durations as counts of their unit."""
@@ -43,7 +53,38 @@ class ParquetTable(Table):
         return bool(types.is_nested(self.stored.field(column).type))
 
     def is_numeric(self, column: int) -> bool:
-        return not self.is_nested(column) and super().is_numeric(column)
+        kind = self.stored.field(column).type
+        kind = kind.value_type if types.is_dictionary(kind) else kind
+        may_be = _is_number(kind) or types.is_duration(kind) or kind in _TEXT
+        return may_be and super().is_numeric(column)
+
+    def is_vector(self, column: int) -> bool:
+        kind = self.stored.field(column).type
+        kind = getattr(kind, "storage_type", kind)  # As of a tensor.
+        return isinstance(kind, _LISTS) and _is_number(kind.value_type)
+
+    def vectors(self, column: int) -> Floats:
+        if not self.is_vector(column):
+            return super().vectors(column)
+        lists = self.stored.column(column)
+        lists = lists.cast(getattr(lists.type, "storage_type", lists.type))
+        lengths = compute.list_value_length(lists).fill_null(0).to_numpy()
+        if not lengths.all():
+            raise self.error(int(np.argmin(lengths)), column, "the list is missing or empty")
+        width = int(np.bincount(lengths).argmax())
+        if (lengths != width).any():
+            row = int(np.argmax(lengths != width))
+            cause = f"the list has {count(lengths[row], 'number')}, and others have {width:,}"
+            raise self.error(row, column, cause)
+        is_single = lists.type.value_type in (pa.float16(), pa.float32())
+        self._require_room(width * (4 if is_single else 8), [column])
+        kind = pa.float32() if is_single else pa.float64()
+        parts = [part.flatten().cast(kind, safe=False) for part in lists.chunks]
+        values = np.concatenate([part.to_numpy(zero_copy_only=False) for part in parts])
+        if not np.isfinite([values.min(), values.max()]).all():
+            row, item = divmod(int(np.argmin(np.isfinite(values))), width)
+            raise self.error(row, column, f"number {item + 1} of the list is missing or infinite")
+        return values.reshape(-1, width)
 
     def spelled(self, column: int) -> Cells:
         self._require_room(_LEAST_BYTES_PER_STRING, [column])
@@ -103,6 +144,10 @@ class ParquetTable(Table):
     def _require_room(self, cell_bytes: int, columns: Sequence[int]) -> None:
         what = f"reading {self.titles(columns)} of {self.file.path}"
         require(cell_bytes * self.n_rows * len(columns), what, USE_NPY)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
 
 
 def _without_views(field: pa.Field) -> pa.Field:

@@ -36,6 +36,8 @@ class Table(ABC):
         self.notes: list[str] = []
         self.n_blank_columns = 0  # Left out at the right.
         self.blank_lines: list[int] = []  # Of the rows of empty cells, which are left out.
+        self.index_columns: list[int] = []  # Those that pandas stored as a frame's index.
+        self.first_row_is_quoted = False  # Whether all its cells are, header or not.
 
     @abstractmethod
     def _cells(self, column: int) -> Cells:
@@ -122,27 +124,51 @@ class Table(ABC):
         """Whether its cells are lists, records or maps."""
         return False
 
+    def is_vector(self, column: int) -> bool:
+        """Whether its cells are lists of numbers."""
+        return False
+
+    def vectors(self, column: int) -> Floats:
+        """The lists of such a column, as the rows of a matrix."""
+        raise self.file.error(f"{self.titles([column])} does not hold lists of numbers")
+
     def is_numeric(self, column: int) -> bool:
         if 2 * np.count_nonzero(np.isnan(self._floats([column]))) < self.n_rows:
             return True
         return mostly_numbers(self.text(column)[:: self._sample_step])
 
-    def numbers(self, columns: Sequence[int], *, allow_inf: bool = False) -> Floats:
-        """The columns as a matrix, which is a view of the file where its format allows."""
+    def numbers(
+        self, columns: Sequence[int], *, allow_inf: bool = False, missing: float | None = None
+    ) -> Floats:
+        """The columns as a matrix, which is a view of the file where its format allows.
+
+        A cell that is empty, NULL, NA or NaN is refused, unless it is to be read as `missing`.
+        """
         values = self._floats(columns)[: self.n_rows]
         lowest = values.min(axis=0)  # NaN wherever a column holds one, without an n × n mask.
-        for position, column in enumerate(columns):
-            if np.isnan(lowest[position]) or len(self.decimals) > 1:
-                values[:, position] = self._spelled_numbers(column)
-        if not allow_inf and not np.isfinite([values.min(), values.max()]).all():
+        unread = np.flatnonzero(np.isnan(lowest) | (len(self.decimals) > 1)).tolist()
+        if unread and missing is not None and values.base is not None:
+            values = values.copy()
+        for position in unread:
+            values[:, position] = self._spelled_numbers(columns[position], missing is not None)
+        if (
+            not allow_inf
+            and np.isinf([np.nanmin(values, initial=0), np.nanmax(values, initial=0)]).any()
+        ):
             row, position = np.argwhere(np.isinf(values))[0]
             raise self.error(row, columns[position], "the number is infinite or too large")
+        for position in unread if missing is not None else ():
+            values[np.isnan(values[:, position]), position] = missing
         return values
 
-    def amounts(self, column: int, what: str, *, allow_inf: bool = False) -> NDArray[np.float64]:
+    def amounts(
+        self, column: int, what: str, *, allow_inf: bool = False, missing: float | None = None
+    ) -> NDArray[np.float64]:
         """A column of costs or weights, which cannot be negative."""
-        values = self.numbers([column], allow_inf=allow_inf)[:, 0].astype(np.float64)
-        if values.min() < 0:
+        values = self.numbers([column], allow_inf=allow_inf, missing=missing)[:, 0].astype(
+            np.float64
+        )
+        if (values < 0).any():
             row = int(np.argmax(values < 0))
             raise self.error(row, column, f"the {what} {format_number(values[row])} is negative")
         return values
@@ -160,9 +186,17 @@ class Table(ABC):
         meaning = {cell: cell.casefold() in _YES for cell in spellings}
         return np.fromiter(map(meaning.__getitem__, cells), np.bool_)
 
-    def _spelled_numbers(self, column: int) -> NDArray[np.float64]:
+    def _spelled_numbers(self, column: int, allow_missing: bool) -> NDArray[np.float64]:
         """Read a column under whichever one decimal mark fits all of it."""
         cells = self.text(column)
+        if allow_missing:
+            is_gap = np.fromiter(map(is_missing, cells), np.bool_)
+            return np.where(
+                is_gap, np.nan, self._parse_column(column, np.where(is_gap, "0", cells))
+            )
+        return self._parse_column(column, cells)
+
+    def _parse_column(self, column: int, cells: Cells) -> NDArray[np.float64]:
         readings = {}
         for mark in sorted(".,", key=lambda mark: mark != self.decimals):
             readings[mark] = parse_all(cells, mark)
