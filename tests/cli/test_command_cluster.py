@@ -147,7 +147,7 @@ def test_an_orlib_file_gives_its_own_k(shell):
     ("line", "message"),
     [
         ("cluster nowhere.csv -k 1", "nowhere.csv: No such file"),
-        ("cluster . -k 1", "Is a directory"),
+        ("cluster . -k 1", "holds no Parquet files"),
         ("cluster towns.csv -k 2", "name those to use with --columns"),
         (f"{TOWNS}", "with -k or --add"),
         (f"{TOWNS} -k two", "--clusters"),

@@ -35,9 +35,7 @@ def test_the_labelled_table_keeps_every_cell(shell):
     assert [row[5:] for row in rows[:2]] == [["cluster", "center", "distance"], ["0", "03", "2.0"]]
 
 
-def test_a_large_wide_table_keeps_the_spelling_of_its_cells(shell, monkeypatch):
-    monkeypatch.setattr("bwca.io._delimited._LARGE_TEXT", 0)
-    monkeypatch.setattr("bwca.io._delimited._WIDE_TABLE", 0)
+def test_a_table_keeps_the_spelling_of_its_cells(shell):
     shell.save(wide=f"x,y,postal,account,open\n0,0,00501,{2**60 + 1},1\n1,0,1.50,2,0\n")
     shell.summary("evaluate wide.csv --columns x,y --centers open --out out.csv")
     assert [row[1:6] for row in rows_of("out.csv")] == rows_of("wide.csv")

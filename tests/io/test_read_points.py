@@ -3,8 +3,6 @@ import gzip
 import duckdb
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import bwca
@@ -15,13 +13,12 @@ POINTS = [[1.5, -2.25], [3.5, 4.75], [1000.5, 6.5]]
 GERMAN = "id;x;y;people\n007;1,5;-2,25;1.200\n010.10;3,5;4,75;35\nc;1.000,5;6,5;1.234.567\n"
 
 
-@pytest.fixture(params=["csv module", "DuckDB", "NumPy"])
+@pytest.fixture(params=["one block", "a block for each line"])
 def route(request, monkeypatch):
-    """Send small files down each of the routes that large ones take."""
-    if request.param != "csv module":
-        monkeypatch.setattr(_delimited, "_LARGE_TEXT", 0)
-    if request.param == "NumPy":
-        monkeypatch.setattr(_delimited, "_WIDE_TABLE", 0)
+    """Cut small files into blocks, as large ones are."""
+    if request.param != "one block":
+        monkeypatch.setattr(_delimited, "_BLOCK_BYTES", 0)
+        monkeypatch.setattr(_delimited, "_BLOCK_BYTES_PER_COLUMN", 0)
 
 
 SAVED_AS = {
@@ -241,35 +238,3 @@ def test_names_of_files_and_columns_are_only_text(tmp_path, name):
     assert_array_equal(found.data, np.float32([[1, 2.5]]), strict=True)
     assert found.columns == ('x"; DROP TABLE t; --', "it's")
     assert found.ids.tolist() == ["007"]
-
-
-def test_the_database_cannot_reach_other_files(tmp_path):
-    from bwca.io._sql import sandbox
-
-    (tmp_path / "other.csv").write_text("a\n1\n")
-    with sandbox() as (database, _), pytest.raises(duckdb.PermissionException):
-        database.execute(f"FROM read_csv('{tmp_path}/other.csv')")
-
-
-CELLS = ["1", "2.5", "-3e2", " 4 ", '"5"', '"1,5"', "", "n/a", "0x1", "1_0", '"a\nb"', 'a"b', "+7"]
-
-
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(
-    st.lists(st.lists(st.sampled_from(CELLS[:5] * 6 + CELLS), min_size=3, max_size=3), min_size=1)
-)
-def test_the_fast_routes_agree_with_the_plain_one(tmp_path_factory, rows):
-    path = tmp_path_factory.getbasetemp() / "routes.csv"
-    path.write_text("a,b,c\n" + "".join(",".join(row) + "\n" for row in rows))
-
-    def outcome(large, wide):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(_delimited, "_LARGE_TEXT", large)
-            patch.setattr(_delimited, "_WIDE_TABLE", wide)
-            try:
-                found = bwca.io.read(path, columns=["b", "c"])
-            except ReadError as error:
-                return str(error)
-            return found.data.tolist(), found.ids.tolist()
-
-    assert outcome(0, 99) == outcome(10**9, 99) == outcome(0, 0)

@@ -108,8 +108,7 @@ def _run(arguments: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _FAILED
     except Exception as error:
-        is_wrapped = isinstance(error.__cause__ or error.__context__, KeyboardInterrupt)
-        if is_wrapped or str(error) == "Query interrupted":  # Both are ways of DuckDB.
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
             return _INTERRUPTED
         message, status = _explain(error)
         print(f"bwca: {one_line(message)}", file=sys.stderr)

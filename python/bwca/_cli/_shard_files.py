@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 
-from bwca._cli._writing import as_lines, as_text
+from bwca._cli._writing import Texts, as_lines, as_text
 from bwca._dispatch.rule import rows_by_shard
+from bwca.io._arrays import dense_array
 from bwca.io._batches import Batch, Batches
 from bwca.io._file import text_suffix
-from bwca.io._layout import split_rows
-from bwca.io._table import Indices, map_npy
+from bwca.io._table import Indices, Table
 
 
 class ShardFiles(ABC):
@@ -44,6 +44,7 @@ class _TextFiles(ShardFiles):
             batches.file.path.suffix.lower() == ".gz",
         )
         suffix = suffix if re.fullmatch(r"\.\w+", suffix) else ".txt"
+        suffix = ".csv" if batches.file.kind == "workbook" else suffix
         super().__init__(batches, folder, k, suffix + ".gz" * is_zipped)
         self._verbatim = verbatim
 
@@ -51,9 +52,12 @@ class _TextFiles(ShardFiles):
         assert batch.rows is not None
         assert self._batches.layout is not None
         names, delimiter = self._batches.layout.names, self._batches.layout.delimiter
+        names = names[self._batches.layout.has_row_names :]
         titles = names if self._verbatim else as_text(names)
         header = _line_of(titles, delimiter) if any(names) else ""
-        safe = batch.rows if self._verbatim else _without_formulas(batch.rows, delimiter)
+        safe = (
+            batch.rows if self._verbatim else _without_formulas(batch.rows, batch.table, delimiter)
+        )
         if safe is not batch.rows:
             self.n_guarded += sum(map(operator.is_not, safe, batch.rows))
         lines = np.array(safe, object)
@@ -63,21 +67,23 @@ class _TextFiles(ShardFiles):
                 stream.write(gzip.compress(data, 1, mtime=0) if path.suffix == ".gz" else data)
 
 
-def _line_of(cells: list[str], delimiter: str) -> str:
-    return as_lines([[cell] for cell in cells], delimiter)
+def _line_of(cells: Texts, delimiter: str) -> str:
+    return as_lines([[cell or None] for cell in cells], delimiter)
 
 
-def _without_formulas(lines: list[str], delimiter: str) -> list[str]:
+def _without_formulas(lines: list[str], table: Table, delimiter: str) -> list[str]:
     end = rf'[ "]*(?:{re.escape(delimiter)}|\n)'
     risky = re.compile(rf"[=@]|[+-](?![\d.,]*\d(?:[eE][+-]?\d+)?{end})")
     if not risky.search("".join(lines)):
         return lines
 
-    def safe(line: str) -> str:
-        cells = next(split_rows([line], delimiter))[1]
+    columns = [table.text(column) for column in table.columns]
+
+    def safe(row: int, line: str) -> str:
+        cells = [column[row] for column in columns]
         return line if as_text(cells) == cells else _line_of(as_text(cells), delimiter)
 
-    return [safe(line) if risky.search(line) else line for line in lines]
+    return [safe(row, line) if risky.search(line) else line for row, line in enumerate(lines)]
 
 
 class _NpyFiles(ShardFiles):
@@ -85,7 +91,7 @@ class _NpyFiles(ShardFiles):
 
     def __init__(self, batches: Batches, folder: Path, k: int) -> None:
         super().__init__(batches, folder, k, ".npy")
-        self._whole = map_npy(batches.file)
+        self._whole = dense_array(batches.file)
         self._sizes = [0] * k
 
     def _append(self, batch: Batch, rows: list[Indices]) -> None:
@@ -118,6 +124,6 @@ class _ParquetFiles(ShardFiles):
 
 
 def shard_files(batches: Batches, folder: Path, k: int, verbatim: bool) -> ShardFiles:
-    if batches.file.kind == "text":
+    if batches.file.kind in ("text", "workbook"):
         return _TextFiles(batches, folder, k, verbatim)
-    return (_NpyFiles if batches.file.kind == "npy" else _ParquetFiles)(batches, folder, k)
+    return (_ParquetFiles if batches.file.kind == "parquet" else _NpyFiles)(batches, folder, k)

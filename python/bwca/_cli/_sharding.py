@@ -61,6 +61,8 @@ def run(asked: Sharding) -> None:
 def _check_targets(asked: Sharding, out: Path) -> None:
     if Path.cwd().is_relative_to(out) or asked.path.resolve().is_relative_to(out):
         raise ValueError(f"--out {asked.out} holds the input or the working folder; name a new one")
+    if out.is_relative_to(asked.path.resolve()):
+        raise ValueError(f"--out {asked.out} would become a part of the input")
     if asked.plot is not None and asked.plot.resolve() == out:
         raise ValueError("--out and --plot must name different places")
     replaceable_files(out, asked.overwrite)

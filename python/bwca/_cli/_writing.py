@@ -1,13 +1,11 @@
 """The files that subcommands write: tables and pictures."""
 
-import csv
 import gzip
-import io
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -24,6 +22,8 @@ from bwca.io._wording import listing
 
 if TYPE_CHECKING:
     from bwca.io._parquet import ParquetTable
+
+Texts = Sequence[str | None]  # None is a gap.
 
 _STDOUT = 1
 _CELLS_IN_A_BLOCK = 100_000
@@ -65,6 +65,10 @@ def check_targets(targets: dict[str, Path | None], inputs: Sequence[Path]) -> No
         _check_kind(flag, path)
         if path.exists() and any(map(path.samefile, inputs)):
             raise ValueError(f"{flag} {path} would overwrite an input")
+        if any(path.resolve().is_relative_to(folder.resolve()) for folder in inputs) and is_parquet(
+            path
+        ):
+            raise ValueError(f"{flag} {path} would become a part of an input")
         if path.is_file() and os.path.samestat(path.stat(), os.fstat(_STDOUT)):
             raise ValueError(f"{flag} {path} is also where the summary goes")
         folder = path.resolve().parent
@@ -140,11 +144,13 @@ def _distinct_names(columns: Sequence[Column]) -> list[str]:
     return list(map(name_of, columns))
 
 
-def as_text(cells: list[str]) -> list[str]:
+def as_text(cells: Texts) -> Texts:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if not _FORMULA_IN_LINES.search("\n" + "\n".join(cells) + "\n"):
+    if not _FORMULA_IN_LINES.search("\n" + "\n".join(filter(None, cells)) + "\n"):
         return cells
-    return [f"'{c}" if c.startswith(_FORMULA_STARTS) and not is_number(c) else c for c in cells]
+    return [
+        f"'{c}" if c and c.startswith(_FORMULA_STARTS) and not is_number(c) else c for c in cells
+    ]
 
 
 def _write_text(path: Path, columns: Sequence[Column]) -> None:
@@ -152,36 +158,33 @@ def _write_text(path: Path, columns: Sequence[Column]) -> None:
     delimiter = _DELIMITERS[text_suffix(path)]
     with opener(path, "wt", encoding="utf-8", newline="") as stream:
         stream.write(as_lines([[name] for name in as_text(_distinct_names(columns))], delimiter))
-        for block in _blocks(columns):
-            safe = [
-                as_text(cells) if _is_text(column) else cells
-                for column, cells in zip(columns, block, strict=True)
-            ]
-            stream.write(as_lines(safe, delimiter))
+        step = 1 + _CELLS_IN_A_BLOCK // len(columns)
+        for first in range(0, len(columns[0].values), step):
+            stream.write(
+                as_lines([_spelled(c, slice(first, first + step)) for c in columns], delimiter)
+            )
 
 
-def _blocks(columns: Sequence[Column]) -> Iterator[list[list[str]]]:
-    """The columns as text, some rows at a time."""
-
-    def spelled(values: list[Any]) -> list[str]:
-        return ["" if value is None else str(value) for value in values]
-
-    step = 1 + _CELLS_IN_A_BLOCK // len(columns)
-    for first in range(0, len(columns[0].values), step):
-        yield [spelled(column.values[first : first + step].tolist()) for column in columns]
+def _spelled(column: Column, rows: slice) -> Texts:
+    cells = [None if value is None else str(value) for value in column.values[rows].tolist()]
+    return as_text(cells) if _is_text(column) else cells
 
 
-def as_lines(columns: Sequence[list[str]], delimiter: str) -> str:
-    """Delimited text. Joining is several times as fast as the csv module, if it needs no quotes."""
-    cells = "".join(map("".join, columns))
-    if len(columns) > 1 and not any(mark in cells for mark in f'{delimiter}"\r\n'):
-        return "\n".join(map(delimiter.join, zip(*columns, strict=True))) + "\n"
-    lines = io.StringIO()
-    # Older releases of Python leave a carriage return bare.
-    quoting: Any = csv.QUOTE_ALL if "\r" in cells else csv.QUOTE_MINIMAL
-    writer = csv.writer(lines, delimiter=delimiter, lineterminator="\n", quoting=quoting)
-    writer.writerows(zip(*columns, strict=True))
-    return lines.getvalue()
+def as_lines(columns: Sequence[Texts], delimiter: str) -> str:
+    """Delimited text. Quotes keep a cell's outer spaces, and tell empty text from a gap."""
+    marks = f'{delimiter}"\r\n'
+
+    def quoted(cell: str | None) -> str:
+        if cell is None or (cell and cell == cell.strip() and not any(m in cell for m in marks)):
+            return cell or ""
+        return '"' + cell.replace('"', '""') + '"'
+
+    def written(cells: Any) -> Any:
+        joined = "".join(filter(None, cells))
+        is_plain = all(cells) and not any(mark in joined for mark in marks)
+        return cells if is_plain and list(map(str.strip, cells)) == cells else map(quoted, cells)
+
+    return "\n".join(map(delimiter.join, zip(*map(written, columns), strict=True))) + "\n"
 
 
 def _write_parquet(path: Path, columns: Sequence[Column]) -> None:

@@ -1,11 +1,63 @@
 """NumPy's files: .npy, and .npz with dense arrays or one of SciPy's sparse arrays."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from bwca.io._file import File
+import numpy as np
+from numpy.typing import NDArray
+
+from bwca._memory import require
+from bwca.io._file import USE_NPY, File
+from bwca.io._numbers import format_number
+from bwca.io._table import Cells, Floats, Table
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+
+class ArrayTable(Table):
+    def __init__(self, file: File, matrix: Floats) -> None:
+        super().__init__(file, [""] * matrix.shape[1], len(matrix))
+        self._matrix = matrix
+
+    def text(self, column: int) -> Cells:
+        return np.array([format_number(value) for value in self._column(column)], object)
+
+    def is_numeric(self, column: int) -> bool:
+        return True
+
+    def _column(self, column: int) -> Floats:
+        return self._matrix[:, column]
+
+    def _floats(self, columns: Sequence[int]) -> Floats:
+        if (np.diff(columns) == 1).all():
+            return self._matrix[:, columns[0] : columns[-1] + 1]
+        return self._matrix.take(columns, axis=1)
+
+
+def array_table(file: File, array: NDArray[Any]) -> Table:
+    if array.dtype not in (np.float32, np.float64):
+        require(8 * array.size, f"{file.path} as float64", "save it as float32")
+        array = array.astype(np.float64)
+    return ArrayTable(file, array if array.ndim == 2 else array[:, np.newaxis])
+
+
+def dense_array(file: File) -> NDArray[Any]:
+    """An .npy file is mapped into memory, and not copied."""
+    if file.kind == "sparse":
+        raise file.error("this is a SciPy sparse array, which is read only as a network")
+    if file.members:
+        name = file.choose("array", [name.removesuffix(".npy") for name in file.members])
+        with _loading(file, [f"{name}.npy"]), file.path.open("rb") as stream:
+            array = np.load(stream)[name]
+    else:
+        with _loading(file, ()):
+            array = np.lib.format.open_memmap(file.path, mode="r")
+    if array.dtype.kind not in "biuf" or array.ndim not in (1, 2):
+        found = f"shape {array.shape} and type {array.dtype}"
+        raise file.error(f"the array has {found}; a table of real numbers is needed")
+    return np.asarray(array)
 
 
 def sparse_links(file: File) -> "csr_array[Any] | None":
@@ -14,4 +66,20 @@ def sparse_links(file: File) -> "csr_array[Any] | None":
         return None
     from scipy import sparse
 
-    return sparse.csr_array(sparse.load_npz(file.path))
+    with _loading(file, list(file.members)), file.path.open("rb") as stream:
+        links = sparse.load_npz(stream)
+        if hasattr(links, "check_format"):  # SciPy trusts the indices of a compressed format.
+            links.check_format()
+        return sparse.csr_array(links)
+
+
+@contextmanager
+def _loading(file: File, members: Sequence[str]) -> Iterator[None]:
+    require(sum(file.members[name] for name in members), f"reading {file.path}", USE_NPY)
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # Damage shows in NumPy, SciPy, `zipfile`, `ast` or `tokenize`.
+        cause = f"this is not a whole {'.npz' if members else '.npy'} array of numbers ({error})"
+        raise file.error(cause) from None

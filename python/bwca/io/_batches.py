@@ -1,31 +1,20 @@
 """A table of points that may be larger than memory, read a batch at a time."""
 
-import csv
-import io
-import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 
-import numpy as np
-
+from bwca.io._arrays import array_table, dense_array
 from bwca.io._dataset import Dataset
-from bwca.io._delimited import (
-    blank_note,
-    blank_rows,
-    leave_out_totals,
-    parse_table,
-    warn_of_grouping,
-)
-from bwca.io._file import File, plain_text
-from bwca.io._layout import Layout, find_layout, split_rows
+from bwca.io._delimited import TextReader
+from bwca.io._file import File, plain
+from bwca.io._layout import Layout, find_layout
 from bwca.io._points import coordinates, read_points
 from bwca.io._read import Options
-from bwca.io._table import Floats, Table, array_table, map_npy
+from bwca.io._table import Floats, Table
 
 BATCH_BYTES = 16_000_000
-_LINES_IN_A_CELL = 1000
 
 
 @dataclass(frozen=True)
@@ -40,7 +29,7 @@ class Batches:
     """Can be iterated more than once. The first batch decides which columns are coordinates."""
 
     def __init__(self, path: Path, options: Options) -> None:
-        self.file = File(path, options.encoding)
+        self.file = File(path, options.encoding, getattr(options, "sheet", None), options.decimal)
         if path.is_fifo():
             raise self.file.error("a pipe can be read only once; save the table as a file")
         options.allow_only(self.file, "a table of points", "header", "columns")
@@ -49,16 +38,16 @@ class Batches:
         self._columns: list[int] = []
         self.first: Dataset | None = None
         self.layout: Layout | None = None
-        self._blank_lines: list[int] = []
+        self._notes: list[str] = []
 
     @property
     def notes(self) -> list[str]:
         """What the last pass left out or assumed."""
-        return [*(self.first.notes if self.first else ()), *blank_note(self._blank_lines)]
+        return [*(self.first.notes if self.first else ()), *self._notes]
 
     def __iter__(self) -> Iterator[Batch]:
-        read = {"npy": self._npy, "parquet": self._parquet, "text": self._text}[self.file.kind]
-        return read()
+        read = {"text": self._text, "workbook": self._text, "parquet": self._parquet}
+        return read.get(self.file.kind, self._npy)()
 
     def _points_of(self, table: Table) -> Floats:
         if self.first is None:
@@ -67,7 +56,7 @@ class Batches:
         return coordinates(table, self._columns, self.first.metric)
 
     def _npy(self) -> Iterator[Batch]:
-        array = map_npy(self.file)
+        array = dense_array(self.file)
         size = 1 + BATCH_BYTES // (8 * max(1, array[:1].size))
         for first in range(0, max(1, len(array)), size):
             table = array_table(self.file, array[first : first + size])
@@ -81,66 +70,40 @@ class Batches:
             yield Batch(self._points_of(table), table)
 
     def _text(self) -> Iterator[Batch]:
-        blocks = _blocks_of_lines(self.file)
-        block = next(blocks, [])
-        self.layout = layout = self.layout or self._find_layout(block)
-        above = block[layout.last_line_above : layout.first_line - 1]
-        self._blank_lines = blank_rows(above, layout.last_line_above + 1, layout, None)
-        line, block = layout.first_line, block[layout.first_line - 1 :]
+        blocks = self.file.lines(BATCH_BYTES)
+        written, start = (
+            next(blocks, []),
+            1,
+        )  # The lines not yet handed out, and the first's number.
+
+        def texts() -> Iterator[bytes]:
+            yield head
+            for lines in blocks:
+                written.extend(lines)
+                yield plain("".join(lines).encode())
+
+        if (head := plain("".join(written).encode())).isspace():
+            raise self.file.error("the file is empty")
+        options = self._options
+        self.layout = self.layout or find_layout(
+            self.file, head, options.header, self._wanted or (), None
+        )
+        reader = TextReader(self.file, self.layout, options.decimal)
         sums: dict[int, float] = {}
-        while block:
-            following = next(blocks, [])
-            if len(following) == 1:  # A row of totals is known only beside other rows.
-                block, following = block + following, next(blocks, [])
-            table = None
-            if any(split_rows(block, layout.delimiter)):
-                table, rows = self._parse(block, replace(layout, first_line=line))
-                if not following:
-                    leave_out_totals(table, rows[-1], layout.delimiter, sums)
+        for block, following in pairwise(chain(reader.rows(texts()), [None])):
+            assert block is not None
+            table, (first, rows) = reader.table([block]), block
+            if following is None:
+                table.leave_out_totals(sums)
+            if table.n_rows:
                 points = self._points_of(table)
                 for column, total in zip(self._columns, points.sum(axis=0), strict=True):
                     sums[column] = sums.get(column, 0) + total
-                yield Batch(points, table, rows[: table.n_rows])
-            self._blank_lines += blank_rows(block, line, layout, table)
-            line, block = line + len(block), following
-
-    def _find_layout(self, lines: list[str]) -> Layout:
-        if not lines:
-            raise self.file.error("the file is empty")
-        head = File(self.file.path)
-        head.text = plain_text("".join(lines[:_LINES_IN_A_CELL]))
-        return find_layout(head, self._options.header, self._wanted or (), None)
-
-    def _parse(self, lines: list[str], layout: Layout) -> tuple[Table, list[str]]:
-        """The table, and the text of each of its rows."""
-        body = plain_text("".join(lines)).rstrip("\n")
-        table = parse_table(self.file, body, layout, self._options.decimal, self._wanted or ())
-        if self.first is None:
-            warn_of_grouping(table, body, layout.delimiter)
-        assert table.lines is not None
-        starts = (table.lines - layout.first_line).tolist()
-        rows = [lines[start] for start in starts]
-        for row in np.flatnonzero(np.diff(starts, append=len(lines)) > 1).tolist():
-            rest = lines[starts[row] : starts[row + 1] if row + 1 < len(starts) else None]
-            reader = csv.reader(rest, delimiter=layout.delimiter, skipinitialspace=True)
-            next(reader)
-            rows[row] = "".join(rest[: reader.line_num])
-        if "\r" in "".join(rows):
-            rows = [row.rstrip("\r\n") + "\n" for row in rows]
-        return table, rows
-
-
-def _blocks_of_lines(file: File) -> Iterator[list[str]]:
-    """Whole lines, cut only outside quotes."""
-    with file.unzipped() as data:
-        encoding = file.encoding or json.detect_encoding(data.peek(4)[:4])
-        with io.TextIOWrapper(data, encoding, newline="") as stream:
-            while lines := stream.readlines(BATCH_BYTES):
-                quotes = "".join(lines).count('"')
-                for line in islice(stream, _LINES_IN_A_CELL * (quotes % 2)):
-                    lines.append(line)
-                    if line.count('"') % 2:
-                        break
-                lines[0] = lines[0].removeprefix("\ufeff")
-                lines[-1] += "\n" * (not lines[-1].endswith(("\n", "\r")))
-                yield lines
+                del written[: first - start]
+                spans = zip(rows.lines[: table.n_rows].tolist(), rows.ends.tolist(), strict=False)
+                start, copied = (
+                    first,
+                    ["".join(written[a:b]).rstrip("\r\n") + "\n" for a, b in spans],
+                )
+                yield Batch(points, table, copied)
+        self._notes = reader.notes

@@ -1,32 +1,31 @@
 """An input file: what kind it is, and its text."""
 
+import codecs
 import gzip
+import io
 import json
 import os
 import unicodedata
+import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from bwca._memory import require
+from bwca.io._formats import is_binary, kind_of, kind_of_zip, other_format, parquet_parts
+from bwca.io._wording import listing, named, quote
 
 PathLike = str | os.PathLike[str]
 
 USE_NPY = "save the numbers as .npy, which is read in place"
 
 _LEAST_MEMORY_PER_BYTE = 5  # the text, its copies, and the table made from it
-_PIECE = 1 << 25
-
-_SIGNATURES = {
-    b"\x93NUMPY": "npy",
-    b"PAR1": "parquet",
-    b"PK\x03\x04": "archive",
-    b"\xd0\xcf\x11\xe0": "archive",
-}
+_PIECE = 1 << 26
+_START = 4096
 
 
 class ReadError(ValueError):
@@ -42,11 +41,17 @@ def text_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def plain_text(text: str) -> str:
-    """With one kind of line end, and one spelling of each accent."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text)
+def is_table_folder(path: Path) -> bool:
+    return path.is_dir() and bool(parquet_parts(path))
+
+
+def plain(data: bytes) -> bytes:
+    """UTF-8 with one kind of line end, also at the end, and one spelling of each accent."""
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not data.isascii():
+        data = unicodedata.normalize("NFC", data.decode()).encode()
+    return data if data.endswith(b"\n") else data + b"\n"
 
 
 @dataclass
@@ -54,49 +59,131 @@ class File:
     path: Path
     encoding: str | None = None
     sheet: str | None = None  # Of a workbook, or the array of an .npz file.
+    decimal: str | None = None  # The mark with which a workbook's numbers are spelled.
+    _row_of_line: list[int] = field(default_factory=list)
 
     def error(self, cause: str, line: int | None = None) -> ReadError:
-        return ReadError(f"{self.path}{'' if line is None else f', line {line}'}: {cause}")
+        return ReadError(f"{self.path}{'' if line is None else f', {self.place(line)}'}: {cause}")
+
+    @property
+    def row_noun(self) -> str:
+        return "row" if self._row_of_line else "line"
+
+    def row_of(self, line: int) -> int:
+        """The number under which the user sees this line of the text."""
+        return self._row_of_line[line - 1] if self._row_of_line else line
+
+    def place(self, line: int) -> str:
+        return f"{self.row_noun} {self.row_of(line)}"
+
+    def choose(self, noun: str, names: Sequence[str]) -> str:
+        """The only sheet or array, or the one asked for by its name or its position from 1."""
+        choices = named(noun, list(map(quote, names)), limit=20)
+        if self.sheet is None and len(names) > 1:
+            raise self.error(f"it has the {choices}; name one with `sheet=`")
+        asked = "1" if self.sheet is None else str(self.sheet)
+        found = [name for name in names if name == asked]
+        found += [name for name in names if name.strip().casefold() == asked.casefold()]
+        found += [name for number, name in enumerate(names, 1) if str(number) == asked]
+        if not found:
+            raise self.error(f"no {noun} {quote(asked)}; it has the {choices}")
+        return found[0]
 
     @cached_property
     def kind(self) -> str:
-        """Either "npy", "parquet" or "text"."""
-        if self.path.is_fifo():  # A pipe can be read only once.
-            return "text"
-        with self.path.open("rb") as stream:
-            start = stream.read(8)
-        kind = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), "text")
-        if kind == "archive":
-            raise self.error("this is a workbook or a zip archive; save the table as CSV")
-        if kind == "parquet" and start[4:].isascii() and start[4:].decode().isprintable():
-            return "text"  # A table whose first column is called PAR1.
+        """Either "text", "workbook", "npy", "sparse" or "parquet".
+
+        A dense .npz file is "npy". Feather, and a folder of parts, are "parquet".
+        """
+        if self.path.is_dir() and not parquet_parts(self.path):
+            raise self.error("this is a folder, and it holds no Parquet files")
+        kind = "parquet" if self.path.is_dir() else kind_of(self._start)
+        if kind == "zip" and not (kind := kind_of_zip(self.members) or ""):
+            raise self.error(f"this is a zip archive of {listing(self.members, 3)}; unpack it")
+        if self.sheet is not None and kind != "workbook" and not (kind == "npy" and self.members):
+            raise self.error("`sheet=` is only for a workbook, or an .npz file of dense arrays")
         return kind
 
     @cached_property
-    def text(self) -> str:
-        """The whole of it, as `plain_text`."""
+    def _start(self) -> bytes:
+        if self.path.is_fifo():  # A pipe can be read only once.
+            return b""
+        with self.path.open("rb") as stream:
+            return stream.read(8)
+
+    @cached_property
+    def members(self) -> dict[str, int]:
+        """Those of a zip archive, with their sizes."""
+        if kind_of(self._start) != "zip":
+            return {}
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                return {member.filename: member.file_size for member in archive.infolist()}
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            raise self.error("this is a damaged workbook, .npz file or zip archive") from None
+
+    @cached_property
+    def data(self) -> bytes:
+        """The whole text, `plain`."""
+        if self.kind == "workbook":
+            from bwca.io._workbook import sheet_text
+
+            text, self._row_of_line = sheet_text(self)
+            return plain(text.encode())
         self._require_room(self.path.stat().st_size, str(self.path))
-        data = bytearray()
-        with self.unzipped() as stream:
+        pieces: list[bytes] = []
+        with self._unzipped() as (stream, encoding):
             # Neither gzip nor a pipe states its size.
             while piece := stream.read(_PIECE):
-                size = len(data) + len(piece)
+                size = _PIECE * len(pieces) + len(piece)
                 self._require_room(size, f"the first {size // 10**6:,} MB in {self.path}")
-                data += piece
+                pieces.append(piece)
+            data = b"".join(pieces)
+            pieces.clear()
             try:
-                text = data.decode(self.encoding or json.detect_encoding(data))
+                if encoding != "utf-8" or not data.isascii():
+                    data = data.decode(encoding).removeprefix("\ufeff").encode()
             except UnicodeDecodeError as error:
                 raise self._undecodable(error, data.count(b"\n", 0, error.start) + 1) from None
-        if not (text := text.removeprefix("\ufeff")) or text.isspace():
+        if not data or data.isspace():
             raise self.error("the file is empty")
-        return plain_text(text)
+        return plain(data)
+
+    @cached_property
+    def text(self) -> str:
+        return self.data.decode()
+
+    @property
+    def head(self) -> str:
+        """The start of the text, which is enough to tell its format."""
+        return self.data[:_START].decode(errors="ignore")
+
+    def lines(self, n_bytes: int) -> Iterator[list[str]]:
+        """The lines as they were written, about so many bytes of them at a time."""
+        if self.kind == "workbook":
+            yield io.StringIO(self.text, newline="").readlines()
+            return
+        with (
+            self._unzipped() as (data, encoding),
+            io.TextIOWrapper(data, encoding, newline="") as text,
+        ):
+            while lines := text.readlines(n_bytes):
+                lines[0] = lines[0].removeprefix("\ufeff")
+                yield lines
 
     @contextmanager
-    def unzipped(self) -> Iterator[Any]:
-        """A stream of the text's bytes. A failure to unzip or decode them becomes a ReadError."""
+    def _unzipped(self) -> Iterator[tuple[Any, str]]:
+        """A stream of the text's bytes, and their encoding. Failures become a ReadError."""
         try:
-            with self.path.open("rb") as stream:
-                yield gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
+            with self.path.open("rb") as raw:
+                stream = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+                start = stream.peek(_START)[:_START]
+                encoding = codecs.lookup(self.encoding or json.detect_encoding(start)).name
+                if what := other_format(start):
+                    raise self.error(f"this is {what}")
+                if is_binary(start.decode(encoding, "replace")):
+                    raise self.error("this is a binary file, in no format that bwca reads")
+                yield stream, encoding
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise self.error(f"the gzip data is damaged ({error})") from None
         except UnicodeDecodeError as error:

@@ -1,135 +1,132 @@
 """Where the table is in a text file: its separator, its header and its first row."""
 
-import csv
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from itertools import islice
 from statistics import median_low
 
+import numpy as np
+
+from bwca.io._csv import SPACES, Rows, split_rows
 from bwca.io._file import EmptyTableError, File
 from bwca.io._ids import is_id_name
 from bwca.io._numbers import evident_decimals, is_missing, is_number, mostly_numbers
-from bwca.io._wording import fold
+from bwca.io._wording import fold, quote
 
-Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
+IsId = Callable[[str], bool] | None
+Lists = list[list[str]]
 
-SPACES = " "
 # A comma is the likeliest of these to occur inside cells, so the others win a tie with it.
 _DELIMITERS = ("\t", ";", "|", ",", SPACES)
 _SAMPLE_ROWS = 60
 _TITLE_ROWS = 4
 _SAMPLE_COLUMNS = 50
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
     names: list[str]
-    first_line: int
+    n_lines_above: int  # To the end of the header, or of the last title.
     n_title_lines: int
-    last_line_above: int  # That of the header or the last title, or 0.
     decimals: str
-    first_row: list[str]
-
-
-def lines_of(text: str) -> Iterator[str]:
-    """The lines one by one, without a copy of the whole text."""
-    return (match.group() for match in re.finditer(r".*\n|.+", text))
-
-
-def split_rows(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Iterator[Row]:
-    """The rows that are not blank."""
-    if delimiter == SPACES:
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = first_line
-    for record in reader:
-        cells = list(map(str.strip, record))
-        if any(cells):
-            yield line, cells
-        line = first_line + reader.line_num
+    is_quoted: bool  # Whether all cells of the table's first line are.
+    has_row_names: bool  # Whether the header lacks a cell for the first column, as R writes it.
 
 
 def find_layout(
-    file: File, header: bool | None, expected: Collection[str], is_id: Callable[[str], bool] | None
+    file: File, data: bytes, header: bool | None, expected: Collection[str], is_id: IsId
 ) -> Layout:
-    """Judge the layout from the first rows.
+    """Judge the layout from the first rows of `data`.
 
     `expected` holds column names that the caller will ask for. A file that may be a bare list of
     ids comes with `is_id`, which tells its first id from a header.
     """
-    delimiter, rows = _choose_delimiter(file, may_be_list=is_id is not None)
-    width = _usual_width(rows)
-    top = _first_table_row([cells for _, cells in rows], width)
+    delimiter, sample = _choose_delimiter(file, data, may_be_list=is_id is not None)
+    rows, width = sample.lists(_SAMPLE_ROWS), _usual_width(sample)
+    top = _first_table_row(rows, width)
     # In a narrow table a title fills its row, so only the header's own names set it apart.
-    for row, (_, cells) in enumerate(rows[top : top + _TITLE_ROWS], top):
-        if _names_columns(cells, expected, is_id) and (row == top or _is_words(cells)):
+    wanted = {fold(name) for name in expected if not is_number(name)} - {""}
+    for row, cells in enumerate(rows[top : top + _TITLE_ROWS], top):
+        is_words, is_data = _is_words(cells), bool(is_id and is_id(cells[0]))
+        is_asked = not wanted.isdisjoint(map(fold, cells)) and (row == top or is_words)
+        if is_asked or (is_words and is_id_name(cells[0]) and not is_data):
             top, header = row, header is not False
             break
-        if header is not None or not _is_words(cells) or (is_id and is_id(cells[0])):
+        if header is not None or not is_words or is_data:
             break
-    (line, first), below = rows[top], [cells for _, cells in rows[top + 1 :]]
+    line, first, below = int(sample.lines[top]), rows[top], rows[top + 1 :]
+    text = _first_lines(data, line + 2).split(b"\n")[line:]
+    is_quoted = text[0].count(b'"') >= 2 * len(first)
+    has_row_names = header is not False and _lacks_corner(first, below, b'"' in text[1][:1])
     if header is None:
-        header = _is_header(first, below, is_id)
-        if header and _could_be_data(first, below):
-            _warn(f"line {line} of {file.path} was read as a header; if not, give `header=False`")
-        elif not header and _counts_from_zero(first) and len(first) > 3:
-            _warn(f"line {line} of {file.path} was read as data; if not, give `header=True`")
+        header = has_row_names or _is_header(file, line + 1, first, below, is_id)
     names = [""] * width
     if header:
         if not below:
             raise EmptyTableError(f"{file.path}: the table has a header but no rows of data")
+        first = [""] * has_row_names + first
         if len(first) < width and any(any(cells[len(first) :]) for cells in below):
             cause = f"the header has {len(first)} cells, but the rows below it have {width}"
-            raise file.error(cause, line)
+            raise file.error(cause, line + 1)
         names = [first[0].removeprefix("# "), *first[1:], *names[len(first) :]]
-    data = rows[top + header :]
-    decimals = evident_decimals(cell for _, cells in data for cell in cells[:_SAMPLE_COLUMNS])
-    above = rows[top + header - 1][0] if top + header else 0
-    return Layout(delimiter, names, data[0][0], top, above, decimals, data[0][1])
+    cells = [cell for cells in rows[top + header :] for cell in cells[:_SAMPLE_COLUMNS]]
+    # A workbook's own numbers say nothing of the marks in its text.
+    decimals = "" if file.kind == "workbook" else evident_decimals(cells)
+    above = int(sample.ends[top + header - 1]) if top + header else 0
+    return Layout(delimiter, names, above, top, decimals, is_quoted, has_row_names)
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=2)
+def _first_lines(data: bytes, n_lines: int) -> bytes:
+    end = 0
+    for _ in range(n_lines):
+        end = data.find(b"\n", end) + 1 or len(data)
+    return data[:end]
 
 
-def _choose_delimiter(file: File, may_be_list: bool) -> tuple[str, list[Row]]:
-    samples = {}
-    for delimiter in _DELIMITERS:
-        # With the wrong delimiter, a long line is one cell that is too large for the csv module.
-        with suppress(csv.Error):
-            rows = list(islice(split_rows(lines_of(file.text), delimiter), _SAMPLE_ROWS))
-            if rows:
-                samples[delimiter] = rows
+def _sample(data: bytes, delimiter: str) -> Rows:
+    for n_lines in (_SAMPLE_ROWS + 4, 100 * _SAMPLE_ROWS):  # A row may have many lines.
+        head = _first_lines(data, n_lines)
+        likely_width = 1 + head[head.rfind(b"\n", 0, -1) + 1 :].count(delimiter.encode())
+        rows = split_rows(head, delimiter, likely_width)
+        if len(rows.lines) > _SAMPLE_ROWS or len(head) == len(data):
+            break
+    return rows
+
+
+def _choose_delimiter(file: File, data: bytes, may_be_list: bool) -> tuple[str, Rows]:
+    head = _first_lines(data, 2 * _SAMPLE_ROWS)
+    present = [d for d in _DELIMITERS if d == "," or (d.encode() in head and file.kind == "text")]
+    samples = {d: rows for d in present if len((rows := _sample(data, d)).lines)}
     # An id such as "Store 1" is one cell.
-    if may_be_list and SPACES in samples and not all(map(is_number, samples[SPACES][-1][1])):
+    if may_be_list and SPACES in samples and not all(map(is_number, samples[SPACES].lists()[-1])):
         del samples[SPACES]
     if "," not in samples and not any(_usual_width(rows) > 1 for rows in samples.values()):
-        raise file.error("no table was found; a quote may be left open")
+        raise file.error("no table was found")
 
     def regularity(delimiter: str) -> float:
-        widths = [len(cells) for _, cells in samples[delimiter]]
-        width = _usual_width(samples[delimiter])
+        widths, width = samples[delimiter].widths[:_SAMPLE_ROWS], _usual_width(samples[delimiter])
         if width == 1:
             return 0.1 if delimiter == "," else 0.0
-        widths = widths[widths.index(width) :]
+        share = float(np.mean(widths[np.argmax(widths == width) :] == width))
         # Cells with spaces are common, so spaces separate only where nothing else comes close.
-        return widths.count(width) / len(widths) - (0.02 if delimiter == SPACES else 0.0)
+        return share - (0.02 if delimiter == SPACES else 0.0)
 
     delimiter = max(samples, key=regularity)
+    if samples[delimiter].is_open and len(samples[delimiter].lines) < _TITLE_ROWS:
+        raise file.error("a quote is left open", samples[delimiter].lines[-1] + 1)
     return delimiter, samples[delimiter]
 
 
-def _usual_width(rows: list[Row]) -> int:
+def _usual_width(rows: Rows) -> int:
     """The commonest number of cells; on a tie, that of the later rows, which are not titles."""
-    return Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
+    return int(Counter(rows.widths[:_SAMPLE_ROWS][::-1].tolist()).most_common(1)[0][0])
 
 
-def _first_table_row(rows: list[list[str]], width: int) -> int:
+def _first_table_row(rows: Lists, width: int) -> int:
     """How many rows of titles and comments stand above the table."""
 
     def filled(cells: list[str]) -> int:  # The corner of a header may be blank.
@@ -159,55 +156,73 @@ def _is_words(cells: list[str]) -> bool:
     return not any(map(is_number, cells))
 
 
-def _counts_from_zero(cells: list[str]) -> bool:
-    return cells == [str(position) for position in range(len(cells))]
+def _counts_up(cells: list[str], start: int) -> bool:
+    return cells == list(map(str, range(start, start + len(cells))))
 
 
-def _could_be_data(header: list[str], below: list[list[str]]) -> bool:
-    if _is_words(header) or _counts_from_zero(header):
+def _lacks_corner(first: list[str], below: Lists, is_quoted_below: bool) -> bool:
+    """Whether each row has one cell more than the header, and starts with a name of its own."""
+    names = [cells[0] for cells in below]
+    if {len(cells) for cells in below} != {len(first) + 1} or not any(c[-1] for c in below):
         return False
-    if header[0]:
-        return True
-    # Beside a blank corner, numbers are surely names if they count up, or name the rows too.
-    names = [name for name in header if name]
-    counts_up = _counts_from_zero(names) or _counts_from_zero(["0", *names])
-    return not counts_up and not {cells[0] for cells in below} <= set(names)
-
-
-def _names_columns(
-    cells: list[str], expected: Collection[str], is_id: Callable[[str], bool] | None
-) -> bool:
-    """Whether the row has a name that the caller asks for, or starts with a name such as "id"."""
-    wanted = {fold(name) for name in expected if not is_number(name)} - {""}
-    if not wanted.isdisjoint(map(fold, cells)):
-        return True
-    return is_id_name(cells[0]) and not (is_id and is_id(cells[0]))
-
-
-def _is_header(
-    first: list[str], below: list[list[str]], is_id: Callable[[str], bool] | None
-) -> bool:
-    if is_id is not None and not is_number(first[0]) and is_id(first[0]):
+    if len(set(names)) < len(names) or not all(first):
         return False
-    numeric = [
-        column
-        for column in range(min(len(first), _SAMPLE_COLUMNS))
-        if mostly_numbers(cells[column] for cells in below if column < len(cells))
-    ]
+    if is_quoted_below and len(set(first)) == len(first):
+        return _is_words(first) or all(map(str.isdecimal, first))
+    are_names = _is_words(names) or _counts_up(names, 1)
+    return first[: len(names)] == names or (are_names and _is_words(first))
+
+
+def _is_header(file: File, line: int, first: list[str], below: Lists, is_id: IsId) -> bool:
+    """A header differs from the rows below: it has words, or numbers that name, over numbers."""
+    corner, numbers = first[0], [cell for cell in first if is_number(cell)]
+    if is_id is not None and not is_number(corner) and is_id(corner):
+        return False
+    columns = [[cells[c] for cells in below if c < len(cells)] for c in range(_SAMPLE_COLUMNS)]
+    numeric = [c for c, cells in enumerate(columns[: len(first)]) if mostly_numbers(cells)]
     if not numeric:
         # A mistyped id must be refused later, not lost as a header; ids often hold a digit.
-        return _is_words(first) and not (is_id and any(map(str.isdigit, first[0])))
+        return not numbers and not (is_id and any(map(str.isdigit, corner)))
     words = [c for c in numeric if not is_number(first[c]) and not is_missing(first[c])]
-    if 2 * len(words) > len(numeric):
+    are_labels = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
+    under = [cell for c in numeric if is_number(first[c]) for cell in columns[c]]
+
+    def doubting(is_header: bool) -> bool:
+        message = f"line {line} of {file.path} was read as {'a header' if is_header else 'data'}"
+        warnings.warn(f"{message}; if not, give `header={not is_header}`", stacklevel=2)
+        return is_header
+
+    if words and is_id_name(corner) and (words[0] == 0 or are_labels):
         return True
-    # Otherwise this is a row of data, perhaps with a dirty cell, or has ids or years as names.
-    numbers = [cell for cell in first if is_number(cell)]
-    if not all(map(str.isdecimal, numbers)) or len(set(numbers)) < len(numbers):
+    if 2 * len(words) > len(numeric):
+        return not numbers or doubting(True)
+    if words:  # Or else a row of data with a dirty cell.
+        return are_labels and words == [0] and fold(corner).isalpha() and doubting(True)
+    if not corner:
+        rows = columns[0]
+        if not (are_labels and all(first[1:]) and len(set(rows)) == len(rows)):
+            return False
+        is_sure = _counts_up(numbers, 0) or _counts_up(numbers, 1) or set(rows) <= set(numbers)
+        return "." not in "".join(rows) and (is_sure or doubting(True))
+    if _counts_up(first, 0):  # pandas numbers columns so, and writes every float with a point.
+        return all("." in cell for cell in under) or (len(first) > 3 and doubting(False))
+    if is_number(corner) or not numbers:
         return False
-    if not first[0]:
-        corners = [cells[0] for cells in below]
-        return all(first[1:]) and len(set(corners)) == len(corners) and "." not in "".join(corners)
-    if words:
-        return words == [0] and fold(first[0]).isalpha()
-    # pandas numbers the columns of a frame from 0, and writes every float with a point.
-    return _counts_from_zero(first) and all("." in cell for cells in below for cell in cells)
+    # What is left is a word over words, and numbers over numbers: years, ids of sites, or data.
+    counts_up = are_labels and len(numbers) > 1 and _counts_up(numbers, int(numbers[0]))
+    if counts_up and all(map(_YEAR.fullmatch, numbers)) and not any(map(_YEAR.fullmatch, under)):
+        return True
+    if not is_id_name(corner):
+        return False
+    is_unlike = _shape(corner) not in map(_shape, columns[0])
+    if are_labels and (counts_up or is_unlike or is_id or not any(map(str.isdecimal, under))):
+        return True
+    rises = len(numbers) > 2 and sorted(set(numbers), key=lambda n: (len(n), n)) == numbers
+    if is_id is None and (are_labels or (rises and is_unlike)):
+        cause = f"the row that starts with {quote(corner)} may be a header or data"
+        raise file.error(f"{cause}; give `header=True` or `header=False`", line)
+    return False
+
+
+def _shape(cell: str) -> tuple[bool, ...]:
+    return cell.isupper(), cell.islower(), cell.isalpha(), len(cell) == 1

@@ -3,13 +3,14 @@
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
-_MISSING = frozenset(["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"])
+MISSING = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none")
 _OTHER_MARK = {".": ",", ",": "."}
 _SPELLING = {
     mark: re.compile(
@@ -21,31 +22,41 @@ _SPELLING = {
 _TO_PLAIN = {
     mark: str.maketrans(mark, ".", f"{other} '\u2019") for mark, other in _OTHER_MARK.items()
 }
-_SWAP = bytes.maketrans(b".,", b",.")
 _PADDED_ID = re.compile(r"0\d")
-_WITH_UNIT = re.compile(r"[^\w\s]{0,2} ?\d[\d.,' ]*[^\d]{0,5}")
+_WITH_UNIT = re.compile(r"(?!0[xX])[$€£¥<>~≈]{0,2} ?(-?\d[\d.,' ]*?) ?([^\d.,_][^\d]{0,4})?")
 
 
 def parse(cell: str, decimal: str) -> float:
     """The cell's value under the given decimal mark, or NaN."""
-    if not cell.isascii():
+    # Normalising would make 102 of 10².
+    if not cell.isascii() and "No" not in map(unicodedata.category, cell):
         cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u221e", "inf")
     if not _SPELLING[decimal].fullmatch(cell):
         return math.nan
     return float(cell.translate(_TO_PLAIN[decimal]))
 
 
-def parse_all(cells: Collection[str], decimal: str) -> NDArray[np.float64]:
-    joined = ";".join(cells)
-    if re.fullmatch(rf"[-+eE0-9;\{decimal}]*", joined) and joined.count(";") == len(cells) - 1:
-        with suppress(ValueError):  # The usual case, without a loop in Python.
-            return np.array(joined.replace(",", ".").split(";"), np.float64)
-    return np.fromiter((parse(cell, decimal) for cell in cells), np.float64)
+def plain_numbers(cells: pa.ChunkedArray, decimal: str) -> NDArray[np.float64] | None:
+    """What `parse` gives, if each cell is null, NaN or a number as programs write it."""
+    if decimal == ",":
+        cells = compute.replace_substring(compute.replace_substring(cells, ".", "?"), ",", ".")
+    try:
+        return np.asarray(cells.cast(pa.float64()).to_numpy())
+    except pa.ArrowInvalid:
+        return None
 
 
-def swap_marks(text: str) -> str:
-    """Exchange points and commas, so that a parser of decimal points reads decimal commas."""
-    return text.encode().translate(_SWAP).decode()
+def parse_all(cells: pa.ChunkedArray | Iterable[str], decimal: str) -> NDArray[np.float64]:
+    """What `parse` gives, which is called only once for each cell that is not plain."""
+    cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells], pa.string())
+    is_plain = compute.match_substring_regex(cells, rf"^-?\d+(\{decimal}\d+)?([eE][+-]?\d+)?$")
+    values = np.empty(len(cells))
+    values[is_plain.to_numpy()] = plain_numbers(cells.filter(is_plain), decimal)
+    others = cells.filter(compute.invert(is_plain))
+    distinct = others.unique()
+    parsed = np.array([parse(cell, decimal) for cell in distinct.to_pylist()])
+    values[~is_plain.to_numpy()] = parsed[compute.index_in(others, distinct).to_numpy()]
+    return values
 
 
 def is_number(cell: str) -> bool:
@@ -53,13 +64,13 @@ def is_number(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+    return cell.casefold() in MISSING
 
 
 def mostly_numbers(cells: Iterable[str]) -> bool:
     """Whether the cells are meant as numbers, even if some are dirty or carry a unit."""
     votes = [
-        is_number(cell) or bool(_WITH_UNIT.fullmatch(cell))
+        is_number(cell) or bool((found := _WITH_UNIT.fullmatch(cell)) and is_number(found[1]))
         for cell in cells
         if not is_missing(cell)
     ]

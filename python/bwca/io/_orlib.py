@@ -20,7 +20,7 @@ def looks_like_orlib(file: File) -> bool:
     A file that was cut short or damaged must still pass, so that it is refused as a graph and not
     read as points.
     """
-    header = _HEADER.match(file.text)
+    header = _HEADER.match(file.head)
     if header is None or {".csv", ".tsv"} & {suffix.lower() for suffix in file.path.suffixes}:
         return False
     if file.path.name.lower().startswith("pmed"):

@@ -1,4 +1,4 @@
-"""Parquet, through Arrow, which holds each value in the type that the file gave it."""
+"""Parquet and Feather, through Arrow, which holds each value in the type that the file gave it."""
 
 import base64
 import math
@@ -6,8 +6,10 @@ import os
 import re
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +17,13 @@ from pyarrow import compute, parquet, types
 
 from bwca._memory import require
 from bwca.io._file import USE_NPY, File
+from bwca.io._formats import parquet_parts
+from bwca.io._numbers import mostly_numbers
 from bwca.io._table import Cells, Floats, Indices, Table
 from bwca.io._wording import count
 
 _STORED_BYTES = {"BOOLEAN": 1 / 8, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}  # 8 for other types.
-_LEAST_BYTES_PER_STRING = 64  # In Python.
+_ARROW_MARKS = (b"ARRO", b"FEA1", b"\xff" * 4)
 _ROWS_AT_ONCE = 4096
 _ROW_GROUP_BYTES = 64_000_000
 _VIEWED = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
@@ -53,10 +57,10 @@ class ParquetTable(Table):
         return bool(types.is_nested(self.stored.field(column).type))
 
     def is_numeric(self, column: int) -> bool:
-        kind = self.stored.field(column).type
-        kind = kind.value_type if types.is_dictionary(kind) else kind
-        may_be = _is_number(kind) or types.is_duration(kind) or kind in _TEXT
-        return may_be and super().is_numeric(column)
+        values = self._plain(column)
+        if values.type in _TEXT:
+            return mostly_numbers(self.text(column)[self._sample_rows])
+        return _is_number(values.type) and values.null_count < self.n_rows
 
     def is_vector(self, column: int) -> bool:
         kind = self.stored.field(column).type
@@ -87,36 +91,37 @@ class ParquetTable(Table):
         return values.reshape(-1, width)
 
     def spelled(self, column: int) -> Cells:
-        self._require_room(_LEAST_BYTES_PER_STRING, [column])
+        self._require_room(self.BYTES_PER_STRING, [column])
         values = self._plain(column)
         kind = values.type
         if self.stored.field(column).name in self._intervals:
             return np.fromiter(map(_spell_interval, values.to_pylist()), object, self.n_rows)
         if types.is_floating(kind):  # Arrow would spell 1.0 as 1.
-            return np.where(values.is_null(), "", values.to_numpy().astype(str)).astype(object)
+            return np.where(
+                values.is_null(), np.array(None), values.to_numpy().astype(str).astype(object)
+            )
         if kind in _TEXT or types.is_primitive(kind) or types.is_decimal(kind):
-            values = values.cast(pa.large_string()).fill_null("")
+            values = values.cast(pa.large_string())
             if types.is_temporal(kind):
                 values = compute.replace_substring_regex(values, r"\.0+($|[Z+-])", r"\1")
             values = values.cast(pa.large_binary())  # Damaged text must not stop the reading.
         return np.fromiter(map(_spell, values.to_pylist()), object, self.n_rows)
 
-    def _cells(self, column: int) -> Cells:
-        return np.fromiter(map(str.strip, self.spelled(column)), object, self.n_rows)
+    def text(self, column: int) -> Cells:
+        cells = (cell.strip() if cell else "" for cell in self.spelled(column))
+        return np.fromiter(cells, object, self.n_rows)
 
-    def _floats(self, columns: Sequence[int]) -> Floats:
-        is_single = all(self.stored.field(column).type == pa.float32() for column in columns)
-        self._require_room(4 if is_single else 8, columns)
-        matrix = np.empty((self.n_rows, len(columns)), np.float32 if is_single else np.float64)
-        for position, column in enumerate(columns):
-            values = self._plain(column)
-            if types.is_decimal(values.type):  # Arrow rounds correctly only from text.
-                values = values.cast(pa.string())
-            try:
-                matrix[:, position] = values.cast(pa.float64(), safe=False).to_numpy()
-            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                matrix[:, position] = np.nan
-        return matrix
+    def _is_single(self, column: int) -> bool:
+        return bool(self.stored.field(column).type == pa.float32())
+
+    def _column(self, column: int) -> Floats:
+        values = self._plain(column)
+        if types.is_decimal(values.type):  # Arrow rounds correctly only from text.
+            values = values.cast(pa.string())
+        try:
+            return np.asarray(values.cast(pa.float64(), safe=False).to_numpy())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return self._convert(column, pa.chunked_array([pa.array(self.text(column))]))
 
     def take(self, column: int, rows: Indices) -> pa.ChunkedArray:
         kind = _without_views(self.stored.field(column)).type
@@ -141,10 +146,6 @@ class ParquetTable(Table):
             write_parquet(path, self.stored.schema, pieces(stream), self.leaves)
         spooled.unlink()
 
-    def _require_room(self, cell_bytes: int, columns: Sequence[int]) -> None:
-        what = f"reading {self.titles(columns)} of {self.file.path}"
-        require(cell_bytes * self.n_rows * len(columns), what, USE_NPY)
-
 
 def _is_number(kind: pa.DataType) -> bool:
     return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
@@ -163,18 +164,18 @@ def _without_views(field: pa.Field) -> pa.Field:
     return field.with_type(pa.struct(inner) if types.is_struct(kind) else pa.large_list(inner[0]))
 
 
-def _spell_interval(value: bytes | None) -> str:
+def _spell_interval(value: bytes | None) -> str | None:
     """As in ISO 8601."""
     if value is None:
-        return ""
+        return None
     months, days, milliseconds = struct.unpack("<3I", value)
     return f"P{months}M{days}DT{milliseconds / 1000}S"
 
 
-def _spell(value: object) -> str:
+def _spell(value: object) -> str | None:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    return "" if value is None else str(value)
+    return None if value is None else str(value)
 
 
 def read_parquet(file: File) -> Table:
@@ -184,19 +185,102 @@ def read_parquet(file: File) -> Table:
 
 def parquet_batches(file: File, n_bytes: float) -> Iterator[ParquetTable]:
     """Tables of about so many bytes."""
+    leaves: list[Any] = []
+    first_row = 0
+    read = _folder_pieces if file.path.is_dir() else _file_pieces
+    for stored in _gather(read(file, n_bytes, leaves), n_bytes):
+        table = ParquetTable(file, stored, leaves)
+        table.first_row, first_row = first_row, first_row + table.n_rows
+        yield table
+
+
+@contextmanager
+def _reading(file: File) -> Iterator[tuple[BinaryIO, bytes]]:
+    """The stream, and the mark at its start."""
     with file.path.open("rb") as stream:
+        mark = stream.peek(4)[:4]
         try:
-            reader = _open(stream, _int96_unit(stream))
-            leaves, first_row = list(reader.schema), 0
-            for stored in _gather(_pieces(file, reader, n_bytes), n_bytes):
-                table = ParquetTable(file, stored, leaves)
-                table.first_row, first_row = first_row, first_row + table.n_rows
-                yield table
+            yield stream, mark
         except MemoryError:
             raise
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-            cause = str(error).splitlines()[0]
-            raise file.error(f"the Parquet data is damaged ({cause})") from None
+            name = "Arrow" if mark in _ARROW_MARKS else "Parquet"
+            raise file.error(f"the {name} data is damaged ({str(error).splitlines()[0]})") from None
+
+
+def _file_pieces(file: File, n_bytes: float, leaves: list[Any]) -> Iterator[pa.RecordBatch]:
+    """Also fills in `leaves`."""
+    with _reading(file) as (stream, mark):
+        if mark in _ARROW_MARKS:
+            yield from _arrow_pieces(file, stream, mark, n_bytes)
+        else:
+            reader = _open(stream, _int96_unit(stream))
+            leaves[:] = reader.schema
+            yield from _pieces(file, reader, n_bytes)
+
+
+def _arrow_pieces(
+    file: File, stream: BinaryIO, mark: bytes, n_bytes: float
+) -> Iterator[pa.RecordBatch]:
+    if n_bytes == math.inf:
+        require(file.path.stat().st_size, f"reading {file.path}", USE_NPY)
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    if mark == b"ARRO":
+        reader = pa.ipc.open_file(stream, options=options)
+        pieces = map(reader.get_batch, range(reader.num_record_batches))
+    elif mark == b"FEA1":
+        raise file.error("this is Feather of version 1; save it as version 2")
+    else:
+        pieces = reader = pa.ipc.open_stream(stream, options=options)
+    yield pa.RecordBatch.from_pylist([], reader.schema)
+    size = 0
+    for piece in pieces:
+        piece.validate(full=True)  # Arrow trusts the offsets in its own format.
+        size += piece.get_total_buffer_size()
+        if n_bytes == math.inf:  # Compressed data does not state its size.
+            require(size, f"reading beyond {size // 10**6:,} MB of {file.path}", USE_NPY)
+        yield piece
+
+
+def _folder_pieces(folder: File, n_bytes: float, leaves: list[Any]) -> Iterator[pa.RecordBatch]:
+    """The parts as one table, with a column for each key of folders named key=value."""
+    parts = [File(path) for path in parquet_parts(folder.path)]
+    keys = [_partition(part.path.relative_to(folder.path)) for part in parts]
+    schemas, least = [], 0.0
+    for part, own in zip(parts, keys, strict=True):
+        with _reading(part) as (stream, _):
+            reader = _open(stream, _int96_unit(stream))
+        schemas.append(reader.schema_arrow)
+        least += _least_bytes(reader)
+        if sorted(schemas[-1].names) != sorted(schemas[0].names) or own.keys() != keys[0].keys():
+            raise part.error(f"its columns are not those of {parts[0].path}")
+    if n_bytes == math.inf:
+        require(least, f"reading {folder.path}", USE_NPY)
+    added = [name for name in keys[0] if name not in schemas[0].names]
+    with _joining(folder):
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+    for part, own in zip(parts, keys, strict=True):
+        for piece in _file_pieces(part, n_bytes, leaves):
+            with _joining(folder):
+                piece = piece.select(schema.names).cast(schema)
+            for name in added:
+                piece = piece.append_column(
+                    name, pa.repeat(pa.scalar(own[name], pa.string()), len(piece))
+                )
+            yield piece.replace_schema_metadata(schema.metadata)
+
+
+@contextmanager
+def _joining(folder: File) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowTypeError, pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise folder.error(f"the parts disagree on a column's type ({error})") from None
+
+
+def _partition(path: Path) -> dict[str, str | None]:
+    pairs = (map(unquote, name.split("=", 1)) for name in path.parent.parts if "=" in name)
+    return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
 
 
 def _open(stream: BinaryIO, int96_unit: str) -> parquet.ParquetFile:
@@ -222,10 +306,15 @@ def _int96_unit(stream: BinaryIO) -> str:
     return "ns"
 
 
+def _least_bytes(reader: parquet.ParquetFile) -> float:
+    groups = map(reader.metadata.row_group, range(reader.num_row_groups))
+    chunks = (group.column(c) for group in groups for c in range(group.num_columns))
+    return float(sum(_STORED_BYTES.get(c.physical_type, 8) * c.num_values for c in chunks))
+
+
 def _pieces(file: File, reader: parquet.ParquetFile, n_bytes: float) -> Iterator[pa.RecordBatch]:
     groups = [reader.metadata.row_group(g) for g in range(reader.num_row_groups)]
-    chunks = (group.column(c) for group in groups for c in range(group.num_columns))
-    least = sum(_STORED_BYTES.get(c.physical_type, 8) * c.num_values for c in chunks)
+    least = _least_bytes(reader)
     if n_bytes == math.inf:
         require(least, f"reading {file.path}", USE_NPY)
     if reader.metadata.num_rows == 0:
@@ -245,7 +334,7 @@ def _gather(pieces: Iterable[pa.RecordBatch], n_bytes: float) -> Iterator[pa.Tab
     held: list[pa.RecordBatch] = []
     size = 0
     for piece in pieces:
-        if size >= n_bytes:
+        if size >= n_bytes and len(piece) and any(map(len, held)):
             yield pa.Table.from_batches(held)
             held, size = [], 0
         held.append(piece)

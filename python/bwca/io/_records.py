@@ -43,7 +43,10 @@ class Records:
             values = np.array(rows, np.float64).reshape(len(rows), width)
         except ValueError:
             values = np.full((len(rows), width), np.nan)
-        for row in np.flatnonzero(~np.isfinite(values).all(axis=1)).tolist():
+        is_odd = ["_" in "".join(fields) for fields in rows]  # Python reads 1_0 as 10.
+        for row in np.flatnonzero(
+            ~np.isfinite(values).all(axis=1) | np.array(is_odd, bool)
+        ).tolist():
             values[row] = self._parse(self.lines[row][0], rows[row])
         return values
 
@@ -67,7 +70,7 @@ class Records:
     def _parse(self, line: int, fields: list[str]) -> NDArray[np.float64]:
         try:
             values = np.array(fields, np.float64)
-            if np.isfinite(values).all():
+            if np.isfinite(values).all() and "_" not in "".join(fields):
                 return values
         except ValueError:
             pass

@@ -2,28 +2,32 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
 from bwca._memory import require
-from bwca.io._file import EmptyTableError, File, ReadError
-from bwca.io._numbers import format_number, is_missing, mostly_numbers, parse_all, swap_marks
-from bwca.io._wording import fold, listing, named, quote
+from bwca.io._file import USE_NPY, EmptyTableError, File, ReadError
+from bwca.io._numbers import MISSING, format_number, parse_all
+from bwca.io._wording import fold, named, quote
 
 Cells = NDArray[np.object_]
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.int64]
 
 _SAMPLE_ROWS = 200
+_COLUMNS_AT_ONCE = 16
 _LONGEST_LISTED_RUN = 12
 _YES = frozenset(["1", "1.0", "true", "t", "yes", "y", "x"])
 _NO = frozenset(["0", "0.0", "false", "f", "no", "n", ""])
 
 
 class Table(ABC):
+    BYTES_PER_STRING = 64  # In Python, at least.
+
     def __init__(self, file: File, names: list[str], n_rows: int) -> None:
         if n_rows == 0 or not names:
             raise EmptyTableError(f"{file.path}: the table has no rows of data")
@@ -40,23 +44,24 @@ class Table(ABC):
         self.first_row_is_quoted = False  # Whether all its cells are, header or not.
 
     @abstractmethod
-    def _cells(self, column: int) -> Cells:
+    def text(self, column: int) -> Cells:
         """The column as text without outer spaces."""
 
     @abstractmethod
-    def _floats(self, columns: Sequence[int]) -> Floats:
-        """The columns side by side, with NaN for each cell that is not a plain number.
+    def is_numeric(self, column: int) -> bool:
+        """Whether its cells are meant as numbers, even if some are dirty."""
 
-        That has a decimal comma if `decimals` is just a comma, and otherwise a point.
-        """
+    @abstractmethod
+    def _column(self, column: int) -> Floats:
+        """Its numbers, with NaN for a missing one. Any other cell is refused."""
 
     @property
     def columns(self) -> range:
         return range(len(self.names))
 
     @property
-    def _sample_step(self) -> int:
-        return max(1, self.n_rows // _SAMPLE_ROWS)
+    def _sample_rows(self) -> Indices:
+        return np.arange(0, self.n_rows, max(1, self.n_rows // _SAMPLE_ROWS))
 
     def title(self, column: int) -> str:
         return self.names[column] or str(column + 1)
@@ -68,9 +73,9 @@ class Table(ABC):
         return named("column", [self.title(column) for column in columns], limit=12)
 
     def place(self, row: int) -> str:
-        return (
-            f"row {self.first_row + row + 1}" if self.lines is None else f"line {self.lines[row]}"
-        )
+        if self.lines is None:
+            return f"row {self.first_row + row + 1}"
+        return self.file.place(self.lines[row])
 
     def error(self, row: int, column: int, cause: str) -> ReadError:
         return ReadError(
@@ -113,11 +118,8 @@ class Table(ABC):
         if unused:
             self.notes.append(f"Not used: {self.titles(unused)}.")
 
-    def text(self, column: int) -> Cells:
-        return self._cells(column)[: self.n_rows]
-
     def spelled(self, column: int) -> Cells:
-        """The column as text, with the outer spaces that belong to its values."""
+        """The column as text, with the outer spaces that belong to its values; None for a gap."""
         return self.text(column)
 
     def is_nested(self, column: int) -> bool:
@@ -132,11 +134,6 @@ class Table(ABC):
         """The lists of such a column, as the rows of a matrix."""
         raise self.file.error(f"{self.titles([column])} does not hold lists of numbers")
 
-    def is_numeric(self, column: int) -> bool:
-        if 2 * np.count_nonzero(np.isnan(self._floats([column]))) < self.n_rows:
-            return True
-        return mostly_numbers(self.text(column)[:: self._sample_step])
-
     def numbers(
         self, columns: Sequence[int], *, allow_inf: bool = False, missing: float | None = None
     ) -> Floats:
@@ -144,21 +141,17 @@ class Table(ABC):
 
         A cell that is empty, NULL, NA or NaN is refused, unless it is to be read as `missing`.
         """
-        values = self._floats(columns)[: self.n_rows]
-        lowest = values.min(axis=0)  # NaN wherever a column holds one, without an n × n mask.
-        unread = np.flatnonzero(np.isnan(lowest) | (len(self.decimals) > 1)).tolist()
-        if unread and missing is not None and values.base is not None:
-            values = values.copy()
-        for position in unread:
-            values[:, position] = self._spelled_numbers(columns[position], missing is not None)
-        if (
-            not allow_inf
-            and np.isinf([np.nanmin(values, initial=0), np.nanmax(values, initial=0)]).any()
-        ):
+        values = self._floats(columns)
+        lowest = values.min()  # NaN if any is, without an n × n mask.
+        if np.isnan(lowest) and missing is None:
+            position = int(np.argmax(np.isnan(values.min(axis=0))))
+            row = int(np.argmax(np.isnan(values[:, position])))
+            raise self._not_a_number(row, columns[position])
+        if not (allow_inf or np.isfinite([lowest, values.max()]).all()) and np.isinf(values).any():
             row, position = np.argwhere(np.isinf(values))[0]
             raise self.error(row, columns[position], "the number is infinite or too large")
-        for position in unread if missing is not None else ():
-            values[np.isnan(values[:, position]), position] = missing
+        if np.isnan(lowest) and missing is not None:
+            return np.where(np.isnan(values), missing, values)
         return values
 
     def amounts(
@@ -186,88 +179,43 @@ class Table(ABC):
         meaning = {cell: cell.casefold() in _YES for cell in spellings}
         return np.fromiter(map(meaning.__getitem__, cells), np.bool_)
 
-    def _spelled_numbers(self, column: int, allow_missing: bool) -> NDArray[np.float64]:
-        """Read a column under whichever one decimal mark fits all of it."""
-        cells = self.text(column)
-        if allow_missing:
-            is_gap = np.fromiter(map(is_missing, cells), np.bool_)
-            return np.where(
-                is_gap, np.nan, self._parse_column(column, np.where(is_gap, "0", cells))
-            )
-        return self._parse_column(column, cells)
+    def _is_single(self, column: int) -> bool:
+        """Whether it is stored as float32."""
+        return False
 
-    def _parse_column(self, column: int, cells: Cells) -> NDArray[np.float64]:
-        readings = {}
+    def _floats(self, columns: Sequence[int]) -> Floats:
+        kind = np.float32 if all(map(self._is_single, columns)) else np.float64
+        self._require_room(np.dtype(kind).itemsize, columns)
+        matrix = np.empty((self.n_rows, len(columns)), kind)
+        for first in range(0, len(columns), _COLUMNS_AT_ONCE):  # One by one misses the cache.
+            some = slice(first, first + _COLUMNS_AT_ONCE)
+            matrix[:, some] = np.array([self._column(c) for c in columns[some]]).T
+        return matrix
+
+    def _convert(self, column: int, cells: pa.ChunkedArray) -> Floats:
+        """`_column` for text, under whichever one decimal mark fits all of it."""
+        is_filled = ~compute.is_in(compute.ascii_lower(cells), pa.array(MISSING)).to_numpy()
+        readings = []
         for mark in sorted(".,", key=lambda mark: mark != self.decimals):
-            readings[mark] = parse_all(cells, mark)
-            if mark == self.decimals and not np.isnan(readings[mark]).any():
-                return readings[mark]
-        best, other = sorted(readings.values(), key=lambda values: np.isnan(values).sum())
-        if np.isnan(best).any():
-            row = int(np.argmax(np.isnan(best)))
-            cell = cells[row]
-            cause = f"{quote(cell)} is not a number" if cell else "the cell is empty"
-            if is_missing(cell) and cell and self.lines is None:
-                cause = "the value is NaN"
-            raise self.error(row, column, cause)
-        if not np.isnan(other).any() and (best != other).any():
-            row = int(np.argmax(best != other))
+            readings.append(parse_all(cells, mark))
+            if mark == self.decimals and not np.isnan(readings[0][is_filled]).any():
+                return readings[0]
+        best, other = sorted(readings, key=lambda values: np.isnan(values).sum())
+        if (is_wrong := np.isnan(best) & is_filled).any():
+            raise self._not_a_number(int(np.argmax(is_wrong)), column)
+        if not np.isnan(other[is_filled]).any() and (differs := (best != other) & is_filled).any():
+            row = int(np.argmax(differs))
             meanings = " or ".join(format_number(values[row]) for values in (best, other))
-            cause = f"{quote(cells[row])} could be {meanings}; give the `decimal=` mark"
+            cause = f"{quote(cells[row].as_py())} could be {meanings}; give the `decimal=` mark"
             raise self.error(row, column, cause)
         return best
 
+    def _not_a_number(self, row: int, column: int) -> ReadError:
+        cell = self.text(column)[row]
+        cause = f"{quote(cell)} is not a number" if cell else "the cell is empty"
+        is_nan = cell == "nan" and self.lines is None
+        return self.error(row, column, "the value is NaN" if is_nan else cause)
 
-class ArrayTable(Table):
-    """A table in NumPy arrays: a matrix of numbers, columns of text, or both."""
-
-    def __init__(
-        self, file: File, names: list[str], matrix: Floats | None, texts: dict[int, Cells]
-    ) -> None:
-        super().__init__(file, names, len(texts[0] if matrix is None else matrix))
-        self._matrix = matrix
-        self._texts = texts
-
-    def _cells(self, column: int) -> Cells:
-        if self._matrix is None or column in self._texts:
-            return self._texts[column]
-        return np.array([format_number(value) for value in self._matrix[:, column]], object)
-
-    def _floats(self, columns: Sequence[int]) -> Floats:
-        if self._matrix is None:
-            values: Floats = np.empty((len(self._texts[0]), len(columns)))
-        elif self._texts.keys().isdisjoint(columns) and (np.diff(columns) == 1).all():
-            return self._matrix[:, columns[0] : columns[-1] + 1]
-        else:
-            values = self._matrix.take(columns, axis=1)
-        for position, column in enumerate(columns):
-            if column in self._texts:
-                values[:, position] = np.nan
-                cells = self._texts[column]
-                with suppress(ValueError):
-                    plain = map(swap_marks, cells) if self.decimals == "," else cells
-                    values[:, position] = np.fromiter(map(float, plain), np.float64, len(cells))
-        return values
-
-
-def map_npy(file: File) -> NDArray[Any]:
-    try:
-        array = np.asarray(np.lib.format.open_memmap(file.path, mode="r"))
-    except Exception as error:  # A damaged header fails in NumPy, `ast` or `tokenize`.
-        raise file.error(f"this is not a whole .npy array of numbers ({error})") from None
-    if array.dtype.kind not in "biuf" or array.ndim not in (1, 2):
-        shape = listing([f"shape {array.shape}", f"type {array.dtype}"])
-        raise file.error(f"the array has {shape}; a table of real numbers is needed")
-    return array
-
-
-def read_npy(file: File) -> Table:
-    return array_table(file, map_npy(file))
-
-
-def array_table(file: File, array: NDArray[Any]) -> Table:
-    if array.dtype not in (np.float32, np.float64):
-        require(8 * array.size, f"{file.path} as float64", "save it as float32")
-        array = array.astype(np.float64)
-    matrix = array if array.ndim == 2 else array[:, np.newaxis]
-    return ArrayTable(file, [""] * (matrix.shape[1] if matrix.size else 0), matrix, {})
+    def _require_room(self, cell_bytes: int, columns: Sequence[int]) -> None:
+        what = f"reading {self.titles(columns)} of {self.file.path}"
+        require(cell_bytes * self.n_rows * len(columns), what, USE_NPY)

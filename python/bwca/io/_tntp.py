@@ -14,7 +14,7 @@ _LINK = "two nodes, a capacity, a length and a free-flow time"
 
 
 def looks_like_tntp(file: File) -> bool:
-    return bool(re.search(r"^\s*<NUMBER OF \w+>", file.text[:2000], re.MULTILINE | re.IGNORECASE))
+    return bool(re.search(r"^\s*<NUMBER OF \w+>", file.head, re.MULTILINE | re.IGNORECASE))
 
 
 def parse_tntp(file: File, through_zones: bool) -> Dataset:

@@ -27,7 +27,7 @@ _FLEET_KEYS = ("CAPACITY", "VEHICLES", "SALESMEN", "DISTANCE")
 
 def looks_like_tsplib(file: File) -> bool:
     pattern = r"^\s*(EDGE_WEIGHT_TYPE\s*:|(NODE_COORD|EDGE_WEIGHT|EDGE_DATA|TOUR)_SECTION\s*$)"
-    return bool(re.search(pattern, file.text[:2000], re.MULTILINE))
+    return bool(re.search(pattern, file.head, re.MULTILINE))
 
 
 class _Instance:

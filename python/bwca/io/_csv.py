@@ -1,0 +1,131 @@
+"""Delimited text as rows of text cells. Arrow parses it, a block of lines at a time."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute, csv
+
+from bwca._memory import require
+from bwca.io._file import USE_NPY
+from bwca.io._table import Indices
+
+SPACES = " "
+_LEAST_BYTES_PER_CELL = 16  # In Arrow's parser, in its column, and as a number.
+_NOT_TEXT = b"\xff"  # It never occurs in UTF-8.
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of a block that are not blank. A bare empty cell is null."""
+
+    cells: pa.Table  # As wide as the widest row.
+    widths: Indices
+    lines: Indices  # Where each row starts, from 0.
+    ends: Indices  # The line after each.
+    blank_lines: Indices
+    n_lines: int
+    is_open: bool  # Whether the block ends within the quotes of its last row.
+
+    def lists(self, n_rows: int | None = None) -> list[list[str]]:
+        columns = [column[:n_rows].to_pylist() for column in self.cells.columns]
+        rows = zip(zip(*columns, strict=True), self.widths.tolist(), strict=False)
+        return [[cell.strip() if cell else "" for cell in row[:width]] for row, width in rows]
+
+
+def quoted_cells(delimiter: str) -> re.Pattern[bytes]:
+    """Finds them with the padding before them, and captures them without it."""
+    after, padding = (r" \t", "") if delimiter == SPACES else (re.escape(delimiter), " *")
+    return re.compile(rf'(?<![^{after}\n]){padding}("[^"]*(?:""[^"]*)*(?:"|\Z))'.encode())
+
+
+def split_rows(block: bytes, delimiter: str, width: int) -> Rows:
+    """`block` is whole lines of `plain` text. Rows of the given width are the quickest."""
+    n_lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+    block = _unpadded(block, delimiter)
+    has_quotes = b'"' in block
+    if has_quotes:  # This is a row of its own, unless it closes a quote that was left open.
+        block += b'end"' + delimiter.encode() * (width - 1) + b"\n"
+    cells, widths = _parse(block, delimiter, width, n_lines)
+    spans = np.ones(len(widths), np.int64)
+    if len(widths) < n_lines + has_quotes:
+        for column in cells.columns:
+            spans += compute.count_substring(column, "\n").fill_null(0).to_numpy()
+    is_open = has_quotes and spans[-1] > 1
+    ends = np.cumsum(spans)
+    kept = slice(len(widths) - (has_quotes and not is_open))
+    cells, widths, lines, ends = cells[kept], widths[kept], (ends - spans)[kept], ends[kept]
+    blank = empty_rows(cells.columns)
+    blank_lines = lines[blank]
+    if len(blank):
+        filled = np.delete(np.arange(len(widths)), blank)
+        cells, widths, lines, ends = cells.take(filled), widths[filled], lines[filled], ends[filled]
+    return Rows(cells, widths, lines, ends, blank_lines, n_lines, bool(is_open))
+
+
+def empty_rows(columns: list[pa.ChunkedArray]) -> Indices:
+    rows = None
+    for column in columns:
+        cells = column if rows is None else column.take(rows)
+        is_empty = compute.or_kleene(cells.is_null(), compute.utf8_is_space(cells))
+        is_empty = compute.or_kleene(is_empty, compute.equal(compute.binary_length(cells), 0))
+        found = np.flatnonzero(is_empty.to_numpy())
+        rows = found if rows is None else rows[found]
+        if len(rows) == 0:
+            break
+    assert rows is not None
+    return rows
+
+
+def _unpadded(block: bytes, delimiter: str) -> bytes:
+    """Arrow takes a quote only as a cell's first letter, and each space as a separator."""
+    if delimiter != SPACES:
+        is_padded = b'"' in block and b' "' in block
+        return quoted_cells(delimiter).sub(rb"\1", block) if is_padded else block
+    parts = quoted_cells(delimiter).split(block) if b'"' in block else [block]
+    bare = _NOT_TEXT.join(parts[::2]).replace(b"\t", b" ")
+    while len(shorter := bare.replace(b"  ", b" ")) < len(bare):
+        bare = shorter
+    parts[::2] = bare.replace(b" \n", b"\n").replace(b"\n ", b"\n").lstrip(b" ").split(_NOT_TEXT)
+    return b"".join(parts)
+
+
+def _parse(block: bytes, delimiter: str, width: int, n_lines: int) -> tuple[pa.Table, Indices]:
+    """The cells, with nulls where a row is short, and the number of them in each row."""
+    what = f"a table of {n_lines:,} lines and {width:,} columns"
+    require(_LEAST_BYTES_PER_CELL * n_lines * width, what, USE_NPY)
+    names, odd = list(map(str, range(width))), []
+
+    def set_aside(row: Any) -> str:
+        odd.append(row)
+        return "skip"
+
+    cells = csv.read_csv(
+        pa.py_buffer(block),
+        csv.ReadOptions(column_names=names, block_size=len(block) + 1, use_threads=False),
+        csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            check_utf8=False,
+            null_values=[""],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+        ),
+    )
+    widths = np.full(len(cells) + len(odd), width)
+    if not odd:
+        return cells, widths
+    positions = np.array([row.number - 1 for row in odd])
+    widths[positions] = [row.actual_columns for row in odd]
+    widest = max(width, int(widths.max()))
+    padded = "".join(f"{row.text}{delimiter * (widest - row.actual_columns)}\n" for row in odd)
+    others = _parse(padded.encode(), delimiter, widest, len(widths))[0]
+    order = np.argsort(np.r_[np.delete(np.arange(len(widths)), positions), positions])
+    return pa.concat_tables([cells, others], promote_options="default").take(order), widths

@@ -1,0 +1,93 @@
+"""Telling a file's format from its first bytes, including those that are not read."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+# The kinds of `File`, and "zip", which the names of its members decide.
+_READ = {
+    rb"\x93NUMPY": "npy",
+    rb"PAR1.{0,3}[^\t-\r -~]|ARROW1\0|FEA1.{0,3}\0|\xff{4}.{3}\0": "parquet",
+    rb"\xd0\xcf\x11\xe0": "workbook",
+    rb"PK(\x03\x04|\x05\x06)": "zip",
+}
+_EXPORT = "export the table as CSV or Parquet"
+_UNPACK = "unpack it, or use gzip"
+_NOT_READ = {
+    rb"\0\0\x27\x0a": f"a Shapefile; {_EXPORT}, with columns for the coordinates",
+    rb"SQLite format 3\0.{52}GP": f"a GeoPackage; {_EXPORT}, with columns for the coordinates",
+    rb"fgb\x03": f"a FlatGeobuf file; {_EXPORT}, with columns for the coordinates",
+    rb"SQLite format 3\0": f"an SQLite database; {_EXPORT}",
+    rb".{8}DUCK.\0": f"a DuckDB database; {_EXPORT}",
+    rb"[\x03\x30\x83\x8b].[\x01-\x0c][\x01-\x1f].{8}\0\0": f"a dBase table; {_EXPORT}",
+    rb"\x89HDF": "an HDF5 file; save the array as .npy, or the table as Parquet",
+    rb"CDF[\x01\x02\x05]": "a NetCDF file; save the array as .npy",
+    rb"MATLAB \d\.\d MAT": "a MATLAB file; save the array as CSV or .npy",
+    rb"%%MatrixMarket": "a Matrix Market file; save it as .npy, or with scipy.sparse.save_npz",
+    rb"\x80[\x02-\x05]": f"a Python pickle, which could run code; {_EXPORT}",
+    rb"(RD[XA][23]\n)?(X\n\0\0\0|A\n[23]\n\d{6}\n)": f"an R data file (RDS or RData); {_EXPORT}",
+    rb"<stata_dta>": f"a Stata file; {_EXPORT}",
+    rb"\$FL[23]@": f"an SPSS file; {_EXPORT}",
+    rb"\0{12}\xc2\xea\x81\x60": f"a SAS file; {_EXPORT}",
+    rb"ORC[\0-\x08\x0b-\x1f]|ORC\n[\0-\x08]": f"an ORC file; {_EXPORT}",
+    rb"Obj\x01": f"an Avro file; {_EXPORT}",
+    rb"%PDF-": "a PDF document; save the table as CSV",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*": "an image, and no table",
+    rb"\0\0\0.\n\tOSMHeader|\s*(<\?xml[^>]*>\s*)?<osm\b": (
+        "an OpenStreetMap extract; export its roads as an edge list, as OSMnx does"
+    ),
+    rb"(?i)\s*<(!doctype html|html|table)\b": "a web page (HTML); save the table as CSV",
+    rb"\s*<(\?xml|kml|gpx|graphml)\b": f"an XML file, such as KML, GPX or GraphML; {_EXPORT}",
+    rb'\s*\{.*"type"\s*:\s*"Feature': f"GeoJSON; {_EXPORT}, with columns for the coordinates",
+    rb'\s*(\[\s*)*\{\s*"[^"]*"\s*:|\s*\[\s*\[': f"JSON; {_EXPORT}",
+    rb"version https://git-lfs": "a Git LFS pointer; fetch the data with git lfs pull",
+    rb"BZh\d1AY&SY": f"compressed with bzip2; {_UNPACK}",
+    rb"\xfd7zXZ": f"compressed with xz; {_UNPACK}",
+    rb"\x28\xb5\x2f\xfd": f"compressed with Zstandard; {_UNPACK}",
+    rb"\x04\x22\x4d\x18": f"compressed with LZ4; {_UNPACK}",
+    rb"7z\xbc\xaf": "a 7-Zip archive; unpack it",
+    rb"Rar!\x1a": "a RAR archive; unpack it",
+    rb".{257}ustar[\0 ]": "a tar archive; unpack it",
+}
+_PARTS = (".parquet", ".parq", ".pq")
+
+
+def kind_of(start: bytes) -> str:
+    return next((kind for mark, kind in _READ.items() if re.match(mark, start, re.DOTALL)), "text")
+
+
+def kind_of_zip(members: Collection[str]) -> str | None:
+    if members and all(name.endswith(".npy") for name in members):
+        return "sparse" if {"format.npy", "shape.npy", "data.npy"} <= set(members) else "npy"
+    is_workbook = not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(members)
+    return "workbook" if is_workbook else None
+
+
+def other_format(start: bytes) -> str | None:
+    """What a file is that should be text, and what to do about it; None if it may be text."""
+    start = start.removeprefix(b"\xef\xbb\xbf")
+    if kind_of(start) != "text":
+        return "a binary table in gzip or a pipe, from which only text is read; save it unpacked"
+    return next((what for mark, what in _NOT_READ.items() if re.match(mark, start, re.S)), None)
+
+
+def is_binary(start: str) -> bool:
+    return 100 * len(re.findall(r"[\0-\x08\x0e-\x19\x1c-\x1e]", start.rstrip("\0"))) > len(start)
+
+
+def parquet_parts(folder: Path) -> list[Path]:
+    """In natural order, without the hidden and bookkeeping files of Spark and Dask."""
+
+    def is_part(path: Path) -> bool:
+        is_hidden = any(
+            name[0] in "._" and "=" not in name for name in path.relative_to(folder).parts
+        )
+        if is_hidden or not path.is_file():
+            return False
+        with path.open("rb") as stream:  # Hive gives its parts no suffix.
+            return path.suffix.lower() in _PARTS or (not path.suffix and stream.read(4) == b"PAR1")
+
+    def order(path: Path) -> list[tuple[int, str]]:
+        return [(int(n or -1), text) for n, text in re.findall(r"([0-9]+)|([^0-9]+)", str(path))]
+
+    return sorted(filter(is_part, folder.rglob("*")), key=order)

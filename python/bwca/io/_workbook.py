@@ -1,0 +1,75 @@
+"""A sheet of a workbook as CSV, so that it is laid out and checked as any text is."""
+
+import csv
+import datetime
+import io
+from typing import Any
+
+from bwca._memory import require
+from bwca.io._file import File
+from bwca.io._numbers import evident_decimals
+
+_LEAST_BYTES_PER_CELL = 64
+
+
+def sheet_text(file: File) -> tuple[str, list[int]]:
+    """The text, and the sheet's row for each of its lines."""
+    first_row, rows = _read_sheet(file)
+    columns = [_spell_column(column, file.decimal) for column in zip(*rows, strict=True)]
+    text = io.StringIO()
+    writer, row_of_line = csv.writer(text, lineterminator="\n"), []
+    for row, cells in enumerate(zip(*columns, strict=True), first_row):
+        if any(cell != cell.strip() for cell in cells):
+            csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow(cells)
+        else:
+            writer.writerow(cells)
+        row_of_line += [row] * (1 + "".join(cells).count("\n"))
+    return text.getvalue(), row_of_line
+
+
+def _read_sheet(file: File) -> tuple[int, list[list[Any]]]:
+    try:
+        import python_calamine as calamine
+    except ModuleNotFoundError:
+        raise file.error('this is a workbook; to read it, pip install "bwca[excel]"') from None
+    try:
+        with file.path.open("rb") as stream, calamine.load_workbook(stream) as book:
+            listed = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+            if file.sheet is None:
+                names = [s.name for s in listed if s.visible == calamine.SheetVisibleEnum.Visible]
+            else:
+                names = [file.choose("sheet", [s.name for s in listed])]
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    except calamine.PasswordError:
+        raise file.error("the workbook has a password; save it without one") from None
+    except calamine.CalamineError as error:
+        cause = f"this is a damaged workbook, or another Office document ({error})"
+        raise file.error(cause) from None
+    filled = [name for name, sheet in sheets.items() if sheet.start is not None]
+    if not filled:
+        raise file.error(f"the {'workbook' if file.sheet is None else 'sheet'} is empty")
+    sheet = sheets[filled[0] if file.sheet is not None else file.choose("sheet", filled)]
+    size = _LEAST_BYTES_PER_CELL * sheet.height * sheet.width
+    require(size, f"reading {file.path}", "save the sheet as CSV")
+    assert sheet.start is not None
+    return sheet.start[0] + 1, sheet.to_python(preserve_errors=True)
+
+
+def _spell_column(values: tuple[Any, ...], decimal: str | None) -> list[str]:
+    """Numbers get the decimal mark of the text beside them, since a column has only one."""
+    texts = {value for value in values if isinstance(value, str) and "," in value}
+    mark = decimal or ("," if evident_decimals(texts) == "," else ".")
+    return [_spell(value, mark) for value in values]
+
+
+def _spell(value: Any, mark: str) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        text = repr(value).removesuffix(".0")
+        # A fourth decimal shows that the mark is not one between thousands.
+        return text if mark == "." else text.replace(".", ",") + "0" * (text[-4:-3] == ".")
+    if isinstance(value, int | datetime.date | datetime.time | datetime.timedelta):
+        return str(value)
+    text = value if isinstance(value, str) else str(value.value)  # An error, such as #DIV/0!
+    return text.replace("\r\n", "\n").replace("\r", "\n")
