@@ -54,7 +54,7 @@ class _TextFiles(ShardFiles):
         names, delimiter = self._batches.layout.names, self._batches.layout.delimiter
         names = names[self._batches.layout.has_row_names :]
         titles = names if self._verbatim else as_text(names)
-        header = _line_of(titles, delimiter) if any(names) else ""
+        header = _line_of([title or None for title in titles], delimiter) if any(names) else ""
         safe = (
             batch.rows if self._verbatim else _without_formulas(batch.rows, batch.table, delimiter)
         )
@@ -68,7 +68,7 @@ class _TextFiles(ShardFiles):
 
 
 def _line_of(cells: Texts, delimiter: str) -> str:
-    return as_lines([[cell or None] for cell in cells], delimiter)
+    return as_lines([[cell] for cell in cells], delimiter)
 
 
 def _without_formulas(lines: list[str], table: Table, delimiter: str) -> list[str]:
@@ -77,7 +77,7 @@ def _without_formulas(lines: list[str], table: Table, delimiter: str) -> list[st
     if not risky.search("".join(lines)):
         return lines
 
-    columns = [table.text(column) for column in table.columns]
+    columns = [table.spelled(column) for column in table.columns]
 
     def safe(row: int, line: str) -> str:
         cells = [column[row] for column in columns]

@@ -14,6 +14,7 @@ from bwca.io._table import Indices
 
 SPACES = " "
 _LEAST_BYTES_PER_CELL = 16  # In Arrow's parser, in its column, and as a number.
+_MOST_EXTRA_CELLS = 256
 _NOT_TEXT = b"\xff"  # It never occurs in UTF-8.
 
 
@@ -21,7 +22,7 @@ _NOT_TEXT = b"\xff"  # It never occurs in UTF-8.
 class Rows:
     """The rows of a block that are not blank. A bare empty cell is null."""
 
-    cells: pa.Table  # As wide as the widest row.
+    cells: pa.Table  # With more columns than were asked for, if a row has more cells.
     widths: Indices
     lines: Indices  # Where each row starts, from 0.
     ends: Indices  # The line after each.
@@ -29,7 +30,7 @@ class Rows:
     n_lines: int
     is_open: bool  # Whether the block ends within the quotes of its last row.
 
-    def lists(self, n_rows: int | None = None) -> list[list[str]]:
+    def lists(self, n_rows: int) -> list[list[str]]:
         columns = [column[:n_rows].to_pylist() for column in self.cells.columns]
         rows = zip(zip(*columns, strict=True), self.widths.tolist(), strict=False)
         return [[cell.strip() if cell else "" for cell in row[:width]] for row, width in rows]
@@ -42,8 +43,8 @@ def quoted_cells(delimiter: str) -> re.Pattern[bytes]:
 
 
 def split_rows(block: bytes, delimiter: str, width: int) -> Rows:
-    """`block` is whole lines of `plain` text. Rows of the given width are the quickest."""
-    n_lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+    """`block` is whole lines of `plain` text. Most of its rows should have `width` cells."""
+    n_lines = block.count(b"\n")
     block = _unpadded(block, delimiter)
     has_quotes = b'"' in block
     if has_quotes:  # This is a row of its own, unless it closes a quote that was left open.
@@ -69,9 +70,8 @@ def empty_rows(columns: list[pa.ChunkedArray]) -> Indices:
     rows = None
     for column in columns:
         cells = column if rows is None else column.take(rows)
-        is_empty = compute.or_kleene(cells.is_null(), compute.utf8_is_space(cells))
-        is_empty = compute.or_kleene(is_empty, compute.equal(compute.binary_length(cells), 0))
-        found = np.flatnonzero(is_empty.to_numpy())
+        lengths = compute.binary_length(compute.utf8_trim_whitespace(cells)).to_numpy()
+        found = np.flatnonzero(~(lengths > 0))  # That of a null is NaN.
         rows = found if rows is None else rows[found]
         if len(rows) == 0:
             break
@@ -124,8 +124,21 @@ def _parse(block: bytes, delimiter: str, width: int, n_lines: int) -> tuple[pa.T
         return cells, widths
     positions = np.array([row.number - 1 for row in odd])
     widths[positions] = [row.actual_columns for row in odd]
-    widest = max(width, int(widths.max()))
-    padded = "".join(f"{row.text}{delimiter * (widest - row.actual_columns)}\n" for row in odd)
+    texts = [_bounded(row.text, row.actual_columns, delimiter, width) for row in odd]
+    widest = max(width, *(n_cells for _, n_cells in texts))
+    padded = "".join(f"{text}{delimiter * (widest - n_cells)}\n" for text, n_cells in texts)
     others = _parse(padded.encode(), delimiter, widest, len(widths))[0]
     order = np.argsort(np.r_[np.delete(np.arange(len(widths)), positions), positions])
     return pa.concat_tables([cells, others], promote_options="default").take(order), widths
+
+
+def _bounded(row: str, n_cells: int, delimiter: str, width: int) -> tuple[str, int]:
+    """A row and its number of cells. One that is far too long keeps only its number of lines.
+
+    Arrow would make a column for each number in a polygon that the wrong separator splits.
+    """
+    text = row.rstrip(delimiter)
+    n_cells -= len(row) - len(text)
+    if n_cells <= width + _MOST_EXTRA_CELLS:
+        return text, n_cells
+    return delimiter * width + '"?' + "\n" * row.count("\n") + '"', width + 1

@@ -20,7 +20,7 @@ from bwca.io._table import Cells, Floats, Table
 from bwca.io._wording import count, fold, named
 
 # A block should fit in the cache, but Arrow has a fixed cost for each of its columns.
-_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 1 << 20, 4096
+_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 1 << 20, 1 << 14
 _LONGEST_ROW = 1 << 29
 _GROUPED = re.compile(rb'(?:^|;)[ "]*(-?[1-9]\d{0,2}\.\d{3})[ "]*(?:;|$)', re.MULTILINE)
 _TOTAL = re.compile(r"(grand|sub)?(totals?|sum)|summe|gesamt|totale|totaal")
@@ -44,7 +44,7 @@ def read_table(
     file.decimal = decimal
     layout = find_layout(file, file.data, header, expected, is_id)
     reader = TextReader(file, layout, decimal)
-    size = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(layout.names))
+    size = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * min(len(layout.names), 8192))
     table = reader.table(list(reader.rows(_blocks(file.data, size))))
     table.leave_out_totals({})
     table.leave_out_blank_margin()
@@ -115,10 +115,13 @@ class TextReader:
 
     def _check_widths(self, rows: Rows, first: int) -> None:
         width = len(self._layout.names)
-        # Between spaces, a missing cell would shift the others.
-        is_wrong = rows.widths != width if self._layout.delimiter == SPACES else rows.widths > width
-        if rows.cells.num_columns > width and self._layout.delimiter != SPACES:
-            is_wrong[empty_rows(rows.cells.columns[width:])] = False
+        if self._layout.delimiter == SPACES:  # A missing cell would shift the others.
+            is_wrong = rows.widths != width
+        elif extra := rows.cells.columns[width:]:
+            is_wrong = rows.widths > width
+            is_wrong[empty_rows(extra)] = False
+        else:
+            return
         if is_wrong.any():
             row = np.argmax(is_wrong)
             cause = f"{count(rows.widths[row], 'cell')}, but the table has {width} columns"
@@ -145,7 +148,8 @@ class TextTable(Table):
             )
 
     def _strings(self, column: int) -> pa.ChunkedArray:
-        return compute.utf8_trim_whitespace(self._cells.column(column)).fill_null("")
+        cells = compute.utf8_trim_whitespace(self._cells.column(column))
+        return cells.fill_null("") if cells.null_count else cells
 
     def text(self, column: int) -> Cells:
         self._require_room(self.BYTES_PER_STRING, [column])
@@ -171,7 +175,15 @@ class TextTable(Table):
         values = self._plain_numbers(column)
         if values is not None:
             return not (np.isnan(values[0]) and np.isnan(values).all())
-        return mostly_numbers(self._strings(column).take(self._sample_rows).to_pylist())
+        cells = self._strings(column)
+        return mostly_numbers(cells[row].as_py() for row in self._sample_rows)
+
+    def is_distinct(self, column: int) -> bool:
+        values = self._plain_numbers(column)
+        if values is not None and self.n_rows > 1 and (values[1:] > values[:-1]).all():
+            return True
+        cells = self._strings(column)
+        return len(cells.unique()) == self.n_rows and not len(empty_rows([cells]))
 
     def _plain_numbers(self, column: int) -> NDArray[np.float64] | None:
         if column not in self._plain:

@@ -24,7 +24,7 @@ PathLike = str | os.PathLike[str]
 USE_NPY = "save the numbers as .npy, which is read in place"
 
 _LEAST_MEMORY_PER_BYTE = 5  # the text, its copies, and the table made from it
-_PIECE = 1 << 26
+_PIECE = 1 << 25
 _START = 4096
 
 
@@ -130,14 +130,14 @@ class File:
 
             text, self._row_of_line = sheet_text(self)
             return plain(text.encode())
-        self._require_room(self.path.stat().st_size, str(self.path))
+        self._require_room(stored := self.path.stat().st_size, str(self.path))
         pieces: list[bytes] = []
         with self._unzipped() as (stream, encoding):
             # Neither gzip nor a pipe states its size.
-            while piece := stream.read(_PIECE):
-                size = _PIECE * len(pieces) + len(piece)
-                self._require_room(size, f"the first {size // 10**6:,} MB in {self.path}")
+            while piece := stream.read(_PIECE if pieces else max(_PIECE, stored)):
                 pieces.append(piece)
+                size = sum(map(len, pieces))
+                self._require_room(size, f"the first {size // 10**6:,} MB in {self.path}")
             data = b"".join(pieces)
             pieces.clear()
             try:

@@ -12,7 +12,7 @@ import numpy as np
 from bwca.io._csv import SPACES, Rows, split_rows
 from bwca.io._file import EmptyTableError, File
 from bwca.io._ids import is_id_name
-from bwca.io._numbers import evident_decimals, is_missing, is_number, mostly_numbers
+from bwca.io._numbers import evident_decimals, is_missing, is_number, mostly_numbers, parse
 from bwca.io._wording import fold, quote
 
 IsId = Callable[[str], bool] | None
@@ -23,6 +23,7 @@ _DELIMITERS = ("\t", ";", "|", ",", SPACES)
 _SAMPLE_ROWS = 60
 _TITLE_ROWS = 4
 _SAMPLE_COLUMNS = 50
+_SAMPLE_CELLS = 20_000
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -45,8 +46,9 @@ def find_layout(
     `expected` holds column names that the caller will ask for. A file that may be a bare list of
     ids comes with `is_id`, which tells its first id from a header.
     """
-    delimiter, sample = _choose_delimiter(file, data, may_be_list=is_id is not None)
-    rows, width = sample.lists(_SAMPLE_ROWS), _usual_width(sample)
+    delimiter, width = _choose_delimiter(file, data, may_be_list=is_id is not None)
+    sample = _sample(data, delimiter, width)
+    rows = sample.lists(min(_SAMPLE_ROWS, 4 * _TITLE_ROWS + _SAMPLE_CELLS // width))
     top = _first_table_row(rows, width)
     # In a narrow table a title fills its row, so only the header's own names set it apart.
     wanted = {fold(name) for name in expected if not is_number(name)} - {""}
@@ -87,23 +89,25 @@ def _first_lines(data: bytes, n_lines: int) -> bytes:
     return data[:end]
 
 
-def _sample(data: bytes, delimiter: str) -> Rows:
+def _sample(data: bytes, delimiter: str, width: int) -> Rows:
     for n_lines in (_SAMPLE_ROWS + 4, 100 * _SAMPLE_ROWS):  # A row may have many lines.
         head = _first_lines(data, n_lines)
-        likely_width = 1 + head[head.rfind(b"\n", 0, -1) + 1 :].count(delimiter.encode())
-        rows = split_rows(head, delimiter, likely_width)
-        if len(rows.lines) > _SAMPLE_ROWS or len(head) == len(data):
+        rows = split_rows(head, delimiter, width)
+        if len(rows.lines) > _SAMPLE_ROWS // 2 or len(head) == len(data):
             break
     return rows
 
 
-def _choose_delimiter(file: File, data: bytes, may_be_list: bool) -> tuple[str, Rows]:
+def _choose_delimiter(file: File, data: bytes, may_be_list: bool) -> tuple[str, int]:
+    """The one that gives the most rows the same number of cells, and that number."""
     head = _first_lines(data, 2 * _SAMPLE_ROWS)
     present = [d for d in _DELIMITERS if d == "," or (d.encode() in head and file.kind == "text")]
-    samples = {d: rows for d in present if len((rows := _sample(data, d)).lines)}
-    # An id such as "Store 1" is one cell.
-    if may_be_list and SPACES in samples and not all(map(is_number, samples[SPACES].lists()[-1])):
-        del samples[SPACES]
+    if may_be_list and SPACES in present:  # An id such as "Store 1" is one cell.
+        last = head.rstrip().rpartition(b"\n")[2].decode()
+        present = (
+            present if all(is_number(cell.strip('"')) for cell in last.split()) else present[:-1]
+        )
+    samples = {d: rows for d in present if len((rows := _sample(data, d, 1)).lines)}
     if "," not in samples and not any(_usual_width(rows) > 1 for rows in samples.values()):
         raise file.error("no table was found")
 
@@ -118,7 +122,7 @@ def _choose_delimiter(file: File, data: bytes, may_be_list: bool) -> tuple[str, 
     delimiter = max(samples, key=regularity)
     if samples[delimiter].is_open and len(samples[delimiter].lines) < _TITLE_ROWS:
         raise file.error("a quote is left open", samples[delimiter].lines[-1] + 1)
-    return delimiter, samples[delimiter]
+    return delimiter, _usual_width(samples[delimiter])
 
 
 def _usual_width(rows: Rows) -> int:
@@ -217,7 +221,7 @@ def _is_header(file: File, line: int, first: list[str], below: Lists, is_id: IsI
     is_unlike = _shape(corner) not in map(_shape, columns[0])
     if are_labels and (counts_up or is_unlike or is_id or not any(map(str.isdecimal, under))):
         return True
-    rises = len(numbers) > 2 and sorted(set(numbers), key=lambda n: (len(n), n)) == numbers
+    rises = len(numbers) > 2 and (np.diff([parse(cell, ".") for cell in numbers]) > 0).all()
     if is_id is None and (are_labels or (rises and is_unlike)):
         cause = f"the row that starts with {quote(corner)} may be a header or data"
         raise file.error(f"{cause}; give `header=True` or `header=False`", line)

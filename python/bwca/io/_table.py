@@ -60,8 +60,8 @@ class Table(ABC):
         return range(len(self.names))
 
     @property
-    def _sample_rows(self) -> Indices:
-        return np.arange(0, self.n_rows, max(1, self.n_rows // _SAMPLE_ROWS))
+    def _sample_rows(self) -> range:
+        return range(0, self.n_rows, max(1, self.n_rows // _SAMPLE_ROWS))
 
     def title(self, column: int) -> str:
         return self.names[column] or str(column + 1)
@@ -121,6 +121,10 @@ class Table(ABC):
     def spelled(self, column: int) -> Cells:
         """The column as text, with the outer spaces that belong to its values; None for a gap."""
         return self.text(column)
+
+    def is_distinct(self, column: int) -> bool:
+        """Whether no cell is empty, and no two have the same text."""
+        return len(set(self.text(column)) - {""}) == self.n_rows
 
     def is_nested(self, column: int) -> bool:
         """Whether its cells are lists, records or maps."""
@@ -189,7 +193,7 @@ class Table(ABC):
         matrix = np.empty((self.n_rows, len(columns)), kind)
         for first in range(0, len(columns), _COLUMNS_AT_ONCE):  # One by one misses the cache.
             some = slice(first, first + _COLUMNS_AT_ONCE)
-            matrix[:, some] = np.array([self._column(c) for c in columns[some]]).T
+            np.stack([self._column(c) for c in columns[some]], axis=1, out=matrix[:, some])
         return matrix
 
     def _convert(self, column: int, cells: pa.ChunkedArray) -> Floats:

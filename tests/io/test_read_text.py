@@ -1,0 +1,163 @@
+"""Delimited text is split, converted and checked alike at any size, whole or in batches."""
+
+import csv
+import io
+import math
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from bwca.io import ReadError, _batches, _delimited, _numbers
+from bwca.io._file import File
+from bwca.io._read import Options
+
+NO_NUMBERS = ["2024_01", "+-3", "-+3", "0x1F", "0xFF", "1d5", "1_0.5", "1e", "1.2.3", "14.03.2021"]
+
+
+@pytest.fixture
+def table(tmp_path):
+    def save_and_read(text, **options):
+        (tmp_path / "input.csv").write_bytes(text.encode())
+        return _delimited.read_table(File(tmp_path / "input.csv"), **options)
+
+    return save_and_read
+
+
+@pytest.mark.parametrize("n_rows", [3, 60_000])
+@pytest.mark.parametrize("cell", [*NO_NUMBERS, "10²"])
+def test_digits_that_are_no_number_are_refused_at_any_size(read, cell, n_rows):
+    with pytest.raises(ReadError, match=f"line {n_rows + 2}, column b: .* is not a number"):
+        read("a,b\n" + "1.2500000,2.5000000\n" * n_rows + f"1,{cell}\n")
+
+
+@pytest.mark.parametrize("cell", [cell for cell in NO_NUMBERS if cell != "1e"])
+def test_a_column_of_such_digits_is_text(read, cell):
+    found = read(f"a,b,c\n1,{cell},2\n4,{cell},3\n")
+    assert found.data.tolist() == [[1, 2], [4, 3]]
+
+
+def test_a_benchmark_file_takes_no_underscore_either(read):
+    with pytest.raises(ReadError, match="line 2: '1_0' is not a finite number"):
+        read("2 1 1\n1 2 1_0\n", format="orlib")
+
+
+def test_arrow_takes_only_the_numbers_that_are_spelled_out_here(table):
+    rng = random.Random(0)
+    parts = [*"0123456789..,+-eEdxf_ ", "inf", "nan", "123"]
+    cells = {"".join(rng.choices(parts, k=rng.randint(1, 4))).strip() for _ in range(1500)} - {""}
+    found = table(";".join(cells) + "\n", header=False)
+    for column, cell in enumerate(cells):
+        for mark in ".,":
+            value = _numbers.plain_numbers(found._strings(column), mark)
+            if value is not None and not math.isnan(value[0]):
+                assert value[0] == _numbers.parse(cell, mark), cell
+
+
+@pytest.mark.parametrize("row", [0, 70])
+def test_a_cell_may_have_any_length(table, row):
+    cells = ["POINT (1 2)"] * 80
+    cells[row] = "POLYGON ((" + "1.5 2.5, " * 300_000 + "\n" * 100 + "0 0))"
+    found = table("x,y,wkt\n" + "".join(f'{i},2,"{cell}"\n' for i, cell in enumerate(cells)))
+    assert found.text(2).tolist() == cells
+    assert found.place(79) == "line 181"
+
+
+def test_a_row_of_very_many_cells_is_refused_with_its_line(table):
+    with pytest.raises(ReadError, match="line 5002: 100,001 cells"):
+        table("x,y\n" + "1,2\n" * 5000 + "1," * 100_000 + "1\n")
+    assert table("x,y\n1,2\n3,4\n5,6" + "," * 100_000 + "\n7,8\n").n_rows == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "n_rows"),
+    [
+        ("NO,59.9,10.7\nSE,59.3,18.1\nDK,55.7,12.6\n", 3),
+        ("ID,-6.2,106.8\nBrazil,-15.8,-47.9\n", 2),
+        ("Station,52.1,13.4\nTown hall,52.2,13.5\n", 2),
+        ("key,5,5\nlock,1,2\n", 2),
+        ("A_id,1.5,2\nB_id,1,2\n", 2),
+        ("name,17,4\nParis,1,2\nRome,3,5\n", 2),
+        ("site,1,2,3\nnorth,4,5,6\nsouth,7,8,9\n", 2),
+        ("town,2020,2021\na,5,7\nb,6,8\n", 2),
+        ("p,2020,2021\nq,2019,2024\n", 2),
+    ],
+)
+def test_a_first_row_is_a_header_only_if_it_differs_from_the_others(table, text, n_rows):
+    assert table(text).n_rows == n_rows
+
+
+@pytest.mark.parametrize("text", ["NO,60,11\nSE,59,18\n", "name,400.5,401,402.5\nA1,.1,.2,.4\n"])
+def test_a_first_row_that_may_be_either_is_a_question(table, text):
+    with pytest.raises(ReadError, match=r"line 1: .* give `header=True` or `header=False`"):
+        table(text)
+    assert table(text, header=False).n_rows == table(text, header=True).n_rows + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ('"a" "b"\n"1" 0.5 1.5\n"7" 2.5 3.5\n', "ab"),
+        ("a\tb\n1\t0.5\t1.5\n2\t2.5\t3.5\n", "ab"),
+        ("a,b\np,0.5,1.5\nq,2.5,3.5\n", "ab"),
+        ('"1";"2"\n"1";0,5;1,5\n"2";2,5;3,5\n', "12"),
+        ("1 2\n1 0.5 1.5\n2 2.5 3.5\n", "12"),
+    ],
+)
+def test_r_leaves_the_corner_out_of_a_header(table, text, names):
+    found = table(text)
+    assert (found.names, found.index_columns) == (["", *names], [0])
+    assert found.numbers([1, 2]).tolist() == [[0.5, 1.5], [2.5, 3.5]]
+
+
+def test_quotes_in_the_first_row_are_reported(table):
+    assert table('"1","2"\n0,1\n1,0\n').first_row_is_quoted
+    assert not table('"1",2\n0,1\n1,0\n').first_row_is_quoted
+
+
+def test_gaps_can_be_read_as_a_value(table):
+    found = table("a;b\n1,5;\nNULL;NA\nNaN;2\n")
+    assert found.numbers([0, 1], missing=np.inf).tolist() == [
+        [1.5, np.inf],
+        [np.inf] * 2,
+        [np.inf, 2],
+    ]
+    with pytest.raises(ReadError, match="line 3, column a: 'far' is not a number"):
+        table("a,b\n,1\nfar,2\n3,3\n").numbers([0], missing=0)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [("1 2 3", True), ("7 07 7.0", True), ("b a c", True), ("1 2 1", False), ("a  b", False)],
+)
+def test_distinct_cells(table, cells, expected):
+    text = "id,x\n" + "".join(f"{cell},1\n" for cell in cells.split(" "))
+    assert table(text).is_distinct(0) == expected
+
+
+@pytest.mark.parametrize("delimiter", ",;\t ")
+@pytest.mark.parametrize("seed", range(8))
+def test_cells_and_lines_are_those_that_the_csv_module_wrote(table, monkeypatch, delimiter, seed):
+    rng = random.Random(seed)
+    words = ["a", "b  c", 'say "hi"', "x\ny", "\n\nz", "p,q;r\t s", 'a, "b"', "é", '"']
+    rows = [[str(i), rng.choice(words), str(i / 4), rng.choice(words)] for i in range(25)]
+    text, lines = io.StringIO(), []
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerow(["a", "note", "b", "more"])
+    for row in rows:
+        text.write(rng.choice(["", "", "\n", " \n"]))
+        lines.append(text.getvalue().count("\n") + 1)
+        writer.writerow(row)
+    monkeypatch.setattr(_delimited, "_BLOCK_BYTES", rng.choice([0, 40, 10**6]))
+    monkeypatch.setattr(_delimited, "_BLOCK_BYTES_PER_COLUMN", 0)
+    found = table(text.getvalue())
+    assert np.transpose([found.spelled(c) for c in found.columns]).tolist() == rows
+    assert found.lines.tolist() == lines
+
+    monkeypatch.setattr(_batches, "BATCH_BYTES", 200)
+    batches = list(_batches.Batches(Path(found.file.path), Options(columns=["a", "b"])))
+    assert_array_equal(np.vstack([batch.points for batch in batches]), found.numbers([0, 2]))
+    copied = [row for batch in batches for row in batch.rows]
+    assert list(csv.reader(copied, delimiter=delimiter)) == rows
