@@ -95,6 +95,15 @@ def test_one_of_several_sheets_must_be_named(path):
 
 
 @excel
+def test_a_sheet_of_remarks_is_skipped_but_not_a_list_of_names(path):
+    save_workbook(path, About=[["Towns"], ["The data is on the next sheet."]], data=POINTS)
+    assert bwca.io.read(path).notes == ("Skipped the remarks in sheet 'About'.",)
+    save_workbook(path, names=[["Newcastle upon Tyne"], ["St. Ann"]], data=POINTS)
+    with pytest.raises(ReadError, match="name one"):
+        bwca.io.read(path)
+
+
+@excel
 def test_the_cells_of_a_workbook_keep_their_meaning(path):
     day = datetime.date(2021, 3, 14)
     rows = [

@@ -65,6 +65,11 @@ def test_a_cell_may_have_any_length(table, row):
     assert found.place(79) == "line 181"
 
 
+def test_a_stray_quote_does_not_swallow_the_rows_up_to_the_next(table):
+    with pytest.raises(ReadError, match="line 3: a quote is left open"):
+        table('x,y,note\n1,2,a\n3,4,"b\n5,6,c\n7,8,"d"\n9,9,e\n')
+
+
 def test_a_row_of_very_many_cells_is_refused_with_its_line(table):
     with pytest.raises(ReadError, match="line 5002: 100,001 cells"):
         table("x,y\n" + "1,2\n" * 5000 + "1," * 100_000 + "1\n")
@@ -77,6 +82,7 @@ def test_a_row_of_very_many_cells_is_refused_with_its_line(table):
         ("NO,59.9,10.7\nSE,59.3,18.1\nDK,55.7,12.6\n", 3),
         ("ID,-6.2,106.8\nBrazil,-15.8,-47.9\n", 2),
         ("Station,52.1,13.4\nTown hall,52.2,13.5\n", 2),
+        ("Paris,1,2,3\nNew York,4,5,6\nRome,7,8,9\n", 3),
         ("key,5,5\nlock,1,2\n", 2),
         ("A_id,1.5,2\nB_id,1,2\n", 2),
         ("name,17,4\nParis,1,2\nRome,3,5\n", 2),
@@ -89,7 +95,10 @@ def test_a_first_row_is_a_header_only_if_it_differs_from_the_others(table, text,
     assert table(text).n_rows == n_rows
 
 
-@pytest.mark.parametrize("text", ["NO,60,11\nSE,59,18\n", "name,400.5,401,402.5\nA1,.1,.2,.4\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["NO,60,11\nSE,59,18\n", "name,400.5,401,402.5\nA1,.1,.2,.4\n", "customer,1,2,3\nA,7,4,9\n"],
+)
 def test_a_first_row_that_may_be_either_is_a_question(table, text):
     with pytest.raises(ReadError, match=r"line 1: .* give `header=True` or `header=False`"):
         table(text)

@@ -16,7 +16,7 @@ _output = panel("Output")
 @dataclass(frozen=True, kw_only=True)
 class Sharding:
     path: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A table of points (CSV, TSV, Parquet or .npy).")
+        Path, typer.Argument(metavar="FILE", help="A table of points, in any format that is read.")
     ]
     k: Annotated[int | None, _shards("The number of shards.", "-k", "--shards", metavar="N")] = None
     replicas: Annotated[

@@ -1,4 +1,7 @@
-"""One file for each shard, in the format of the input, which grows a batch at a time."""
+"""One file for each shard, which grows a batch at a time.
+
+Text and workbooks give text, NumPy's files give .npy, and Parquet and Feather give Parquet.
+"""
 
 import gzip
 import io

@@ -33,13 +33,22 @@ class Rows:
     def lists(self, n_rows: int) -> list[list[str]]:
         columns = [column[:n_rows].to_pylist() for column in self.cells.columns]
         rows = zip(zip(*columns, strict=True), self.widths.tolist(), strict=False)
-        return [[cell.strip() if cell else "" for cell in row[:width]] for row, width in rows]
+        return [[(cell or "").strip() for cell in (*row, *[""] * n)[:n]] for row, n in rows]
 
 
 def quoted_cells(delimiter: str) -> re.Pattern[bytes]:
     """Finds them with the padding before them, and captures them without it."""
     after, padding = (r" \t", "") if delimiter == SPACES else (re.escape(delimiter), " *")
     return re.compile(rf'(?<![^{after}\n]){padding}("[^"]*(?:""[^"]*)*(?:"|\Z))'.encode())
+
+
+def line_of_runaway_quote(block: bytes, delimiter: str) -> int | None:
+    """Where a quote was left open until, lines later, another cell's quote seemed to close it."""
+    end_of_cell = re.compile(rf"[ \t]*[{re.escape(delimiter)}\n]".encode())
+    for cell in quoted_cells(delimiter).finditer(block):
+        if b"\n" in cell[1] and not end_of_cell.match(block, cell.end()):
+            return block.count(b"\n", 0, cell.start())
+    return None
 
 
 def split_rows(block: bytes, delimiter: str, width: int) -> Rows:

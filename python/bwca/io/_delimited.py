@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 from bwca.io._arrays import array_table, dense_array
-from bwca.io._csv import SPACES, Rows, empty_rows, quoted_cells, split_rows
+from bwca.io._csv import SPACES, Rows, empty_rows, line_of_runaway_quote, quoted_cells, split_rows
 from bwca.io._file import File, ReadError
 from bwca.io._layout import IsId, Layout, find_layout
 from bwca.io._numbers import mostly_numbers, plain_numbers
@@ -91,6 +91,9 @@ class TextReader:
                 break
             if held:
                 continue
+            has_breaks = (rows.ends - rows.lines > 1).any()
+            if has_breaks and (line := line_of_runaway_quote(block, delimiter)) is not None:
+                raise self._file.error("a quote is left open", first + line)
             self._check_widths(rows, first)
             self._has_spaces |= delimiter != SPACES and b" " in block
             if len(rows.blank_lines) and delimiter != SPACES:
@@ -142,6 +145,7 @@ class TextTable(Table):
         self._plain: dict[int, NDArray[np.float64] | None] = {}
         self.first_row_is_quoted = layout.is_quoted
         self.index_columns = [0] * layout.has_row_names
+        self.notes += file.notes
         if layout.n_title_lines:
             self.notes.append(
                 f"Skipped {count(layout.n_title_lines, file.row_noun)} above the table."

@@ -60,6 +60,7 @@ class File:
     encoding: str | None = None
     sheet: str | None = None  # Of a workbook, or the array of an .npz file.
     decimal: str | None = None  # The mark with which a workbook's numbers are spelled.
+    notes: list[str] = field(default_factory=list)
     _row_of_line: list[int] = field(default_factory=list)
 
     def error(self, cause: str, line: int | None = None) -> ReadError:

@@ -216,17 +216,20 @@ def _is_header(file: File, line: int, first: list[str], below: Lists, is_id: IsI
     counts_up = are_labels and len(numbers) > 1 and _counts_up(numbers, int(numbers[0]))
     if counts_up and all(map(_YEAR.fullmatch, numbers)) and not any(map(_YEAR.fullmatch, under)):
         return True
-    if not is_id_name(corner):
-        return False
     is_unlike = _shape(corner) not in map(_shape, columns[0])
-    if are_labels and (counts_up or is_unlike or is_id or not any(map(str.isdecimal, under))):
-        return True
-    rises = len(numbers) > 2 and (np.diff([parse(cell, ".") for cell in numbers]) > 0).all()
-    if is_id is None and (are_labels or (rises and is_unlike)):
+    is_set_apart = are_labels and (counts_up or not any(map(str.isdecimal, under)))
+    if is_id_name(corner):
+        if is_set_apart or (are_labels and (is_unlike or is_id)):
+            return True
+        rises = len(numbers) > 2 and (np.diff([parse(cell, ".") for cell in numbers]) > 0).all()
+        is_open = are_labels or (rises and is_unlike)
+    else:
+        is_open = is_set_apart and is_unlike and len(numbers) > 2
+    if is_open and is_id is None:
         cause = f"the row that starts with {quote(corner)} may be a header or data"
         raise file.error(f"{cause}; give `header=True` or `header=False`", line)
     return False
 
 
 def _shape(cell: str) -> tuple[bool, ...]:
-    return cell.isupper(), cell.islower(), cell.isalpha(), len(cell) == 1
+    return cell.isupper(), cell.islower(), cell[-1:].isdigit(), len(cell) == 1

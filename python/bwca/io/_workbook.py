@@ -3,13 +3,18 @@
 import csv
 import datetime
 import io
+import re
 from typing import Any
 
 from bwca._memory import require
 from bwca.io._file import File
 from bwca.io._numbers import evident_decimals
+from bwca.io._wording import fold, named, quote
 
 _LEAST_BYTES_PER_CELL = 64
+_LONGEST_REMARK = 100
+_REMARKS = ("readme", "notes", "about", "info", "metadata", "contents", "cover", "source")
+_SENTENCE = re.compile(r"\w (\S+ ){2,}\S+[.!?]$")
 
 
 def sheet_text(file: File) -> tuple[str, list[int]]:
@@ -43,16 +48,29 @@ def _read_sheet(file: File) -> tuple[int, list[list[Any]]]:
     except calamine.PasswordError:
         raise file.error("the workbook has a password; save it without one") from None
     except calamine.CalamineError as error:
-        cause = f"this is a damaged workbook, or another Office document ({error})"
-        raise file.error(cause) from None
+        raise file.error(f"this Office file cannot be read as a workbook ({error})") from None
     filled = [name for name, sheet in sheets.items() if sheet.start is not None]
     if not filled:
         raise file.error(f"the {'workbook' if file.sheet is None else 'sheet'} is empty")
+    remarks = [name for name in filled if _is_remark(sheets[name])]
+    if len(filled) - len(remarks) == 1 and remarks:
+        file.notes.append(f"Skipped the remarks in {named('sheet', list(map(quote, remarks)))}.")
+        filled = [name for name in filled if name not in remarks]
     sheet = sheets[filled[0] if file.sheet is not None else file.choose("sheet", filled)]
     size = _LEAST_BYTES_PER_CELL * sheet.height * sheet.width
     require(size, f"reading {file.path}", "save the sheet as CSV")
     assert sheet.start is not None
     return sheet.start[0] + 1, sheet.to_python(preserve_errors=True)
+
+
+def _is_remark(sheet: Any) -> bool:
+    """Whether it is a short column of text, which its name or a sentence tells from ids."""
+    if sheet.width > 1 or sheet.height > _LONGEST_REMARK:
+        return False
+    cells = [cell for (cell,) in sheet.to_python()]
+    if not all(isinstance(cell, str) for cell in cells):
+        return False
+    return fold(sheet.name) in _REMARKS or any(map(_SENTENCE.search, cells))
 
 
 def _spell_column(values: tuple[Any, ...], decimal: str | None) -> list[str]:
