@@ -196,7 +196,8 @@ def _is_header(file: File, line: int, first: list[str], below: Lists, is_id: IsI
         warnings.warn(f"{message}; if not, give `header={not is_header}`", stacklevel=2)
         return is_header
 
-    if words and is_id_name(corner) and (words[0] == 0 or are_labels):
+    ids = [c for c in (0, *words) if is_id_name(first[c])]
+    if words and ((ids and (are_labels or ids[0] == words[0] == 0)) or not (corner or numbers)):
         return True
     if 2 * len(words) > len(numeric):
         return not numbers or doubting(True)
