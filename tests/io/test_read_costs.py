@@ -51,7 +51,7 @@ def test_a_rectangular_matrix_with_weights(read):
         (",a,b\na,0,\nb,1,0\n", "line 2, column b: the cell is empty"),
         (",a,a\np,0,1\nq,1,0\n", "a name of its own"),
         (",a,b\np,0,1\np,1,0\n", "line 3, column 1: the id 'p' is also on line 2"),
-        ("0\n1,0\n2,3,0\n", "line 1, column 2: the cell is empty"),
+        ("0,,\n1,0,\n2,,0\n", "line 1, column 2: the cell is empty"),
         ("0,1,\n1,0,\n2,3,\n", "column 3 is empty, and the matrix would be square"),
         ("a,0,1,,\nb,1,0,,\nc,2,3,,\n", "column 4 is empty"),
         (",,\n1,0,3\n2,3,0\n", "square with line 1"),

@@ -33,18 +33,16 @@ def _cluster_one_file(
     from bwca._cli._cluster_range import report_range
     from bwca._cli._fit import fit_plans, load_for
     from bwca._cli._plan_report import report_plan
-    from bwca._cli._writing import check_targets, write_picture
+    from bwca._cli._writing import write_picture
 
     targets = {"--out": output.out, "--plot": picture.plot}
-    problem, places = load_for(goal, given, targets), None
-    if picture.coordinates is not None:
-        places = problem.places(picture.coordinates, given)
-        check_targets(targets, [picture.coordinates])
+    problem = load_for(goal, given, targets, picture.coordinates)
     plans = list(fit_plans(goal, given, problem, jobs))
     if goal.is_range:
         report_range(problem, [plan.model for plan in plans], output, picture.plot)
         return
     if picture.plot is not None:
-        draw = partial(bwca.plot.clusters, plans[0].model, problem.dataset.data, coordinates=places)
+        model, data = plans[0].model, problem.dataset.data
+        draw = partial(bwca.plot.clusters, model, data, coordinates=problem.places)
         write_picture(picture.plot, draw)
     report_plan(plans[0], output)

@@ -127,6 +127,6 @@ class Spread:
 class Picture:
     plot: Plot = None
     coordinates: Annotated[
-        Path | None,
-        panel("Output")("For --plot: the id, x and y of each point or node.", metavar="FILE"),
+        str | None,
+        panel("Output")("For --plot: the id, x and y of each point or node.", metavar="FILE[:X,Y]"),
     ] = None

@@ -20,7 +20,7 @@ from bwca._cli._report import coordinate_columns
 from bwca._cli._writing import Column, check_targets, write_table
 from bwca.io._wording import count, named
 
-_READ = ("columns", "id", "format", "header", "decimal", "encoding")
+_READ = ("columns", "id", "format", "header", "decimal", "encoding", "sheet")
 
 
 def _read_options(given: Input) -> dict[str, Any]:

@@ -10,6 +10,9 @@ _plan = panel("Plan")
 def evaluate(
     *,
     centers: Annotated[str, _plan("The centers to score.", metavar=SPEC)],
+    candidates: Annotated[
+        str | None, _plan("Sites with coordinates, whose ids the centers are.", metavar="FILE")
+    ] = None,
     within: Annotated[
         float | None, _plan("Also give the share served within this distance.", metavar="R")
     ] = None,
@@ -25,7 +28,7 @@ def evaluate(
     from bwca._cli._report import Assignment, evaluation_record, print_evaluations, report
     from bwca._cli._writing import check_targets
 
-    problem = load_problem(given, {"--centers": centers})
+    problem = load_problem(given, {"--candidates": candidates, "--centers": centers})
     check_targets({"--out": output.out}, problem.paths)
     sites = problem.sites["--centers"]
     with problem.in_users_terms(), working("Scoring the centers"):

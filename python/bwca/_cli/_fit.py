@@ -26,10 +26,13 @@ _ESTIMATORS = {
 _PARAMETERS = {"outliers": "n_outliers", "replicas": "n_replicas"}
 
 
-def load_for(goal: Goal, given: Input, targets: dict[str, Path | None]) -> Problem:
+def load_for(
+    goal: Goal, given: Input, targets: dict[str, Path | None], coordinates: str | None = None
+) -> Problem:
     """`targets` maps flags to the files that they will write, which are checked first."""
     _objective_parameters(goal, _objective(goal))  # Bad flags need not wait for a large file.
-    problem = load_problem(given, {"--fixed": goal.fixed, "--candidates": goal.candidates})
+    flags = {"--candidates": goal.candidates, "--fixed": goal.fixed, "--coordinates": coordinates}
+    problem = load_problem(given, flags)
     check_targets(targets, problem.paths)
     return problem
 

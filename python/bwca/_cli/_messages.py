@@ -1,6 +1,7 @@
 """The library's messages, reworded for someone who typed flags and not Python."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,7 +35,7 @@ _FLAGS = {
 }
 _PARAMETER = re.compile(r"\b(" + "|".join(name for name in _FLAGS if "_" in name) + r")\b(=?)")
 _SETTING = re.compile(r"""\b(method|metric|direction|unreachable|objective)=["'](\w+)["']""")
-_READER_OPTION = re.compile(r"`(\w+)=(True|False)?`")
+_READER_OPTION = re.compile(r"`(\w+)=([^`]*)`")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
@@ -46,7 +47,8 @@ def printable(text: str) -> str:
 def one_line(message: str) -> str:
     def flag(match: re.Match[str]) -> str:
         start = "--no-" if match[2] == "False" else "--"
-        return _FLAGS.get(match[1], start + match[1].replace("_", "-"))
+        name = _FLAGS.get(match[1], start + match[1].replace("_", "-"))
+        return name if match[2] in ("", "True", "False") else f"{name} {shlex.quote(match[2])}"
 
     return printable(" ".join(_READER_OPTION.sub(flag, message).splitlines()))
 

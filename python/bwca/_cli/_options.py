@@ -66,6 +66,11 @@ class Unreachable(str, Enum):
     SKIP = "skip"
 
 
+class IdsOf(str, Enum):
+    INPUT = "input"
+    CANDIDATES = "candidates"
+
+
 _input = panel("Input")
 _pairs = panel("Networks and long cost tables")
 _text = panel("When a file does not show its layout")
@@ -82,6 +87,9 @@ Columns = Annotated[
 Header = Annotated[bool | None, _text("Whether the first row holds names.", "--header/--no-header")]
 Decimal = Annotated[str | None, _text("The decimal mark, . or ,", metavar="MARK")]
 Encoding = Annotated[str | None, _text("If not UTF-8 or UTF-16, such as cp1252.", metavar="NAME")]
+Sheet = Annotated[
+    str | None, _text("The sheet of a workbook, or the array of an .npz file.", metavar="NAME")
+]
 Labels = Annotated[str | None, _input("Each point's known class.", metavar=SPEC)]
 
 
@@ -99,11 +107,23 @@ class Layout:
     ] = None
     columns: Columns = None
     id: Annotated[str | None, _input("The column of ids.", metavar="COLUMN")] = None
+    key: Annotated[
+        list[str] | None,
+        _input("A side file's column of the input's ids; repeatable.", metavar="[FILE:]COLUMN"),
+    ] = None
     source: Annotated[str | None, _pairs("Where a link starts.", "--from", metavar="COLUMN")] = None
     target: Annotated[str | None, _pairs("Where a link ends.", "--to", metavar="COLUMN")] = None
     point: Annotated[str | None, _pairs("The points of a long table.", metavar="COLUMN")] = None
     site: Annotated[str | None, _pairs("The sites of a long table.", metavar="COLUMN")] = None
     cost: Annotated[str | None, _pairs("The cost of a link or a pair.", metavar="COLUMN")] = None
+    pairs: Annotated[
+        str | None,
+        _pairs(
+            "Whether a long table's points and sites are separate, or the same places with "
+            "directed or symmetric costs.",
+            metavar="KIND",
+        ),
+    ] = None
     two_way: Annotated[bool, _pairs("Every link runs both ways.", "--two-way")] = False
     one_way: Annotated[
         str | None, _pairs("Links run both ways, except those that this marks.", metavar="COLUMN")
@@ -114,10 +134,13 @@ class Layout:
     through_zones: Annotated[
         bool, _pairs("Let paths pass through the zones of a TNTP file.", "--through-zones")
     ] = False
-    format: Annotated[str | None, _text("table, tsplib, tntp or orlib.", metavar="NAME")] = None
+    format: Annotated[
+        str | None, _text("table, tsplib, tntp, orlib or phylip.", metavar="NAME")
+    ] = None
     header: Header = None
     decimal: Decimal = None
     encoding: Encoding = None
+    sheet: Sheet = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +149,8 @@ class Source(Layout):
         Path,
         typer.Argument(
             metavar="FILE",
-            help="A table (CSV, TSV, Parquet, .npy), or a TSPLIB, TNTP or OR-Library file.",
+            help="A table (CSV, Excel, Parquet, Feather, NumPy), or a TSPLIB, TNTP, OR-Library "
+            "or PHYLIP file.",
         ),
     ]
 
@@ -140,6 +164,9 @@ class Input(Source):
     ] = None
     demand: Annotated[
         str | None, _input("What each point adds to a load; its weight by default.", metavar=SPEC)
+    ] = None
+    ids_of: Annotated[
+        IdsOf | None, _input("What an id names, if both a point and a candidate have it.")
     ] = None
     direction: Annotated[
         Direction, _input("Whether points travel to a center, or are served from it.")

@@ -9,7 +9,7 @@ import numpy as np
 import bwca
 from bwca._cli._problem import Problem
 from bwca._cli._report import Assignment
-from bwca._cli._side_files import Sites
+from bwca._cli._sites import Sites
 from bwca.io._ids import Ids
 
 

@@ -12,12 +12,11 @@ import bwca
 from bwca._cli._messages import in_users_terms
 from bwca._cli._options import Input, Source
 from bwca._cli._printing import working
-from bwca._cli._side_files import SideFiles, Sites, Spec
+from bwca._cli._side_files import SideFiles, Spec
+from bwca._cli._sites import SiteReader, Sites
 from bwca.io._dataset import Dataset, Reading
-from bwca.io._delimited import read_table
-from bwca.io._file import File, ReadError
-from bwca.io._ids import Ids, locate, unique_ids
-from bwca.io._points import geographic_columns
+from bwca.io._file import ReadError
+from bwca.io._ids import Ids, locate
 from bwca.io._read import Options, load
 from bwca.io._wording import count, listing, named
 
@@ -32,8 +31,10 @@ class Problem:
     sites: dict[str, Sites]  # By the flag that gave them.
     paths: list[Path]  # Of every file that was read; the input is first.
     notes: list[str]
-    classes: NDArray[Any] | None = None
-    demand: NDArray[np.float64] | None = None
+    joins: list[dict[str, Any]]
+    classes: NDArray[Any] | None
+    demand: NDArray[np.float64] | None
+    places: NDArray[np.floating] | None  # Where to draw each point.
 
     @property
     def dataset(self) -> Dataset:
@@ -55,18 +56,6 @@ class Problem:
     def in_users_terms(self) -> AbstractContextManager[None]:
         return in_users_terms(self.noun, self.point_ids)
 
-    def places(self, path: Path, given: Input) -> NDArray[np.floating]:
-        """Where to draw each point, from a table of ids and two coordinates."""
-        table = read_table(File(path, given.encoding), decimal=given.decimal)
-        lon_lat = (geographic_columns(table) or [])[::-1]
-        axes = lon_lat or table.search(("x",)) + table.search(("y",))
-        if len(axes) != 2 or 0 in axes:
-            raise table.file.error("it needs ids first, and columns x and y, or lat and lon")
-        rows = locate(unique_ids(table, 0), self.point_ids)
-        if (rows < 0).any():
-            raise table.file.error(f"no place for {named(self.noun, self.point_ids[rows < 0])}")
-        return table.numbers(axes)[rows]
-
     def evaluate(self, centers: Any, **options: Any) -> "bwca.Evaluation":
         return bwca.evaluate(
             self.dataset.data,
@@ -78,18 +67,21 @@ class Problem:
         )
 
 
-def load_problem(
-    given: Input, site_flags: dict[str, str | None], labels: str | None = None
-) -> Problem:
-    """`site_flags` maps flags such as "--fixed" to their values."""
+def load_problem(given: Input, flags: dict[str, str | None]) -> Problem:
+    """`flags` maps those that point to a column or a file, such as "--fixed", to their values."""
     with working(f"Reading {given.path}"):
-        problem = _read_problem(given, site_flags, labels)
-        return _largest_component(problem) if given.largest_component else problem
+        problem = _read_problem(given, {"--weight": given.weight, "--demand": given.demand} | flags)
+        problem = _largest_component(problem) if given.largest_component else problem
+    if problem.places is not None and (is_absent := np.isnan(problem.places[:, 0])).any():
+        absent = named(problem.noun, problem.point_ids[is_absent])
+        raise ValueError(f"{flags['--coordinates']}: no place for {absent}")
+    return problem
 
 
-def _read_problem(given: Input, site_flags: dict[str, str | None], labels: str | None) -> Problem:
-    flags = {"--weight": given.weight, "--demand": given.demand, "--labels": labels, **site_flags}
+def _read_problem(given: Input, flags: dict[str, str | None]) -> Problem:
     specs = {flag: Spec.parse(flag, text) for flag, text in flags.items() if text is not None}
+    if "--coordinates" in specs and specs["--coordinates"].path is None:
+        raise ValueError(f"--coordinates: there is no file {flags['--coordinates']}")
     reading = _read_input(given, {f: str(s.column) for f, s in specs.items() if s.path is None})
     dataset = reading.dataset
     notes = list(dataset.notes)
@@ -109,12 +101,29 @@ def _read_problem(given: Input, site_flags: dict[str, str | None], labels: str |
             amounts[flag], origin = side_files.weights(specs[flag])
             notes.append(f"{title} from {origin}.")
     weights, demand = amounts.get("--weight"), amounts.get("--demand")
-    sites = {flag: side_files.sites(specs[flag]) for flag in site_flags if flag in specs}
-    notes += [f"{flag}: {count(len(s), 'site')} from {s.origin}." for flag, s in sites.items()]
-    paths = [given.path, *(spec.path for spec in specs.values() if spec.path)]
+    sites: dict[str, Sites] = {}
+    for flag in filter(specs.__contains__, ("--candidates", "--fixed", "--centers")):
+        found = sites[flag] = SiteReader(side_files, specs[flag], sites.get("--candidates")).read()
+        notes.append(f"{flag}: {count(len(found), 'site')} from {found.origin}.")
     classes = side_files.classes(specs["--labels"]) if "--labels" in specs else None
+    places = side_files.places(specs["--coordinates"]) if "--coordinates" in specs else None
+    if unused := [key for key in given.key or () if key not in side_files.used_keys]:
+        raise ValueError(f"--key {unused[0]} names no column of a file that is joined to the input")
+    if given.ids_of is not None and not {"--fixed", "--centers"} & set(specs):
+        raise ValueError("--ids-of goes with --fixed or --centers")
     return Problem(
-        reading, direction, point_ids, site_ids, weights, sites, paths, notes, classes, demand
+        reading=reading,
+        direction=direction,
+        point_ids=point_ids,
+        site_ids=site_ids,
+        weights=weights,
+        sites=sites,
+        paths=[given.path, *(spec.path for spec in specs.values() if spec.path)],
+        notes=notes,
+        joins=side_files.joins,
+        classes=classes,
+        demand=demand,
+        places=places,
     )
 
 
@@ -123,7 +132,7 @@ def load_points(source: Source, labels: str | None, *, only_distances: bool = Fa
 
     A file that restricts its routes is refused, unless the caller wants `only_distances`.
     """
-    problem = load_problem(Input(**vars(source)), {}, labels)
+    problem = load_problem(Input(**vars(source)), {"--labels": labels})
     if (rules := problem.dataset.route_rules) and not only_distances:
         raise ValueError(
             f"{source.path} has {listing(rules)}, so a plain round trip would not solve its problem"
@@ -180,4 +189,5 @@ def _largest_component(problem: Problem) -> Problem:
         notes=notes,
         classes=None if problem.classes is None else problem.classes[kept],
         demand=None if problem.demand is None else problem.demand[kept],
+        places=None if problem.places is None else problem.places[kept],
     )

@@ -13,7 +13,7 @@ from bwca._cli._figures import figure, share
 from bwca._cli._options import Output
 from bwca._cli._printing import print_clusters, print_json, print_lines, print_table
 from bwca._cli._problem import Problem
-from bwca._cli._side_files import Sites
+from bwca._cli._sites import Sites
 from bwca._cli._writing import Column, is_parquet, write_table
 from bwca.io._ids import Ids
 from bwca.io._table import Floats, Indices
@@ -117,6 +117,7 @@ def input_record(problem: Problem) -> dict[str, Any]:
         "metric": problem.dataset.metric,
         "columns": problem.dataset.columns,
         "notes": problem.notes,
+        "joins": problem.joins,
         "n_points": len(problem.point_ids),
         "ids": problem.point_ids,
     }
@@ -211,6 +212,8 @@ def labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
     served = assignment.labels >= 0
     center_ids = np.array([*map(str, assignment.centers.ids), None], object)
     columns = input_columns(assignment.problem, typed)
+    places = assignment.centers.coordinates
+    is_elsewhere = any(sites.are_elsewhere for sites in assignment.problem.sites.values())
     # The names of further replicas get their numbers when the table is written.
     for labels, distances in zip(assignment.clusters.T, assignment.reaches.T, strict=True):
         columns += [
@@ -218,4 +221,9 @@ def labelled_table(assignment: Assignment, typed: bool) -> list[Column]:
             Column.of("center", center_ids[labels]),
             Column.with_gaps("distance", distances, served),
         ]
+        if is_elsewhere and places is not None:  # Their ids alone could pass for the points'.
+            columns += [
+                Column.with_gaps(f"center_{name}", places[labels, axis], served)
+                for axis, name in enumerate(assignment.problem.dataset.columns)
+            ]
     return columns

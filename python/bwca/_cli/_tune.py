@@ -158,7 +158,7 @@ def tune(
         write_picture(plot, partial(bwca.plot.loss_curve, tuning))
     counts = {"n_trained": len(instances) - (held_out or 0), "n_held_out": held_out or 0}
     if json:
-        print_json(tuning_record(tuning) | counts | {"notes": notes})
+        print_json(tuning_record(tuning) | counts | {"notes": notes, "joins": first.joins})
     else:
         print_lines([*notes, ""])
         print_tuning(tuning, is_share=labels is not None, **counts)

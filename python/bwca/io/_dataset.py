@@ -83,3 +83,4 @@ class Reading:
     id_column: int | None = None  # The column that names the possible centers.
     site_of_row: Indices | None = None  # Only in a long cost table.
     numbers: dict[int, Floats] = field(default_factory=dict)  # Coordinates and weights, by column.
+    axes: tuple[int, ...] = ()  # The columns of the coordinates.

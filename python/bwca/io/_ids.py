@@ -11,22 +11,13 @@ from numpy.typing import NDArray
 
 from bwca.io._numbers import format_number
 from bwca.io._table import Cells, Indices, Table
-from bwca.io._wording import fold, quote
+from bwca.io._wording import named, quote
 
 Ids = NDArray[Any]  # Text from a table; integers from formats that number their nodes.
 
-_ID_WORD = re.compile(
-    "(f|o|u|uu|geo|osm|object|geoname|node|point|site|station)?id|index|idx|indexlevel0|unnamed0|"
-    "key|code|no|nr|name|node|zip|zipcode|postcode|fips|tract|site|station|point"
-)
-_ID_ENDING = re.compile(r"(?i:[\W_](id|code|key))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
 _STRAY_ENDING = re.compile(r"\.(?:(?<=\d\.)0+)?\n")
 _PADDED = re.compile(r" 0\d")
 _DIGITS = b"0123456789"
-
-
-def is_id_name(name: str) -> bool:
-    return bool(_ID_WORD.fullmatch(fold(name)) or _ID_ENDING.search(name))
 
 
 def row_numbers(n: int) -> Ids:
@@ -47,7 +38,7 @@ def filled_ids(table: Table, column: int) -> Cells:
 
 def unique_ids(table: Table, column: int) -> Cells:
     cells = filled_ids(table, column)
-    if not is_unique(cells):
+    if not table.is_distinct(column):
         first_row: dict[str, int] = {}
         for row, cell in enumerate(cells):
             if first_row.setdefault(cell, row) != row:
@@ -120,10 +111,12 @@ def _match(ids: list[str], cells: list[str]) -> Indices:
 def one_value_each(
     table: Table, column: int, values: NDArray[np.float64], owners: Indices, ids: Ids
 ) -> NDArray[np.float64]:
-    """One value for each id, where the rows of an id repeat it; 0 for an id without rows."""
+    """One value for each id, where the rows of an id repeat it."""
     distinct, first_rows = np.unique(owners, return_index=True)
-    result = np.zeros(len(ids))
-    result[distinct] = values[first_rows]
+    if len(distinct) < len(ids):
+        absent = named("point", np.delete(ids, distinct))
+        raise table.file.error(f"{table.titles([column])} has no row for {absent}; give a file")
+    result = values[first_rows]
     differs = result[owners] != values
     if differs.any():
         row = int(np.argmax(differs))

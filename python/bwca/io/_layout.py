@@ -11,7 +11,7 @@ import numpy as np
 
 from bwca.io._csv import SPACES, Rows, split_rows
 from bwca.io._file import EmptyTableError, File
-from bwca.io._ids import is_id_name
+from bwca.io._names import is_id_name
 from bwca.io._numbers import evident_decimals, is_missing, is_number, mostly_numbers, parse
 from bwca.io._wording import fold, quote
 

@@ -1,14 +1,22 @@
-"""Matrices of costs, with or without names for their rows and columns."""
+"""Matrices of costs, whole or as a triangle, with or without names for their rows and columns."""
 
+import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import numpy as np
 
+from bwca.io import _roles
 from bwca.io._dataset import Dataset, Reading
-from bwca.io._ids import is_id_name, is_unique, locate, row_numbers, unique_ids
+from bwca.io._file import ReadError
+from bwca.io._ids import Ids, is_unique, locate, row_numbers, unique_ids
+from bwca.io._names import Role
 from bwca.io._numbers import is_missing
-from bwca.io._table import Table
+from bwca.io._table import Floats, Table
 from bwca.io._wording import named
+
+_ROUNDING = 1e-6  # A few steps of float32 near 1, which is the error of a cosine distance.
+_ROWS_COMPARED = 50
 
 
 def read_matrix(
@@ -18,46 +26,47 @@ def read_matrix(
     weight_column: int | None,
     reserved: Collection[int],
 ) -> Reading:
-    free = [column for column in table.columns if column not in reserved]
-    id_column = _row_name_column(table, free) if id_name is None else table.find(id_name)
-    if columns is None:
-        sites = [column for column in free if column != id_column and not _is_words(table, column)]
-    else:
-        sites = table.find_all(columns)
+    chosen = None if columns is None else table.find_all(columns)
+    free = sorted(set(table.columns).difference(reserved))
+    id_column = _row_names(table, free, chosen) if id_name is None else table.find(id_name)
+    ids = None if id_column is None else unique_ids(table, id_column)
+    sites = chosen or _site_columns(table, [c for c in free if c != id_column], ids)
     if not sites or (len(table.names) == 1 and table.n_rows > 1):
         raise table.file.error("a matrix needs a row for each point and a column for each site")
 
     has_header = any(table.names)
-    if columns is None and not has_header:
-        _refuse_missing_columns(table, len(sites))
-    if id_column is None:
-        _refuse_missing_rows(table, len(sites))
-    site_ids = row_numbers(len(sites))
-    if has_header:
-        site_ids = np.array([table.names[column] for column in sites], object)
-        if not is_unique(site_ids):
-            raise table.file.error("the header must give each column a name of its own")
-    is_square = len(sites) == table.n_rows
-    if id_column is None:
-        ids = site_ids if is_square else row_numbers(table.n_rows)
+    site_ids = np.array([table.names[c] for c in sites], object) if has_header else None
+    if site_ids is not None and not is_unique(site_ids):
+        raise table.file.error("the header must give each column a name of its own")
+    data = table.numbers(sites, allow_inf=True, missing=np.nan)
+    description = f" in {table.titles(sites)}" if has_header else ""
+    if (whole := _from_triangle(data)) is not None:
+        data, description = whole, f" from a triangle{description}"
+        ids = site_ids = _triangle_names(table, ids, site_ids, len(data))
+        if weight_column is not None and len(data) != table.n_rows:
+            raise table.file.error("the triangle lacks a row for one point, and so its weight")
     else:
-        ids = unique_ids(table, id_column)
-        order = locate(site_ids, ids)
-        if is_square and not has_header:
-            site_ids = ids
-        elif is_square and np.array_equal(np.sort(order), np.arange(len(sites))):
-            # Rows and columns are the same places, so each must meet itself on the diagonal.
-            sites, site_ids = [sites[position] for position in order], ids
+        if columns is None and not has_header:
+            _refuse_missing_columns(table, len(sites))
+        if id_column is None:
+            _refuse_missing_rows(table, len(sites))
+        if ids is not None and site_ids is not None and len(ids) == len(sites):
+            order = _same_places(ids, site_ids)
+            if order is not None:  # Each place must meet itself on the diagonal.
+                if (np.diff(order) != 1).any():
+                    data, sites = data[:, order], [sites[position] for position in order]
+                site_ids = ids
+        data = _without_gaps(table, sites, data)
+        if columns is None:
+            _ask_about_odd_columns(table, sites, data, ids, site_ids)
+        ids, site_ids = _names(data, ids, site_ids)
 
-    data = table.numbers(sites, allow_inf=True)
     table.note_unused({*sites, *reserved, id_column})
-    description = f"a {table.n_rows:,} x {len(sites):,} matrix of costs"
-    if has_header:
-        description += f" in {table.titles(sites)}"
+    description = f"a {len(ids):,} x {len(site_ids):,} matrix of costs{description}"
     if id_column is not None:
         description += f"; row names from {table.titles([id_column])}"
     dataset = Dataset(
-        data,
+        without_rounding(data),
         "precomputed",
         ids,
         weights=None if weight_column is None else table.amounts(weight_column, "weight"),
@@ -66,6 +75,247 @@ def read_matrix(
         notes=tuple(table.notes),
     )
     return Reading(dataset, table, id_column)
+
+
+def without_rounding(costs: Floats) -> Floats:
+    """A cost that is below 0 only by rounding is 0."""
+    lowest = costs.min()
+    if -_ROUNDING <= lowest < 0 and costs.max() > -1000 * lowest:
+        return np.maximum(costs, 0)
+    return costs
+
+
+def first_row_names_sites(table: Table) -> bool:
+    """Whether a first row of numbers, which was read as costs, is a header."""
+    if any(table.names) or table.file.kind not in ("text", "workbook") or table.n_rows < 2:
+        return False
+    columns = [c for c in table.columns if c > 0 or not _is_words(table, c)]
+    try:
+        values = table.numbers(columns, allow_inf=True, missing=np.nan)
+    except ReadError:
+        return False
+    first, n = values[0], len(columns)
+    if n < 2 or len(np.unique(first)) < n or (first != np.round(first)).any():
+        return False
+    if table.n_rows == n and _has_zero_diagonal(values):
+        return False
+    if table.n_rows == n + 1 and _has_zero_diagonal(values[1:]):
+        return True
+    if first[0] not in (0, 1) or (np.diff(first) != 1).any():
+        return False
+    if table.first_row_is_quoted:
+        return True
+    if n < 3 or table.blank_lines or (table.n_rows == n and not np.isnan(values).any()):
+        return False
+    if _from_triangle(values) is not None:
+        return False
+    raise table.file.error(
+        f"{table.place(0)} counts up, and may name the columns; "
+        "give `header=True` if so, or else `header=False`"
+    )
+
+
+def _has_zero_diagonal(values: Floats) -> bool:
+    return values.shape[0] == values.shape[1] and not (np.abs(values.diagonal()) > _ROUNDING).any()
+
+
+def _is_square_of_places(table: Table, columns: list[int]) -> bool:
+    if len(columns) == table.n_rows and table.is_numeric(columns[0]):
+        with suppress(ReadError):
+            return _has_zero_diagonal(table.numbers(columns, allow_inf=True, missing=np.nan))
+    return False
+
+
+def _is_words(table: Table, column: int) -> bool:
+    """A column of remarks is no site, but one of blanks is a site whose costs are missing."""
+    if table.file.kind == "npy" or table.is_numeric(column):
+        return False
+    return table.is_nested(column) or not all(map(is_missing, table.text(column)))
+
+
+def _row_names(table: Table, free: list[int], sites: list[int] | None) -> int | None:
+    if len(free) < 2 or table.file.kind == "npy":
+        return None
+    first, rest = free[0], free[1:]
+    others = free if sites is None else sorted(set(free).difference(sites))
+    if not others:
+        return None
+    is_counter = _roles.role(table, first) is Role.COUNTER
+    if sites is None and not is_counter and _is_square_of_places(table, free):
+        return None  # Then even a column called "depot" is a site.
+    header = {table.names[column] for column in free}
+    likely = [c for c in _roles.id_columns(table, others) if not _is_blank(table, c)]
+    if first in others and first not in likely and not _is_blank(table, first):
+        cells = table.text(first)
+        if is_unique(cells) and header.issuperset(cells):
+            return first
+        if len(rest) == table.n_rows > 2 and not likely and is_unique(cells):
+            # Numbers as row names put the zeros of the diagonal one to the right.
+            values = table.numbers(rest, allow_inf=True, missing=np.nan)
+            if _has_zero_diagonal(values) and not np.isnan(values.diagonal()).any():
+                return first
+    distinct = [column for column in likely if table.is_distinct(column)]
+    # Names that the header has too come first, and a mere counter last.
+    distinct.sort(key=lambda column: _roles.role(table, column) is Role.COUNTER)
+    distinct.sort(key=lambda column: not header.issuperset(table.text(column)))
+    if distinct:
+        return distinct[0]
+    return first if first in likely and not _is_site_name(table, first) else None
+
+
+def _is_blank(table: Table, column: int) -> bool:
+    return not table.is_numeric(column) and not _is_words(table, column)
+
+
+def _is_site_name(table: Table, column: int) -> bool:
+    """Whether repeated numbers stand under a name such as "depot", which a site may have."""
+    return bool(table.names[column]) and table.is_numeric(column)
+
+
+def _site_columns(table: Table, free: list[int], ids: Ids | None) -> list[int]:
+    sites = [column for column in free if not _is_words(table, column)]
+    if not any(table.names):
+        return sites
+    places, pairs = set(() if ids is None else ids), _roles.axes(table, sites)
+    odd = [
+        column
+        for column in sites
+        if table.names[column] not in places and _roles.is_plainly_no_site(table, column, pairs)
+    ]
+    if odd and ids is None and _is_square_of_places(table, sites):
+        return sites
+    # A name such as "depot" or "store" could be a site's, so the question is left for later.
+    odd = [c for c in odd if _roles.role(table, c) is not Role.ID or _names_ids(table, c)]
+    return sorted(set(sites).difference(odd))
+
+
+def _names_ids(table: Table, column: int) -> bool:
+    return column in table.index_columns or table.names[column].casefold().endswith(("id", "code"))
+
+
+def _ask_about_odd_columns(
+    table: Table, sites: list[int], data: Floats, ids: Ids | None, site_ids: Ids | None
+) -> None:
+    if _has_zero_diagonal(data) or (ids is not None and site_ids is ids):
+        return
+    odd = set(_roles.suspects(table, sites, data))
+    odd.update(c for c in sites if _roles.role(table, c) is Role.ID)
+    for pair in _roles.axes(table, sites):
+        odd.update(pair.columns if len(pair.columns) < len(sites) else ())
+    if ids is not None and site_ids is not None and len(ids) < len(sites):
+        own = locate(site_ids, ids)
+        if (own >= 0).all():
+            odd.update(sites[position] for position in _not_distances(data, own))
+            odd.difference_update(sites[position] for position in own)
+    if odd:
+        rest = [column for column in sites if column not in odd] or sites
+        raise table.file.error(
+            f"{table.titles(sorted(odd))} may hold no costs; name the sites, as with "
+            f"`columns={_roles.name_list(table, rest)}`"
+        )
+
+
+def _not_distances(data: Floats, own: Sequence[int] | np.ndarray) -> list[int]:
+    """The columns beside a square, at `own`, that are far from its triangle inequality."""
+    square = data[:_ROWS_COMPARED, own[:_ROWS_COMPARED]]
+    apart = np.maximum(square, square.T)
+    found = []
+    for position in np.setdiff1d(np.arange(data.shape[1]), own):
+        costs = data[:_ROWS_COMPARED, position, np.newaxis]
+        is_broken = (costs > 2 * apart + costs.T) | (2 * (costs + costs.T) < square)
+        if (is_broken & np.isfinite(costs + square)).any():
+            found.append(int(position))
+    return found
+
+
+def _same_places(ids: Ids, site_ids: Ids) -> list[int] | None:
+    """The column of each row's place, if the header names the same places, perhaps as R does."""
+    as_in_r = [re.sub(r"^(?=[\d_])", "X", re.sub(r"[^\w.]", ".", name)) for name in ids]
+    for names in (ids, np.array(as_in_r, object)):
+        order = locate(site_ids, names)
+        if np.array_equal(np.sort(order), np.arange(len(site_ids))):
+            return list(order)
+    return None
+
+
+def _are_default(names: Ids) -> bool:
+    """Whether the names only count, as R's V1, V2 or pandas' 0, 1 do."""
+    start = re.fullmatch(r"(V|X|col|column|column_|)([01])", str(names[0]))
+    return start is not None and all(
+        name == f"{start[1]}{number}" for number, name in enumerate(names, int(start[2]))
+    )
+
+
+def _names(data: Floats, ids: Ids | None, site_ids: Ids | None) -> tuple[Ids, Ids]:
+    """One side of a square lends its names to the other, if that has none of its own."""
+    n_rows, n_sites = data.shape
+    if n_rows == n_sites and ids is not None and site_ids is not None:
+        if _has_zero_diagonal(data) and _are_default(site_ids):
+            return ids, ids
+        if _has_zero_diagonal(data) and _are_default(ids):
+            return site_ids, site_ids
+    elif n_rows == n_sites:
+        ids = site_ids = site_ids if ids is None else ids
+    return (
+        row_numbers(n_rows) if ids is None else ids,
+        row_numbers(n_sites) if site_ids is None else site_ids,
+    )
+
+
+def _without_gaps(table: Table, sites: list[int], data: Floats) -> Floats:
+    """Only the diagonal of a square may be empty, and then all of it."""
+    if not np.isnan(data.min()):
+        return data
+    if data.shape[0] == data.shape[1] and np.array_equal(np.isnan(data), np.eye(len(data))):
+        return np.where(np.isnan(data), 0, data)
+    return table.numbers(sites, allow_inf=True)  # It names the empty cell.
+
+
+def _from_triangle(data: Floats) -> Floats | None:
+    """The symmetric matrix, if the filled cells are a triangle, with or without the diagonal."""
+    if abs(data.shape[0] - data.shape[1]) > 1 or not np.isnan(data.min()):
+        return None
+    is_filled = ~np.isnan(data)
+    rows, columns = np.flatnonzero(is_filled.any(axis=1)), np.flatnonzero(is_filled.any(axis=0))
+    m = len(rows)
+    if m != len(columns) or m < 2 or max(data.shape) > m + 1:
+        return None
+    cells, is_filled = data[np.ix_(rows, columns)], is_filled[np.ix_(rows, columns)]
+    lower = np.tri(m, dtype=bool)
+    if np.array_equal(is_filled, lower):
+        edge = cells.diagonal()
+    elif np.array_equal(is_filled, lower.T):
+        edge, lower = cells.diagonal(), lower.T
+    elif np.array_equal(is_filled, lower[::-1]):  # An upper one, with its rows pushed to the left.
+        edge, lower = cells[:, 0], lower.T
+    else:
+        return None
+    has_diagonal = data.shape == (m, m) and not (np.abs(edge) > _ROUNDING).any()
+    if m == 2 and has_diagonal:  # One empty cell is a gap.
+        return None
+    whole = np.zeros((m + (not has_diagonal),) * 2, data.dtype)
+    corner = whole[-m:, :m] if lower[-1, 0] else whole[:m, -m:]
+    corner[lower] = cells[is_filled]
+    return np.asarray(whole + whole.T)
+
+
+def _triangle_names(table: Table, ids: Ids | None, site_ids: Ids | None, n: int) -> Ids:
+    """A triangle without its diagonal may lack one place in the rows, and one in the header."""
+    sides = [side for side in (ids, site_ids) if side is not None]
+    whole = [side for side in sides if len(side) == n]
+    if len(whole) == 2:
+        order = _same_places(*whole)
+        if order is not None and order != list(range(n)):
+            raise table.file.error("a triangle needs its rows and its columns in the same order")
+        return whole[1] if _are_default(whole[0]) and not _are_default(whole[1]) else whole[0]
+    if whole or not sides:
+        return whole[0] if whole else row_numbers(n)
+    for early, late in (sides, sides[::-1]) if len(sides) == 2 else ():
+        if np.array_equal(early[1:], late[:-1]):
+            return np.append(early, late[-1:])
+    raise table.file.error(
+        f"a triangle without zeros on its diagonal has {n:,} places, but {n - 1:,} are named"
+    )
 
 
 def _refuse_missing_columns(table: Table, n_sites: int) -> None:
@@ -83,29 +333,3 @@ def _refuse_missing_rows(table: Table, n_sites: int) -> None:
             f"the matrix would be square with {named('line', table.blank_lines)}, whose cells are "
             f"empty; fill them in, or if there are only {table.n_rows:,} points, delete them"
         )
-
-
-def _is_words(table: Table, column: int) -> bool:
-    """A column of remarks is no site, but one of blanks is a site whose costs are missing."""
-    if table.file.kind == "npy" or table.is_numeric(column):
-        return False
-    return not all(map(is_missing, table.text(column)))
-
-
-def _row_name_column(table: Table, free: list[int]) -> int | None:
-    if len(free) < 2 or table.file.kind == "npy":
-        return None
-    first, last = free[0], free[-1]
-    name = table.names[first]
-    if not table.is_numeric(first) or (any(table.names) and not name):
-        return first
-    if not table.is_numeric(last) and is_unique(table.text(last)):
-        return last
-    if len(free) == table.n_rows + 1:
-        if set(table.text(first)) == {table.names[column] for column in free[1:]}:
-            return first
-        # Without a header, numbers as row names put the zeros of the diagonal one to the right.
-        diagonal = table.numbers(free[1:], allow_inf=True).diagonal()
-        if table.n_rows > 2 and not diagonal.any():
-            return first
-    return first if is_id_name(name) and name[-1].isalpha() else None

@@ -7,7 +7,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from bwca.io._dataset import Dataset
+from bwca.io._file import File
+from bwca.io._ids import row_numbers
 from bwca.io._table import Indices
+from bwca.io._wording import count
 from bwca.io._zones import Graph, ZonedNetwork, with_zones
 
 __all__ = ["ZonedNetwork", "build_graph", "largest_strong_component"]  # Old pickles name the first.
@@ -25,6 +29,23 @@ def build_graph(n: int, tails: Indices, heads: Indices, costs: NDArray[np.float6
     index: Any = np.int32 if max(n, len(keys)) < 2**31 else np.int64
     offsets = np.searchsorted(keys, np.arange(n + 1) * n)
     return csr_array((costs, (keys % n).astype(index), offsets.astype(index)), shape=(n, n))
+
+
+def from_sparse(file: File, links: Graph, two_way: bool) -> Dataset:
+    """Each stored entry is a link from its row to its column."""
+    n, entries = links.shape[0], links.tocoo()
+    if links.shape != (n, n) or links.dtype.kind not in "biuf":
+        raise file.error(f"a network is a square array of numbers, not {links.shape} {links.dtype}")
+    costs = entries.data.astype(np.float64)
+    tails, heads = entries.row.astype(np.int64), entries.col.astype(np.int64)
+    if not (costs >= 0).all():
+        at = int(np.argmin(costs >= 0))
+        raise file.error(f"row {tails[at] + 1}, column {heads[at] + 1} has the cost {costs[at]:g}")
+    size = f"{count(n, 'node')} and {count(len(costs), 'two-way link' if two_way else 'link')}"
+    if two_way:
+        tails, heads, costs = np.r_[tails, heads], np.r_[heads, tails], np.r_[costs, costs]
+    graph = build_graph(n, tails, heads, costs)
+    return Dataset(graph, "graph", row_numbers(n), description=f"{size}; shortest paths")
 
 
 def largest_strong_component(graph: Graph) -> tuple[Graph, Indices]:

@@ -3,16 +3,19 @@
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bwca._memory import require
+from bwca.io import _roles
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._ids import Ids, filled_ids, number_ids, one_value_each
+from bwca.io._matrix import without_rounding
+from bwca.io._names import end_rank
 from bwca.io._numbers import format_number, is_number
-from bwca.io._table import Table
+from bwca.io._table import Indices, Table
 from bwca.io._wording import count, fold, quote
 
-_SOURCES = ("from", "source", "src", "origin", "start", "tail", "u", "init")
-_TARGETS = ("to", "target", "dst", "dest", "destination", "end", "head", "v", "term")
+_LEAST_CHANCE = 0.01
 
 
 def read_edges(
@@ -26,28 +29,40 @@ def read_edges(
     from bwca.io._network import build_graph
 
     flag = None if one_way is None else table.find(one_way)
-    taken = {flag, None if cost is None else table.find(cost)}
-    ends = _end_columns(table, source, target, taken)
-    cost_column = None
-    if cost is not None or set(table.columns) - {*ends, flag}:
-        cost_column = _cost_column(table, cost, {*ends, flag})
-    if cost_column is None:
-        costs = np.ones(table.n_rows)
-    else:
-        costs = table.amounts(cost_column, "cost", allow_inf=True)
+    taken = {flag, None if cost in (None, _roles.NO_COST) else table.find(str(cost))}
+    ends = _roles.choose_ends(table, source, target, [c for c in table.columns if c not in taken])
+    reverses = {c: r for c in table.columns if (r := _reverse_of(table, c)) is not None}
+    unfit = () if cost is not None else reverses.values()
+    cost_column = _roles.choose_cost(table, cost, {*ends, flag, *unfit}, of_links=True)
     ids, nodes = number_ids(table, np.column_stack([filled_ids(table, c) for c in ends]).ravel())
     tails, heads = nodes[0::2], nodes[1::2]
 
-    back = np.full(table.n_rows, two_way) if flag is None else ~table.flags(flag)
-    tails, heads = np.append(tails, heads[back]), np.append(heads, tails[back])
-    graph = build_graph(len(ids), tails, heads, np.append(costs, costs[back]))
-
-    table.note_unused({*ends, cost_column, flag})
-    ways = "two-way" if two_way else "one-way"
-    links = count(table.n_rows, f"{ways} link" if flag is None else "link")
-    if flag is not None:
-        links += f" ({np.count_nonzero(~back):,} of them one-way)"
     measure = "the number of links" if cost_column is None else table.titles([cost_column])
+    both: list[int] = []
+    if cost_column in reverses:
+        both = [cost_column, reverses[cost_column]]
+        forth, back = (_open_costs(table, column) for column in both)
+        measure += f", and back by {table.titles(both[1:])}"
+    else:
+        forth = back = np.ones(table.n_rows) if cost_column is None else _costs(table, cost_column)
+        if reverses:  # Another measure of the same links, which are closed where those say so.
+            both = list(next(iter(reverses.items())))
+            forth, back = (np.where(np.isinf(_open_costs(table, c)), np.inf, back) for c in both)
+            measure += f", where {table.titles(both)} leave them open"
+    if flag is not None:
+        back = np.where(table.flags(flag), np.inf, back)
+    elif two_way:
+        forth = back = np.minimum(forth, back)
+    elif not both:
+        back = np.full(table.n_rows, np.inf)
+    graph = build_graph(len(ids), np.r_[tails, heads], np.r_[heads, tails], np.r_[forth, back])
+
+    table.note_unused({*ends, *both, cost_column, flag})
+    if flag is None and (two_way or not both):
+        links = count(table.n_rows, f"{'two' if two_way else 'one'}-way link")
+    else:
+        n_one_way = np.count_nonzero(np.isinf(forth) != np.isinf(back))
+        links = f"{count(table.n_rows, 'link')} ({n_one_way:,} of them one-way)"
     description = (
         f"{count(len(ids), 'node')} and {links} between {table.titles(ends)}; "
         f"shortest paths by {measure}"
@@ -55,12 +70,49 @@ def read_edges(
     return Reading(Dataset(graph, "graph", ids, description=description, notes=tuple(table.notes)))
 
 
+def _reverse_of(table: Table, column: int) -> int | None:
+    """The column with the same cost the other way, as pgRouting's reverse_cost."""
+    name = fold(table.names[column])
+    words = ("reverse", "rev", "back", "backward")
+    names = {*(word + name for word in words), *(name + word for word in words)}
+    found = table.search(names | {"rcost"} if name == "cost" else names) if name else []
+    return found[0] if len(found) == 1 else None
+
+
+def _open_costs(table: Table, column: int) -> NDArray[np.float64]:
+    """Beside a reverse cost, one that is negative or missing closes its direction."""
+    costs = table.numbers([column], allow_inf=True, missing=np.inf)[:, 0].astype(np.float64)
+    return np.where(costs < 0, np.inf, costs)
+
+
+def _costs(table: Table, column: int, missing: float | None = None) -> NDArray[np.float64]:
+    costs = without_rounding(table.numbers([column], allow_inf=True, missing=missing)[:, 0])
+    if costs.min() < 0:
+        row = int(np.argmin(costs))
+        raise table.error(row, column, f"the cost {format_number(costs[row])} is negative")
+    return costs.astype(np.float64)
+
+
 def header_is_link(table: Table, nodes: Ids) -> bool:
     """Whether the row that passed for a header names a node, as a link between two words does."""
     ends, others = table.names[:2], table.names[2:]
-    if fold(ends[0]) in _SOURCES or not all(map(is_number, others)):
+    if end_rank(ends[0], "source") or not all(map(is_number, others)):
         return False
     return any(end in nodes for end in ends if end)
+
+
+def refuse_pairs(table: Table) -> None:
+    """A table whose rows are plainly pairs is neither points nor a matrix."""
+    ends = [_roles.named_ends(table, end, table.columns) for end in ("source", "target")]
+    if not all(ends) or _roles.axes(table, table.columns):
+        return
+    source, target = (table.title(columns[0]) for columns in ends)
+    if fold(source) not in ("u", "start", "tail", "init"):  # These name measures too.
+        raise table.file.error(
+            f"columns {source} and {target} make each row a pair; give `point={source}` "
+            f"`site={target}` for a long table of costs, `metric=graph` for an edge list, "
+            "or else `columns=`"
+        )
 
 
 def read_costs(
@@ -68,21 +120,37 @@ def read_costs(
     point: str,
     site: str,
     cost: str | None,
+    pairs: str | None,
     weight_column: int | None,
     reserved: Collection[int],
 ) -> Reading:
-    point_column, site_column = table.find(point), table.find(site)
-    if point_column == site_column:
+    ends = [table.find(point), table.find(site)]
+    if ends[0] == ends[1]:
         raise table.file.error("`point=` and `site=` must be different columns")
-    cost_column = _cost_column(table, cost, {point_column, site_column, *reserved})
-    costs = table.amounts(cost_column, "cost", allow_inf=True)
-    ids, points = number_ids(table, filled_ids(table, point_column))
-    site_ids, sites = number_ids(table, filled_ids(table, site_column))
+    cost_column = _roles.choose_cost(table, cost, {*ends, *reserved}, of_links=False)
+    assert cost_column is not None
+    costs = _costs(table, cost_column, missing=np.inf)
+    (ids, points), (site_ids, sites) = (number_ids(table, filled_ids(table, c)) for c in ends)
+
+    own = _places_among(ids, site_ids)
+    pairs = pairs or _kind_of_pairs(table, ends, ids, own, points, sites, costs)
+    if pairs == "symmetric" or (len(ids) == len(site_ids) and (own >= 0).all()):
+        # One order for both, so that each place meets itself on the diagonal.
+        ids, places = number_ids(table, np.concatenate([ids, site_ids]))
+        points, sites = places[points], places[len(places) - len(site_ids) + sites]
+        site_ids, own = ids, np.arange(len(ids))
 
     shape = f"{count(len(ids), 'point')} and {count(len(site_ids), 'site')}"
     size = len(ids) * len(site_ids)
     require(9 * size, f"a matrix of {shape}", "read the table as the edge list of a graph")
     matrix = np.full((len(ids), len(site_ids)), np.inf)
+    if pairs != "separate":
+        matrix[own[own >= 0], own >= 0] = 0
+        if n_added := int(np.count_nonzero(own >= 0)) - len(np.unique(sites[own[sites] == points])):
+            table.notes.append(f"Cost 0 for {count(n_added, 'place')} without a row to itself.")
+    if pairs == "symmetric":
+        matrix[sites, points] = costs
+        table.notes.append("A pair with one row has that cost both ways.")
     matrix[points, sites] = costs
     differs = matrix[points, sites] != costs
     if differs.any():
@@ -95,57 +163,60 @@ def read_costs(
     if weight_column is not None:
         amounts = table.amounts(weight_column, "weight")
         weights = one_value_each(table, weight_column, amounts, points, ids)
-    table.note_unused({point_column, site_column, cost_column, *reserved})
+    table.note_unused({*ends, cost_column, *reserved})
     if missing := int(np.count_nonzero(np.isinf(matrix))):
         table.notes.append(f"Taken as unreachable: {count(missing, 'pair')} without a finite cost.")
-    description = (
-        f"{shape} from {table.titles([point_column, site_column])}; "
-        f"costs from {table.titles([cost_column])}"
-    )
     dataset = Dataset(
         matrix,
         "precomputed",
         ids,
         weights=weights,
         site_ids=site_ids,
-        description=description,
+        description=f"{shape} from {table.titles(ends)}; costs from {table.titles([cost_column])}",
         notes=tuple(table.notes),
     )
-    return Reading(dataset, table, site_column, sites)
+    return Reading(dataset, table, ends[1], sites)
 
 
-def _end_columns(
-    table: Table, source: str | None, target: str | None, taken: Collection[int | None]
-) -> list[int]:
-    def matches(name: str | None, words: tuple[str, ...]) -> list[int]:
-        if name is not None:
-            return [table.find(name)]
-        names = {word + ending for word in words for ending in ("", "id", "node", "nodeid")}
-        return [column for column in table.search(names) if column not in taken]
-
-    sources, targets = matches(source, _SOURCES), matches(target, _TARGETS)
-    if len(sources) == len(targets) == 1 and sources != targets:
-        return sources + targets
-    free = [column for column in table.columns if column not in taken]
-    is_plain = len(free) == 2 or (len(free) == 3 and table.is_numeric(free[2]))
-    if is_plain and not sources and not targets:
-        return free[:2]
-    raise table.file.error(
-        "name the two ends of a link with `source=` and `target=`; "
-        f"it has {table.titles(table.columns)}"
-    )
+def _places_among(ids: Ids, site_ids: Ids) -> Indices:
+    """For each site, the point with the very same id, or -1."""
+    index = {name: position for position, name in enumerate(ids)}
+    return np.array([index.get(name, -1) for name in site_ids], np.int64)
 
 
-def _cost_column(table: Table, name: str | None, taken: Collection[int | None]) -> int:
-    if name is not None:
-        column = table.find(name)
-        if column in taken:
-            raise table.file.error(f"{table.titles([column])} cannot be the cost as well")
-        return column
-    free = [column for column in table.columns if column not in taken]
-    named = [column for column in table.search(("cost",)) if column in free]
-    found = named or (free if len(free) == 1 else list(filter(table.is_numeric, free)))
-    if len(found) != 1:
-        choices = table.titles(found or table.columns)
-        raise table.file.error(f"name the column of costs with `cost=`; it has {choices}")
-    return found[0]
+def _kind_of_pairs(
+    table: Table,
+    ends: list[int],
+    ids: Ids,
+    own: Indices,
+    points: Indices,
+    sites: Indices,
+    costs: NDArray[np.float64],
+) -> str:
+    """Whether a point and a site with one id are one place, and whether a row holds both ways."""
+    n, n_shared, is_loop = len(ids), np.count_nonzero(own >= 0), own[sites] == points
+    if n_shared == 0 or (np.isfinite(costs) & (costs > 0))[is_loop].any():
+        return "separate"
+    n_places = n + len(own) - n_shared
+    places = np.where(own >= 0, own, n + np.cumsum(own < 0) - 1)
+    tails, heads = points[~is_loop], places[sites[~is_loop]]
+    n_pairs = len(np.unique(tails * n_places + heads))
+    n_unordered = len(np.unique(np.minimum(tails, heads) * n_places + np.maximum(tails, heads)))
+    if n_places > 2 and n_pairs == n_unordered == n_places * (n_places - 1) // 2:
+        return "symmetric"
+
+    choice = None
+    if not is_loop.any() and all(map(is_number, ids[own[own >= 0]])):
+        # Two files may both count from 1, but then some of these pairs would have a row.
+        chance = (1 - n_pairs / (n * len(own) - n_shared)) ** n_shared
+        if chance > _LEAST_CHANCE:
+            choice = "no row leads from an id to itself"
+    if n_pairs == n_unordered and np.count_nonzero(np.isin(tails, own) & (heads < n)) > 2:
+        choice = "no pair has a row each way"
+    if choice is not None:
+        raise table.file.error(
+            f"{table.titles(ends)} share ids, but {choice}; give `pairs=symmetric` if they are the "
+            "same places and a row holds both ways, `pairs=directed` if it holds one way, or "
+            "`pairs=separate` if points and sites are different places"
+        )
+    return "directed"

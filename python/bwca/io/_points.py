@@ -1,21 +1,17 @@
 """Tables with a row for each point."""
 
-import re
 import warnings
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from bwca.io import _roles
 from bwca.io._dataset import Dataset, Reading
-from bwca.io._ids import Ids, is_id_name, is_unique, row_numbers, unique_ids
+from bwca.io._names import Role
 from bwca.io._table import Floats, Table
 from bwca.io._wording import count, fold
 
-_LATITUDE = ("lat", "latitude")
-_LONGITUDE = ("lon", "lng", "long", "longitude")
-_NOT_COORDINATE = re.compile("weights?|pop(ulation)?|demand|class|labels?|target|cluster")
-# A shorter run of 1, 2, 3 in a column may well be chance.
-_SHORTEST_COUNTER = 5
+_DEGREES = {Role.LATITUDE, Role.LONGITUDE}
 
 
 def read_points(
@@ -29,39 +25,47 @@ def read_points(
     """`reserved` columns have another use, and so are not coordinates."""
     chosen = None if columns is None else table.find_all(columns)
     free = sorted(set(table.columns).difference(reserved, chosen or ()))
-    also_ids = [c for c in reserved if c != weight_column and is_id_name(table.names[c])]
-    id_column, ids = _choose_ids(table, id_name, free + sorted(also_ids))
+    also_ids = [c for c in reserved if c != weight_column and _roles.role(table, c) in _roles.IDS]
+    id_column, ids = _roles.choose_ids(table, id_name, free + sorted(also_ids))
     if chosen is None:
-        chosen = _choose_coordinates(table, metric, [c for c in free if c != id_column])
+        chosen = _roles.choose_coordinates(table, metric, [c for c in free if c != id_column])
     if metric == "haversine":
-        chosen = _latitude_first(table, chosen)
-    elif metric is None and set(chosen) == set(geographic_columns(table) or ()):
+        chosen = _in_degrees(table, chosen, columns)
+    elif metric is None and {_roles.role(table, c) for c in chosen} == _DEGREES:
         message = "degrees are taken as flat coordinates; for kilometres, make `metric=` haversine"
         warnings.warn(message, stacklevel=2)
     metric = metric or "euclidean"
     data = coordinates(table, chosen, metric)
     table.note_unused({*chosen, *reserved, id_column})
-    unit = " in kilometres" if metric == "haversine" else ""
+
+    names, where = tuple(map(table.title, chosen)), f"on {table.titles(chosen)}"
+    if table.is_vector(chosen[0]):
+        where = f"on the {count(data.shape[1], 'number')} of {table.titles(chosen)}"
+        names = tuple(f"{names[0]}[{item}]" for item in range(data.shape[1]))
+        numbers = {chosen[0]: data}
+    else:
+        numbers = dict(zip(chosen, data.T, strict=True))
+    if metric == "haversine":
+        is_plain = _roles.role(table, chosen[0]) is Role.LATITUDE
+        where = f"in kilometres {where}{'' if is_plain else ', as latitude and longitude'}"
     origin = "" if id_column is None else f"; ids from {table.titles([id_column])}"
     dataset = Dataset(
         data,
         metric,
         ids,
         weights=None if weight_column is None else table.amounts(weight_column, "weight"),
-        columns=tuple(map(table.title, chosen)),
-        description=(
-            f"{count(table.n_rows, 'point')}; {metric} distance{unit} on {table.titles(chosen)}"
-            f"{origin}"
-        ),
+        columns=names,
+        description=f"{count(table.n_rows, 'point')}; {metric} distance {where}{origin}",
         notes=tuple(table.notes),
     )
-    numbers = dict(zip(chosen, data.T, strict=True))
     if weight_column is not None and dataset.weights is not None:
         numbers[weight_column] = dataset.weights
-    return Reading(dataset, table, id_column, numbers=numbers)
+    return Reading(dataset, table, id_column, numbers=numbers, axes=tuple(chosen))
 
 
 def coordinates(table: Table, columns: Sequence[int], metric: str) -> Floats:
+    if len(columns) == 1 and table.is_vector(columns[0]):
+        return table.vectors(columns[0])
     values = table.numbers(columns)
     if metric == "haversine" and np.abs(values[:, 0]).max() > 90:
         row = int(np.argmax(np.abs(values[:, 0]) > 90))
@@ -70,71 +74,51 @@ def coordinates(table: Table, columns: Sequence[int], metric: str) -> Floats:
     return values
 
 
-def guess_ids(table: Table, free: Sequence[int]) -> tuple[int | None, Ids]:
-    """The first column of distinct ids, by its name or else by being text; or the row numbers."""
-    named = [c for c in free if is_id_name(table.names[c])]
-    named.sort(key=lambda column: fold(table.names[column]) == "name")
-    if 0 in free and not table.names[0] and any(table.names):  # The index of a data frame.
-        named.append(0)
-    for column in [*named, *(c for c in free if c not in named)]:
-        may_be_ids = column in named or not (table.is_nested(column) or table.is_numeric(column))
-        if may_be_ids and is_unique(ids := table.text(column)):
-            return column, ids
-    return None, row_numbers(table.n_rows)
+def _in_degrees(table: Table, chosen: list[int], asked: Sequence[str | int] | None) -> list[int]:
+    """On a map x is the longitude, but someone who asks for x, then y may mean the opposite."""
+    if asked is None or [fold(table.names[column]) for column in chosen] != ["x", "y"]:
+        return _roles.latitude_first(table, chosen)
+    if all(str(name).isdecimal() for name in asked):
+        return chosen
+    x, y = np.abs(table.numbers(chosen)).max(axis=0)
+    if max(x, y) > 90:
+        return chosen[::-1] if x > 90 else chosen
+    raise table.file.error(
+        f"say which of x and y is the latitude: `columns={_roles.name_list(table, chosen[::-1])}` "
+        f"for y, as on a map, or `columns={chosen[0] + 1},{chosen[1] + 1}` for x"
+    )
 
 
-def _choose_ids(table: Table, name: str | None, free: Sequence[int]) -> tuple[int | None, Ids]:
-    if name is None:
-        return guess_ids(table, free)
-    column = table.find(name)
-    return column, unique_ids(table, column)
+def same_coordinates(table: Table, points: Reading) -> list[int]:
+    """Another table's columns for the coordinates of the points, or none if it lacks any."""
+    dataset, source = points.dataset, points.table
+    if not dataset.has_coordinates:
+        return []
+    width = dataset.data.shape[1]
+    if not any(table.names):
+        is_whole = len(table.columns) == width > 1 and all(map(table.is_numeric, table.columns))
+        return list(table.columns) if is_whole else []
+    if source is not None and source.is_vector(points.axes[0]):
+        vectors = list(filter(table.is_vector, table.columns))
+        return vectors if len(vectors) == 1 else table.search({fold(source.names[points.axes[0]])})
+    found = [table.search({fold(name)}) for name in dataset.columns]
+    if len(found) == width and all(len(columns) == 1 for columns in found):
+        return [columns[0] for columns in found]
 
-
-def geographic_columns(table: Table) -> list[int] | None:
-    latitudes, longitudes = table.search(_LATITUDE), table.search(_LONGITUDE)
-    return latitudes + longitudes if len(latitudes) == len(longitudes) == 1 else None
-
-
-def _latitude_first(table: Table, columns: list[int]) -> list[int]:
-    if len(columns) != 2:
-        raise table.file.error(
-            f"haversine takes a latitude and a longitude, not {table.titles(columns)}; "
-            "name the two with `columns=`"
-        )
-    return columns[::-1] if columns[::-1] == geographic_columns(table) else columns
-
-
-def _choose_coordinates(table: Table, metric: str | None, free: list[int]) -> list[int]:
-    geographic = geographic_columns(table)
-    if metric == "haversine" and geographic:
-        return geographic
-    axes = geographic or table.search(("x", "y", "z"))
-    # A column that is named as an axis is read, or refused, whatever it holds.
-    numeric = [c for c in free if (len(axes) > 1 and c in axes) or table.is_numeric(c)]
-    if not numeric:
-        raise table.file.error(f"no numbers to use as coordinates in {table.titles(table.columns)}")
-    doubtful = [
-        column
-        for column in numeric
-        if column not in axes
-        and (
-            len(axes) > 1
-            or is_id_name(table.names[column])
-            or _NOT_COORDINATE.fullmatch(fold(table.names[column]))
-            or (column == 0 and _is_counter(table, column))
-        )
-    ]
-    if doubtful and len(numeric) > 1:
-        raise table.file.error(
-            f"{table.titles(doubtful)} may not belong among the coordinates; name those to use "
-            f"with `columns=` (numbers are in {table.titles(numeric)})"
-        )
-    if metric == "haversine" and [fold(table.names[c]) for c in numeric] == ["x", "y"]:
-        raise table.file.error("say which of x and y is the latitude: `columns=` takes it first")
-    return numeric
-
-
-def _is_counter(table: Table, column: int) -> bool:
-    if table.file.kind == "npy" or table.n_rows < _SHORTEST_COUNTER:
-        return False
-    return bool((np.diff(table.numbers([column])[:, 0]) == 1).all())
+    # By the axis that each name stands for, as POINT_X for x.
+    roles: Sequence[Role | None] = [Role.X, Role.Y, Role.Z][:width]
+    if dataset.metric == "haversine":
+        roles = [Role.LATITUDE, Role.LONGITUDE]
+    elif source is not None and any(source.names):
+        roles = [_roles.role(source, column) for column in points.axes]
+    in_degrees = Role.LATITUDE in roles
+    for pair in sorted(_roles.axes(table, table.columns), key=lambda p: p.in_degrees != in_degrees):
+        by_role = {Role.LONGITUDE: pair.east, Role.LATITUDE: pair.north, Role.Z: pair.up}
+        by_role |= {Role.X: pair.east, Role.Y: pair.north}
+        columns = [c for role in roles if role and (c := by_role.get(role)) is not None]
+        if len(set(columns)) == width > 1:
+            # An x and a y may be metres on a map, which do not mix with degrees.
+            plain = dataset.data if pair.in_degrees else table.numbers(columns)
+            if pair.in_degrees == in_degrees or np.abs(plain).max() <= 180:
+                return columns
+    return []

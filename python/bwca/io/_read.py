@@ -1,28 +1,33 @@
 """The public readers, and the choice among formats."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 
+from bwca.io._arrays import sparse_links
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._delimited import read_table
 from bwca.io._file import File, PathLike, text_suffix
-from bwca.io._matrix import read_matrix
+from bwca.io._matrix import first_row_names_sites, read_matrix
 from bwca.io._orlib import looks_like_orlib, parse_orlib
-from bwca.io._pairs import header_is_link, read_costs, read_edges
+from bwca.io._pairs import header_is_link, read_costs, read_edges, refuse_pairs
+from bwca.io._phylip import parse_phylip, try_phylip
 from bwca.io._points import read_points
-from bwca.io._table import Indices
+from bwca.io._table import Indices, Table
 from bwca.io._tntp import looks_like_tntp, parse_tntp
 from bwca.io._tsplib import looks_like_tsplib, parse_tour, parse_tsplib
 from bwca.io._wording import listing
 
 _POINT_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cityblock", "chebyshev", "cosine")
 _CHOICES = {
-    "format": ("table", "tsplib", "tntp", "orlib"),
+    "format": ("table", "tsplib", "tntp", "orlib", "phylip"),
+    "pairs": ("separate", "directed", "symmetric"),
     "metric": (*_POINT_METRICS, "haversine", "precomputed", "graph"),
     "decimal": (".", ","),
 }
-_SUFFIXES = {".tsp": "tsplib", ".atsp": "tsplib", ".tntp": "tntp"}
+_SUFFIXES = {".tsp": "tsplib", ".atsp": "tsplib", ".tntp": "tntp", ".phylip": "phylip"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Options:
     point: str | None = None
     site: str | None = None
     cost: str | None = None
+    pairs: str | None = None
     source: str | None = None
     target: str | None = None
     two_way: bool = False
@@ -45,6 +51,7 @@ class Options:
     header: bool | None = None
     decimal: str | None = None
     encoding: str | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -63,7 +70,7 @@ class Options:
         stray = [
             f"`{option.name}=`"
             for option in fields(self)
-            if option.name not in ("format", "metric", "decimal", "encoding", *names)
+            if option.name not in ("format", "metric", "decimal", "encoding", "sheet", *names)
             and getattr(self, option.name) is not option.default
         ]
         if stray:
@@ -81,6 +88,7 @@ def read(
     point: str | None = None,
     site: str | None = None,
     cost: str | None = None,
+    pairs: str | None = None,
     source: str | None = None,
     target: str | None = None,
     two_way: bool = False,
@@ -89,31 +97,35 @@ def read(
     header: bool | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Dataset:
     """Read points, a matrix or a network from a file.
 
-    Tables are CSV, TSV and other delimited text, Parquet or .npy. Text may be gzipped. Columns are
-    given by name, in any letter case, or by position from 1.
+    Tables are CSV, TSV and other delimited text, workbooks, Parquet, Feather, .npy or .npz. Text
+    may be gzipped. Columns are given by name, in any letter case, or by position from 1.
 
     Parameters
     ----------
     path
         A local file.
     format
-        "table", "tsplib", "tntp" or "orlib". By default the name and the contents decide.
+        "table", "tsplib", "tntp", "orlib" or "phylip". By default the name and the contents decide.
     metric
         A table holds points (euclidean by default), unless this is "precomputed" for a matrix or
         "graph" for an edge list. For TSPLIB coordinates, "precomputed" gives the exact matrix
         under the file's own rounding rule.
     columns
-        The coordinates, or the columns of a matrix. "first:last" is a range. By default all
-        columns of numbers, unless some of them look like ids, weights or labels.
+        The coordinates, or the columns of a matrix. "first:last" is a range. By default the named
+        axes, a column of lists, or all columns of numbers if none could be something else.
     id, weight
         The columns of ids and of weights.
     point, site, cost
-        The columns of a long table of costs. Pairs without a row are unreachable.
+        The columns of a long table of costs. Pairs without a cost are unreachable.
+    pairs
+        For a long table that does not show it: "separate" if points and sites are different
+        places, "directed" if one id is one place, and "symmetric" if a row also holds both ways.
     source, target, cost
-        The columns of an edge list.
+        The columns of an edge list. With `cost="none"`, every link costs 1.
     two_way, one_way
         Links are one-way, unless `two_way` is set or `one_way` names a column that marks those
         that are.
@@ -122,6 +134,8 @@ def read(
     header, decimal, encoding
         Whether a text table has a header, its decimal mark and its encoding, where the file does
         not show them.
+    sheet
+        The sheet of a workbook, or the array of an .npz file, if there are several.
 
     Raises
     ------
@@ -137,6 +151,7 @@ def read(
         point=point,
         site=site,
         cost=cost,
+        pairs=pairs,
         source=source,
         target=target,
         two_way=bool(two_way),
@@ -145,6 +160,7 @@ def read(
         header=header,
         decimal=decimal,
         encoding=encoding,
+        sheet=sheet,
     )
     return load(Path(path), options).dataset
 
@@ -171,13 +187,31 @@ def read_tour(path: PathLike) -> Indices:
 
 def load(path: Path, options: Options, reserved: Sequence[str] = ()) -> Reading:
     """As `read`, with the table. `reserved` names columns that the caller has its own use for."""
-    file = File(path, options.encoding)
+    file = File(path, options.encoding, options.sheet)
     kind = options.format or _detect_format(file, options)
-    if kind == "table":
+    # With no columns named, a matrix may be no table at all.
+    is_bare = replace(options, encoding=None, header=None) == Options(metric="precomputed")
+    if is_bare and (kind, file.kind) == ("table", "text") and not options.header:
+        matrix = try_phylip(file)
+        if matrix is not None:
+            return Reading(matrix)
+    if kind == "table" and file.kind != "sparse":
         return _load_table(file, options, reserved)
     if kind == "tsplib":
         options.allow_only(file, "a TSPLIB file")
         return Reading(parse_tsplib(file, options.metric))
+    if kind == "phylip":
+        options.allow_only(file, "a PHYLIP matrix")
+        if options.metric not in (None, "precomputed"):
+            raise file.error(f"a PHYLIP matrix cannot take the `metric=` {options.metric}")
+        return Reading(parse_phylip(file))
+    if (links := sparse_links(file)) is not None:
+        from bwca.io._network import from_sparse
+
+        if options.metric != "graph":
+            raise file.error("a SciPy sparse array is read only as a network, with `metric=graph`")
+        options.allow_only(file, "a sparse array", "two_way")
+        return Reading(from_sparse(file, links, options.two_way))
     if options.metric not in (None, "graph"):
         raise file.error(f"this is a network, so its `metric=` is graph, not {options.metric}")
     if kind == "tntp":
@@ -201,12 +235,22 @@ def _detect_format(file: File, options: Options) -> str:
     return "orlib" if may_be_graph and looks_like_orlib(file) else "table"
 
 
+def _read_table(file: File, options: Options, expected: list[str]) -> Table:
+    read = partial(read_table, file, decimal=options.decimal, expected=expected)
+    if options.header is not None or options.metric != "precomputed" or options.point is not None:
+        return read(header=options.header)
+    with warnings.catch_warnings():  # The shape of a matrix settles this doubt.
+        warnings.filterwarnings("ignore", ".* was read as data")
+        table = read()
+    return read(header=True) if first_row_names_sites(table) else table
+
+
 def _load_table(file: File, options: Options, reserved: Sequence[str]) -> Reading:
     columns = options.column_names
     names = [options.id, options.weight, options.point, options.site, options.cost]
     names += [options.source, options.target, options.one_way, *reserved]
     expected = [str(name) for name in [*names, *(columns or ())] if name]
-    table = read_table(file, header=options.header, decimal=options.decimal, expected=expected)
+    table = _read_table(file, options, expected)
 
     if options.metric == "graph":
         allowed = ("header", "source", "target", "cost", "two_way", "one_way")
@@ -225,12 +269,20 @@ def _load_table(file: File, options: Options, reserved: Sequence[str]) -> Readin
             raise file.error("a long table of costs needs both `point=` and `site=`")
         if options.metric not in (None, "precomputed"):
             raise file.error(f"a long table of costs cannot take the `metric=` {options.metric}")
-        options.allow_only(file, "a long table", "header", "point", "site", "cost", "weight")
-        return read_costs(table, options.point, options.site, options.cost, weight, taken)
+        options.allow_only(
+            file, "a long table", "header", "point", "site", "cost", "pairs", "weight"
+        )
+        return read_costs(
+            table, options.point, options.site, options.cost, options.pairs, weight, taken
+        )
     allowed_with_rows = ("header", "columns", "id", "weight")
     if options.metric == "precomputed":
         options.allow_only(file, "a matrix", *allowed_with_rows)
+        if columns is None:
+            refuse_pairs(table)
         return read_matrix(table, columns, options.id, weight, taken)
     what = "a table of points; an edge list needs the `metric=` graph"
     options.allow_only(file, what, *allowed_with_rows)
+    if columns is None:
+        refuse_pairs(table)
     return read_points(table, options.metric, columns, options.id, weight, taken)

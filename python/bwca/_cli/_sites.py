@@ -1,0 +1,247 @@
+"""Lists of sites: ids or marks that pick among the input's sites, or coordinates of their own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bwca._cli._side_files import SideFiles, Spec
+from bwca.io import _roles
+from bwca.io._ids import Ids, is_unique, locate
+from bwca.io._joins import Join, Target, choose_key
+from bwca.io._names import is_id_name
+from bwca.io._points import coordinates, same_coordinates
+from bwca.io._table import Floats, Indices, Table
+from bwca.io._wording import count, fold, quote
+
+Rows = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Some places where centers stand or may stand."""
+
+    ids: Ids
+    indices: Indices  # Among the input's sites; -1 where only coordinates are known.
+    coordinates: Floats | None
+    origin: str
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def for_solver(self) -> Floats | Indices:
+        return self.indices if self.coordinates is None else self.coordinates
+
+    @property
+    def are_elsewhere(self) -> bool:
+        """Whether some have ids of their own, which are not the input's."""
+        return bool((self.indices < 0).any())
+
+    def take(self, positions: Indices, origin: str) -> "Sites":
+        places = None if self.coordinates is None else self.coordinates[positions]
+        return Sites(self.ids[positions], self.indices[positions], places, origin)
+
+
+class SiteReader:
+    """Ids name the input's sites, or else `candidates` that have their own."""
+
+    def __init__(self, files: SideFiles, spec: Spec, candidates: Sites | None) -> None:
+        self._files, self._spec, self._dataset = files, spec, files.reading.dataset
+        self._candidates = candidates if candidates and candidates.are_elsewhere else None
+
+    def read(self) -> Sites:
+        return self._in_input() if self._spec.path is None else self._in_file()
+
+    def _in_input(self) -> Sites:
+        files, (table, column) = self._files, self._files.input_column(self._spec)
+        origin = table.titles([column])
+        if not self._holds_marks(table, column):
+            return self._named_in(table, column, np.ones(table.n_rows, bool), origin)
+        marked = self._marked(table, column)
+        if files.reading.site_of_row is not None:
+            return self._among_input(np.unique(files.reading.site_of_row[marked]), origin)
+        if not files.are_rows(files.site_ids):
+            flag = self._spec.flag
+            raise ValueError(f"the sites are the matrix's columns, so {flag} needs a file")
+        return self._among_input(np.flatnonzero(marked), origin)
+
+    def _in_file(self) -> Sites:
+        spec, table = self._spec, self._files.read(self._spec)
+        rows, key, marks = np.ones(table.n_rows, bool), self._files.given_key(table), None
+        if spec.column is not None and spec.column not in table.names and "," in spec.column:
+            return self._at(table, self._asked_coordinates(table, spec.column), rows)
+        column = None if spec.column is None else table.find(spec.column)
+        if column is not None and len(table.columns) > 1 and self._holds_marks(table, column):
+            rows, marks, column = self._marked(table, column), column, None
+        axes = same_coordinates(table, self._files.reading)
+        if column is None and key is None:
+            if axes:
+                return self._at(table, axes, rows)
+            column = self._key(table, marks)
+        elif key is None and axes and column == _roles.choose_ids(table, None, table.columns)[0]:
+            self._refuse_other_places(table, axes)
+        column = key if column is None else column
+        assert column is not None
+        is_one_for_each = len(table.columns) == 1 and 2 < table.n_rows == len(self._files.site_ids)
+        if is_one_for_each and table.is_flag(column):
+            raise table.file.error(
+                "these look like marks, and not ids; list the ids of the sites, or add a column "
+                f"of ids and give {spec.flag} FILE:COLUMN"
+            )
+        origin = f"{spec.file_name}, {table.titles([column if marks is None else marks])}"
+        return self._named_in(table, column, rows, origin)
+
+    def _asked_coordinates(self, table: Table, names: str) -> list[int]:
+        axes = table.find_all(names.split(","))
+        if not self._dataset.has_coordinates or len(axes) != self._dataset.data.shape[1]:
+            raise table.file.error(f"{table.titles(axes)} do not match the input's coordinates")
+        return _roles.latitude_first(table, axes) if self._dataset.metric == "haversine" else axes
+
+    def _key(self, table: Table, marks: int | None) -> int:
+        """The column of ids, unless the sites could as well be places of their own."""
+        free = [column for column in table.columns if column != marks]
+        target = self._files.sites
+        if self._candidates is not None:
+            ids = np.union1d(target.ids.astype(str), self._candidates.ids.astype(str))
+            target = Target(f"{target.title} or the candidates", ids.astype(object), target.name)
+        spare = _roles.possible_coordinates(table, free)
+        width = self._dataset.data.shape[1] if self._dataset.has_coordinates else None
+        if width is not None and len(spare) >= width and len(free) > 1:
+            joins = [Join.on(table, column, target) for column in free if column not in spare]
+            if not any(join.is_text for join in joins):
+                spec, keys = self._spec, [join for join in joins if join.is_plausible]
+                axes = f"{spec.file_name}:{','.join(map(table.title, spare[-width:]))}"
+                advice = f"give `{spec.flag[2:]}={axes}` if these match the input's, in its order"
+                if keys:
+                    key = f"{spec.path}:{table.title(keys[-1].column)}"
+                    advice += f", or `key={key}` if that holds the ids of {target.title}"
+                raise table.file.error(f"{table.titles(spare)} may be coordinates; {advice}")
+        return choose_key(table, free, target, needs_all=False).column
+
+    def _refuse_other_places(self, table: Table, axes: list[int]) -> None:
+        """A file's own ids are not the input's, if its coordinates say otherwise."""
+        spec = self._spec
+        join = Join.on(table, table.find(str(spec.column)), self._files.sites)
+        places, known = coordinates(table, axes, self._dataset.metric), join.found >= 0
+        tolerance = 1e-3 * np.ptp(self._dataset.data, axis=0).max()
+        if not np.allclose(places[known], self._dataset.data[join.found[known]], 0, tolerance):
+            raise table.file.error(
+                f"its coordinates are not those that its ids have in the input; give "
+                f"`{spec.flag[2:]}={spec.file_name}` for sites at these coordinates, or "
+                f"`key={spec.path}:{spec.column}` for {join.target.title}"
+            )
+
+    def _named_in(self, table: Table, column: int, rows: Rows, origin: str) -> Sites:
+        cells = table.text(column)
+        if len(table.columns) > 1:  # A blank among other cells names no site.
+            rows = rows & (cells != "")
+        chosen = np.flatnonzero(rows)
+        if len(chosen) == 0:
+            raise ValueError(f"{origin} names no site")
+        if (saved := self._saved_plan(table, column, chosen, origin)) is not None:
+            return saved
+        join, candidates = Join.on(table, column, self._files.sites), self._candidates
+        if candidates is not None and self._means_candidates(join, candidates, chosen):
+            join = Join.on(table, column, Target("the candidates", candidates.ids))
+        else:
+            candidates = None
+            self._refuse_plan_of_other_sites(join)
+        found = join.require_known(chosen)
+        if self._spec.path is not None:
+            self._files.record(self._spec, join, chosen)
+        if candidates is None:
+            return self._among_input(found, origin)
+        return candidates.take(found[self._first_rows(found, origin)], origin)
+
+    def _means_candidates(self, join: Join, candidates: Sites, rows: Indices) -> bool:
+        asked = self._files.given.ids_of
+        if asked is not None or self._spec.flag == "--centers":
+            return asked != "input"
+        found, own = locate(candidates.ids, join.table.text(join.column)[rows]), join.found[rows]
+        if (found < 0).any() or (own < 0).any() or self._spec.path is None:
+            return self._spec.path is not None and (found >= 0).sum() > (own >= 0).sum()
+        assert candidates.coordinates is not None
+        if np.array_equal(candidates.coordinates[found], self._dataset.data[own]):
+            return False
+        raise join.table.file.error(
+            f"{join.table.titles([join.column])} has ids of both the input and the candidates; "
+            "give `ids_of=candidates` or `ids_of=input`"
+        )
+
+    def _saved_plan(self, table: Table, column: int, rows: Indices, origin: str) -> Sites | None:
+        """The centers that --out wrote with their coordinates, which follow the distance."""
+        names = [fold(f"center {name}") for name in self._dataset.columns]
+        axes = list(table.columns[column + 2 : column + 2 + len(names)])
+        starts = [fold(table.names[c]).startswith(n) for c, n in zip(axes, names, strict=False)]
+        if not (_is_plan(table, column) and names and sum(starts) == len(names)):
+            return None
+        ids, places = table.text(column)[rows], table.numbers(axes, missing=np.nan)[rows]
+        kept = self._first_rows(np.c_[np.unique(ids, return_inverse=True)[1], places], origin)
+        return Sites(ids[kept], np.full(len(kept), -1), places[kept], origin)
+
+    def _refuse_plan_of_other_sites(self, join: Join) -> None:
+        """A point that is its own center is at distance 0, unless a site shares its id."""
+        table, column = join.table, join.column
+        is_whole = self._dataset.has_coordinates and table.n_rows == len(join.found) == len(
+            join.ids
+        )
+        if not (is_whole and _is_plan(table, column)) or self._files.given.ids_of is not None:
+            return
+        distances = table.numbers([column + 1], allow_inf=True, missing=0)[:, 0]
+        is_odd = (join.found == np.arange(table.n_rows)) & (distances > 1e-6 * distances.max())
+        if is_odd.any():
+            row = int(np.argmax(is_odd))
+            cause = (
+                f"the center {quote(join.ids[row])} is not the point of that id; give the plan's "
+                "--candidates, or `ids_of=input`"
+            )
+            raise table.error(row, column, cause)
+
+    def _among_input(self, indices: Indices, origin: str) -> Sites:
+        indices = indices[self._first_rows(indices, origin)]
+        places = self._dataset.data[indices] if self._dataset.has_coordinates else None
+        return Sites(self._files.site_ids[indices], indices, places, origin)
+
+    def _first_rows(self, keys: NDArray[Any], origin: str) -> Indices:
+        firsts = np.sort(np.unique(keys, return_index=True, axis=0)[1])
+        if n_repeats := len(keys) - len(firsts):
+            note = f"{count(n_repeats, 'repeated site')} in {origin} counted once."
+            self._files.notes.append(note)
+        return firsts
+
+    def _at(self, table: Table, axes: list[int], rows: Rows) -> Sites:
+        others = [column for column in table.columns if column not in axes]
+        id_column, ids = _roles.choose_ids(table, None, others)
+        places = coordinates(table, axes, self._dataset.metric)[rows]
+        origin, kept = f"{self._spec.file_name}, {table.titles(axes)}", np.arange(len(places))
+        if id_column is None:  # Bare row numbers would pass for those of the input.
+            ids = np.array([f"{table.file.path.name}#{number}" for number in ids], object)
+            if named_ids := [c for c in others if is_id_name(table.names[c])]:
+                cells = table.text(named_ids[0])
+                numbers = np.unique(np.where(cells == "", ids, cells)[rows], return_inverse=True)[1]
+                kept = self._first_rows(np.c_[numbers, places], origin)
+                ids = cells if is_unique(cells[rows][kept]) else ids
+        return Sites(ids[rows][kept], np.full(len(kept), -1), places[kept], origin)
+
+    @staticmethod
+    def _holds_marks(table: Table, column: int) -> bool:
+        name = table.names[column]
+        if not table.is_flag(column) or fold(name) == "center" or _is_plan(table, column):
+            return False
+        # A column called "depot" or "store" marks the rows that have one.
+        return not is_id_name(name) or not table.is_distinct(column)
+
+    @staticmethod
+    def _marked(table: Table, column: int) -> Rows:
+        marked = table.flags(column)
+        if not marked.any():
+            raise table.file.error(f"{table.titles([column])} marks no row")
+        return marked
+
+
+def _is_plan(table: Table, column: int) -> bool:
+    """Whether this is the column of centers that --out writes."""
+    names = [fold(name).rstrip("0123456789") for name in table.names[column - 1 : column + 2]]
+    return names == ["cluster", "center", "distance"]

@@ -1,0 +1,359 @@
+"""The rule for roles: which column is an id, a coordinate, a cost or a weight.
+
+A column has a role because the user said so, or because its name or content admits one reading.
+Numbers that could be a counter, an index, a date or a coordinate never get a role by position or
+by elimination. Anything else is a question: an error that names the columns and the option that
+settles it. `_names` has the evidence of names, and `_joins` applies the rule to join keys.
+"""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from bwca.io._file import ReadError
+from bwca.io._ids import Ids, row_numbers, unique_ids
+from bwca.io._names import Role, end_rank, is_link_id_name, named_role
+from bwca.io._numbers import is_missing
+from bwca.io._table import Floats, Table
+from bwca.io._wording import fold
+
+NO_COST = "none"
+AXES = (Role.LATITUDE, Role.LONGITUDE, Role.X, Role.Y, Role.Z)
+IDS = (Role.ID, Role.COUNTER)
+
+# A shorter run may well be chance, unless it is 1, 2, 3 in the first of several columns.
+_SHORTEST_COUNTER = 5
+_SHORTEST_FIRST_COUNTER = 3
+_ROWS_FIRST_TRIED = 32
+# Years, a spreadsheet's days, YYYYMMDD, and Unix seconds and milliseconds.
+_DATES = ((1900, 2100), (32874, 51136), (19000101, 21001231), (9e8, 2.2e9), (9e11, 2.2e12))
+
+
+@dataclass(frozen=True)
+class Axes:
+    """The columns that are named as the coordinates of a place."""
+
+    east: int
+    north: int
+    up: int | None
+    in_degrees: bool
+
+    @property
+    def columns(self) -> list[int]:
+        return sorted(c for c in (self.east, self.north, self.up) if c is not None)
+
+
+def role(table: Table, column: int) -> Role | None:
+    """What a column's name, or its place as the index of a frame, says that it is."""
+    name = table.names[column]
+    if not name and column == 0 and any(table.names):
+        return Role.COUNTER
+    if name == "X" and "Y" not in table.names and counts_rows(table, column):
+        return Role.COUNTER  # R's name for row names that it has read back.
+    found = named_role(name)
+    if column in table.index_columns and found not in (*AXES, Role.COUNTER, Role.DATE):
+        return Role.ID
+    return found
+
+
+def whole_numbers(table: Table, column: int) -> Floats | None:
+    if table.is_numeric(column):
+        with suppress(ReadError):
+            values = table.numbers([column])[:, 0]
+            return values if (values == np.round(values)).all() else None
+    return None
+
+
+def is_run(values: Floats) -> bool:
+    """Whether whole numbers count up without a gap, in any order."""
+    return bool(np.ptp(values) == len(values) - 1 and len(np.unique(values)) == len(values))
+
+
+def counts_rows(table: Table, column: int) -> bool:
+    """Whether the column holds the numbers from 0 or 1 on, each once."""
+    values = whole_numbers(table, column)
+    return values is not None and values.min() in (0, 1) and is_run(values)
+
+
+def suspects(table: Table, columns: Sequence[int], values: Floats) -> list[int]:
+    """Of the columns with these values, those that could be a counter, an index or a date."""
+    head = values[:_ROWS_FIRST_TRIED]
+    is_whole = (head == np.round(head)).all(axis=0)
+    if table.file.kind == "npy" or not is_whole.any():
+        return []
+    n, lows, highs = len(values), values.min(axis=0), values.max(axis=0)
+    could_be = (highs == lows + (n - 1)) & (n >= _SHORTEST_COUNTER)
+    for position in np.flatnonzero(could_be & is_whole):
+        could_be[position] = is_run(values[:, position])
+    if columns[0] == 0 and len(columns) > 1 and np.isfinite(highs[0]):
+        steps = np.diff(values[:, 0])
+        if lows[0] in (0, 1) and n >= _SHORTEST_FIRST_COUNTER and len(columns) > 2:
+            could_be[0] |= is_run(values[:, 0])
+        if n >= _SHORTEST_COUNTER and not is_whole[1:].any():  # An index, with rows filtered out.
+            could_be[0] |= (steps > 0).all()
+    for first, last in _DATES:
+        # Where most columns have such numbers, they are what the table measures.
+        if 2 * np.count_nonzero((lows <= last) & (highs >= first)) <= len(columns):
+            could_be |= (lows >= first) & (highs <= last)
+    found = np.flatnonzero(could_be & is_whole).tolist()
+    return [columns[p] for p in found if (values[:, p] == np.round(values[:, p])).all()]
+
+
+def name_list(table: Table, columns: Sequence[int]) -> str:
+    """The columns as `columns=` takes them."""
+    words = []
+    for run in np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1):
+        names = [str(c + 1) if {",", ":"} & set(table.title(c)) else table.title(c) for c in run]
+        words += names if len(names) <= 4 else [f"{names[0]}:{names[-1]}"]
+    return ",".join(words)
+
+
+def id_columns(table: Table, free: Collection[int]) -> list[int]:
+    """The columns that could name the rows, likeliest first. They may still hold repeats."""
+
+    def rank(column: int) -> int:
+        if role(table, column) is Role.ID:
+            return 2 if fold(table.names[column]) == "name" else 0
+        return 1 if role(table, column) is Role.COUNTER else 3
+
+    def is_text(column: int) -> bool:
+        return not (table.is_nested(column) or table.is_numeric(column))
+
+    return sorted((c for c in free if role(table, c) in IDS or is_text(c)), key=rank)
+
+
+def choose_ids(table: Table, name: str | None, free: Collection[int]) -> tuple[int | None, Ids]:
+    """The column of ids and its cells, or else the row numbers."""
+    if name is not None:
+        column = table.find(name)
+        return column, unique_ids(table, column)
+    for column in id_columns(table, free):
+        if table.is_distinct(column):
+            return column, table.text(column)
+    return None, row_numbers(table.n_rows)
+
+
+def axes(table: Table, columns: Collection[int]) -> list[Axes]:
+    """The pairs of axes among the columns, with degrees first. An axis named twice makes none."""
+    found: dict[Role | None, list[int]] = {}
+    for column in columns:
+        found.setdefault(role(table, column), []).append(column)
+    pairs = []
+    for east, north in ((Role.LONGITUDE, Role.LATITUDE), (Role.X, Role.Y)):
+        if len(found.get(east, ())) == len(found.get(north, ())) == 1:
+            ups = found.get(Role.Z, []) if east is Role.X else []
+            up = ups[0] if len(ups) == 1 else None
+            pairs.append(Axes(found[east][0], found[north][0], up, east is Role.LONGITUDE))
+    return pairs
+
+
+def choose_coordinates(table: Table, metric: str | None, free: Sequence[int]) -> list[int]:
+    """Named axes, or a column of lists, or else all the numbers, if none could be another thing."""
+    pairs = axes(table, free)
+    if metric == "haversine" and pairs:
+        return [pairs[0].north, pairs[0].east]
+    named = pairs[0].columns if pairs else []
+    if vectors := [column for column in free if table.is_vector(column)]:
+        if len(vectors) > 1 or named:
+            raise _which_coordinates(table, vectors[1:] + named, vectors[:1], vectors + named)
+        return vectors
+    # A column that is named as an axis is read, or refused, whatever it holds.
+    numeric = [column for column in free if column in named or table.is_numeric(column)]
+    numeric = [column for column in numeric if not _only_names_rows(table, column)]
+    if not numeric:
+        raise table.file.error(f"no numbers to use as coordinates in {table.titles(table.columns)}")
+    if named:
+        others = [c for c in numeric if c not in named and role(table, c) not in (*IDS, Role.DATE)]
+        if others:
+            raise _which_coordinates(table, others, named, numeric)
+        return named
+    not_coordinates = (*IDS, Role.DATE, Role.WEIGHT, Role.LABEL)
+    doubtful = [column for column in numeric if role(table, column) in not_coordinates]
+    doubtful += [c for c in numeric if role(table, c) in (Role.LATITUDE, Role.LONGITUDE)][2:]
+    if len(numeric) == 1 and (len(table.columns) == 1 or role(table, numeric[0]) not in IDS):
+        return numeric
+    doubtful = sorted({*doubtful, *suspects(table, numeric, table.numbers(numeric))})
+    if doubtful:
+        rest = [column for column in numeric if column not in doubtful]
+        raise _which_coordinates(table, doubtful, rest or numeric, numeric)
+    return numeric
+
+
+def _only_names_rows(table: Table, column: int) -> bool:
+    kind = role(table, column)
+    return kind is Role.COUNTER or (kind is Role.ID and table.is_distinct(column))
+
+
+def _which_coordinates(
+    table: Table, doubtful: list[int], likely: list[int], numeric: list[int]
+) -> ReadError:
+    return table.file.error(
+        f"{table.titles(doubtful)} may not belong among the coordinates (numbers are in "
+        f"{table.titles(numeric)}); name those to use with `columns={name_list(table, likely)}`"
+    )
+
+
+def latitude_first(table: Table, columns: list[int]) -> list[int]:
+    """Names decide, and without them the first is the latitude."""
+    if len(columns) != 2:
+        raise table.file.error(
+            f"haversine takes a latitude and a longitude, not {table.titles(columns)}; "
+            "name the two with `columns=`"
+        )
+    first, second = (role(table, column) for column in columns)
+    if first is Role.LATITUDE or second is Role.LONGITUDE:
+        return columns
+    is_reversed = first in (Role.LONGITUDE, Role.X) or second in (Role.LATITUDE, Role.Y)
+    return columns[::-1] if is_reversed else columns
+
+
+def is_plainly_no_site(table: Table, column: int, pairs: Sequence[Axes]) -> bool:
+    """Whether the name of a matrix's column rules out that it holds the costs to a site."""
+    if any(column in pair.columns for pair in pairs):
+        return len(table.names[column]) > 1  # Sites may be called X, Y and Z.
+    name, kind = table.names[column], role(table, column)
+    if kind in (*AXES, Role.DATE):  # Only by the whole name, as a site may be "Long Beach".
+        return fold(name) in ("lat", "latitude", "lon", "lng", "longitude", "year", "date")
+    return kind in (*IDS, Role.WEIGHT, Role.LABEL, Role.ATTRIBUTE)
+
+
+def named_ends(table: Table, end: str, free: Collection[int]) -> list[int]:
+    """The columns that are most plainly named as the "source" or the "target" of a link."""
+    ranks = {column: end_rank(table.names[column], end) for column in free}
+    return [column for column, rank in ranks.items() if 0 < rank == max(ranks.values())]
+
+
+def choose_ends(
+    table: Table, source: str | None, target: str | None, free: Sequence[int]
+) -> list[int]:
+    sources = named_ends(table, "source", free) if source is None else [table.find(source)]
+    targets = named_ends(table, "target", free) if target is None else [table.find(target)]
+    if len(sources) == len(targets) == 1 and sources != targets:
+        return sources + targets
+
+    def may_be_end(column: int) -> bool:
+        name, kind = table.names[column], role(table, column)
+        return kind in (None, Role.X, Role.Y) or (kind is Role.ID and not is_link_id_name(name))
+
+    rest = list(filter(may_be_end, free))
+    if not sources and not targets and len(rest) in (2, 3):
+        if len(rest) == 3 and _numbers_the_links(table, *rest):
+            rest = rest[1:]
+        elif len(rest) == 2 or table.is_numeric(rest[2]):
+            return rest[:2]
+    first = [*sources, *(c for c in rest if c not in targets), 0][0]
+    second = [*(c for c in [*targets, *rest, *table.columns] if c != first), 0][0]
+    raise table.file.error(
+        f"name the two ends of a link, as with `source={table.title(first)}` "
+        f"`target={table.title(second)}`; it has {table.titles(table.columns)}"
+    )
+
+
+def _numbers_the_links(table: Table, first: int, second: int, third: int) -> bool:
+    """Whether a first column could be a counter, with the two others as the ends."""
+    values = whole_numbers(table, first)
+    if values is None or table.n_rows < 2 or not is_run(values):
+        return False
+    a, b, c = (table.text(column) for column in (first, second, third))
+    # A tree may be listed as each node with its parent, so its first column counts too.
+    is_connected = 2 * len(set(a) & set(b)) >= len(set(b)) and not (a == b).any()
+    return not is_connected and not set(b).isdisjoint(c)
+
+
+def choose_cost(
+    table: Table, name: str | None, taken: Collection[int | None], of_links: bool
+) -> int | None:
+    """The column of costs. Links need none."""
+    if name is not None:
+        if of_links and name == NO_COST and not table.search((NO_COST,)):
+            return None
+        column = table.find(name)
+        if column in taken:
+            raise table.file.error(f"{table.titles([column])} cannot be the cost as well")
+        return column
+    free = [column for column in table.columns if column not in taken]
+    for plain in ("cost", "totalcost", "aggcost"):
+        if len(named := [c for c in table.search((plain,)) if c in free]) == 1:
+            return named[0]
+
+    def is_named_so(column: int) -> bool:  # To NetworkX, the cost of a link is its weight.
+        is_weight = of_links and fold(table.names[column]) == "weight"
+        return is_weight or role(table, column) is Role.COST
+
+    numeric = [c for c in free if is_named_so(c) or _holds_amounts(table, c)]
+    numeric = [c for c in numeric if role(table, c) not in (*IDS, *AXES)]
+    possible = [c for c in numeric if is_named_so(c) or role(table, c) is None]
+    if len(possible) == 1 and (is_named_so(possible[0]) or _is_measure(table, possible[0], taken)):
+        return possible[0]
+    if of_links and not numeric:
+        return None
+    choices = possible or numeric or free or list(table.columns)
+    likely = table.title(max(choices, key=is_named_so))
+    otherwise = f", or count links with `cost={NO_COST}`" if of_links and len(possible) < 2 else ""
+    raise table.file.error(
+        f"name the column of costs with `cost=`; it has {table.titles(choices)}, "
+        f"so perhaps `cost={likely}`{otherwise}"
+    )
+
+
+def _holds_amounts(table: Table, column: int) -> bool:
+    if table.is_nested(column):
+        return False
+    return table.is_numeric(column) or all(map(is_missing, table.text(column)))
+
+
+def _is_measure(table: Table, column: int, keys: Collection[int | None]) -> bool:
+    """Whether numbers without a telling name could be neither a counter nor a date."""
+    values = whole_numbers(table, column)
+    if values is None:
+        return True
+    comes_first = all(key is None or column < key for key in keys)
+    if len(values) >= (2 if comes_first else _SHORTEST_COUNTER) and is_run(values):
+        return False
+    return not any(first <= values.min() and values.max() <= last for first, last in _DATES)
+
+
+def amount_columns(table: Table, free: Collection[int]) -> list[int]:
+    """The columns that could be weights."""
+    possible = [c for c in free if role(table, c) not in (*IDS, *AXES, Role.DATE)]
+    return [c for c in possible if role(table, c) is Role.WEIGHT or table.is_numeric(c)]
+
+
+def choose_amount(table: Table, key: int, possible: list[int], flag: str, file_name: str) -> int:
+    """Of a side file's possible columns of weights, the only one, or the one named as the flag."""
+    named = [c for c in possible if fold(table.names[c]) == fold(flag)]
+    if len(named or possible) == 1:
+        (column,) = named or possible
+        is_plain = len(table.columns) == 2 and key == 0 and not any(table.names)
+        if is_plain or role(table, column) is Role.WEIGHT or _is_measure(table, column, [key]):
+            return column
+    choices = possible or [column for column in table.columns if column != key]
+    if not choices:
+        raise table.file.error("it has ids, but no column of weights")
+    likely = max(choices, key=lambda column: role(table, column) is Role.WEIGHT)
+    raise table.file.error(
+        f"say which of {table.titles(choices)} to use, as with "
+        f"`{flag.removeprefix('--')}={file_name}:{table.title(likely)}`"
+    )
+
+
+def choose_label(table: Table, key: int, file_name: str, asked: int | None) -> int:
+    """Of a side file, the only column beside its key and counters, or the only one named so."""
+    others = [column for column in table.columns if column != key]
+    possible = [column for column in others if role(table, column) is not Role.COUNTER]
+    named = [column for column in possible if role(table, column) is Role.LABEL]
+    if asked is not None or len(named or possible) == 1:
+        return (named or possible)[0] if asked is None else asked
+    raise table.file.error(
+        f"say which of {table.titles(others)} to use, as with "
+        f"`labels={file_name}:{table.title((named or others)[-1])}`"
+    )
+
+
+def possible_coordinates(table: Table, free: Collection[int]) -> list[int]:
+    """Named axes, or else the numbers whose names say nothing."""
+    if pairs := axes(table, free):
+        return pairs[0].columns
+    return [c for c in free if role(table, c) in (None, *AXES) and table.is_numeric(c)]
