@@ -55,7 +55,7 @@ class Join:
     @property
     def has_same_name(self) -> bool:
         name = self.table.names[self.column]
-        return fold(name) == fold(self.against) and any(self.table.names)
+        return fold(name) == fold(self.against) != ""
 
     @property
     def is_named(self) -> bool:
@@ -119,10 +119,11 @@ def choose_key(table: Table, free: Collection[int], target: Target, needs_all: b
 def _could_be_own_numbers(join: Join, is_alone: bool) -> bool:
     table, column = join.table, join.column
     if role(table, column) is Role.COUNTER:
-        if join.has_same_name and (join.is_complete or is_alone):
-            return False
-        # The index of a frame holds ids, unless it is the default one.
-        return bool(table.names[column]) or counts_rows(table, column)
+        if table.names[column]:
+            return not (join.has_same_name and (join.is_complete or is_alone))
+        # The index of a frame holds ids, unless it is the default one and the order matters.
+        is_aligned = np.array_equal(join.found, np.arange(len(join.ids)))
+        return counts_rows(table, column) and not is_aligned
     if join.is_complete or not counts_rows(table, column):
         return False
     return not (is_alone and (len(table.columns) == 1 or fold(table.names[column]) == "id"))
