@@ -105,7 +105,8 @@ def choose_key(table: Table, free: Collection[int], target: Target, needs_all: b
 
     counters = [join for join in plausible if role(table, join.column) is Role.COUNTER]
     rivals = [join for join in plausible if role(table, join.column) is not Role.COUNTER]
-    if needs_all and any(join.is_complete for join in plausible):
+    is_bare = not any(table.names) and len(table.columns) == 2
+    if (needs_all or is_bare) and any(join.is_complete for join in plausible):
         rivals = [j for j in rivals if j.is_complete or role(table, j.column) is Role.ID]
     if not plausible:  # Its first unknown id will say what is wrong.
         return max(joins, key=lambda join: role(table, join.column) is Role.ID)
@@ -137,8 +138,8 @@ def _agreed(joins: Sequence[Join]) -> Join:
 
 def which_key(joins: Sequence[Join], doubt: str) -> ReadError:
     table = joins[0].table
-    likely = min(joins, key=lambda join: counts_rows(table, join.column))
+    keys = " or ".join(f"`key={table.file.path}:{table.title(join.column)}`" for join in joins)
     return table.file.error(
         f"{table.titles([join.column for join in joins])} {doubt}; say which column holds the ids "
-        f"of {likely.target.title}, as with `key={table.file.path}:{table.title(likely.column)}`"
+        f"of {joins[0].target.title}, with {keys}"
     )

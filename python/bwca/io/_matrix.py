@@ -40,7 +40,8 @@ def read_matrix(
         raise table.file.error("the header must give each column a name of its own")
     data = table.numbers(sites, allow_inf=True, missing=np.nan)
     description = f" in {table.titles(sites)}" if has_header else ""
-    if (whole := _from_triangle(data)) is not None:
+    is_aligned = ids is not None and site_ids is not None and np.array_equal(ids, site_ids)
+    if (whole := _from_triangle(data, is_aligned)) is not None:
         data, description = whole, f" from a triangle{description}"
         ids = site_ids = _triangle_names(table, ids, site_ids, len(data))
         if weight_column is not None and len(data) != table.n_rows:
@@ -200,6 +201,12 @@ def _ask_about_odd_columns(
         return
     odd = set(_roles.suspects(table, sites, data))
     odd.update(c for c in sites if _roles.role(table, c) is Role.ID)
+    series = _roles.numbered_series(table, sites)
+    if 2 * len(series) >= len(sites):  # Such as a last "remark" beside s1, s2 and s3.
+        odd.update(c for c in sites if c not in series and not re.search(r"\d", table.names[c]))
+    is_whole = (data[:_ROWS_COMPARED] == np.round(data[:_ROWS_COMPARED])).all(axis=0)
+    if ids is None and sites[0] not in series and is_whole[0] and not is_whole[1:].any():
+        odd.update(sites[:1] if len(sites) > 2 and table.is_distinct(sites[0]) else ())
     for pair in _roles.axes(table, sites):
         odd.update(pair.columns if len(pair.columns) < len(sites) else ())
     if ids is not None and site_ids is not None and len(ids) < len(sites):
@@ -271,8 +278,11 @@ def _without_gaps(table: Table, sites: list[int], data: Floats) -> Floats:
     return table.numbers(sites, allow_inf=True)  # It names the empty cell.
 
 
-def _from_triangle(data: Floats) -> Floats | None:
-    """The symmetric matrix, if the filled cells are a triangle, with or without the diagonal."""
+def _from_triangle(data: Floats, is_aligned: bool = False) -> Floats | None:
+    """The symmetric matrix, if the filled cells are a triangle, with or without the diagonal.
+
+    Zeros show the diagonal, unless names do: with `is_aligned`, row i is the place of column i.
+    """
     if abs(data.shape[0] - data.shape[1]) > 1 or not np.isnan(data.min()):
         return None
     is_filled = ~np.isnan(data)
@@ -290,13 +300,13 @@ def _from_triangle(data: Floats) -> Floats | None:
         edge, lower = cells[:, 0], lower.T
     else:
         return None
-    has_diagonal = data.shape == (m, m) and not (np.abs(edge) > _ROUNDING).any()
+    has_diagonal = data.shape == (m, m) and (is_aligned or (np.abs(edge) <= _ROUNDING).all())
     if m == 2 and has_diagonal:  # One empty cell is a gap.
         return None
     whole = np.zeros((m + (not has_diagonal),) * 2, data.dtype)
     corner = whole[-m:, :m] if lower[-1, 0] else whole[:m, -m:]
     corner[lower] = cells[is_filled]
-    return np.asarray(whole + whole.T)
+    return np.asarray(whole + np.triu(whole, 1).T + np.tril(whole, -1).T)
 
 
 def _triangle_names(table: Table, ids: Ids | None, site_ids: Ids | None, n: int) -> Ids:

@@ -40,9 +40,10 @@ _WHOLE = {
     Role.LABEL: r"class|labels?|target|cluster|category",
     Role.COST: r"(agg|total|network|travel|drive|walk|freeflow)?"
     r"(costs?|dist|distance|length|len|time|duration|minutes|mins?|seconds|hours|km|kilometers|"
-    r"kilometres|meters|metres|miles)(s|m|km|mi|min|sec|p\d+)?|impedance",
+    r"kilometres|meters|metres|miles)(s|m|km|mi|min|sec|p\d+)?|impedance|"
+    r"shapeleng(th)?",
     Role.ATTRIBUTE: r"oneway|lanes|(max|free)?speed(kph|kmh|mph|limit)?|kmh|capacity|total|"
-    r"shape(area|leng|length)",
+    r"(shape)?area|elevation|altitude",
 }
 _ID_ENDING = re.compile(r"(?i:[\W_](id|code|key))$|[a-z](Id|ID)$|^(?i:id)[\W_]+[^\W\d]")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
@@ -80,6 +81,12 @@ def named_role(name: str) -> Role | None:
             if is_plain and (len(words) == 1 or {"east", "north"}.isdisjoint(words)):
                 return role
     return Role.DATE if _DATE_WORDS.intersection(words) else _AXES_OF_R.get(folded)
+
+
+def without_axis(name: str) -> list[str]:
+    """The other words of a name such as stop_lat."""
+    words = [word.casefold() for word in _WORD.findall(name)]
+    return [w for w in words if not any(re.fullmatch(axis, w) for axis in _AXIS_WORDS.values())]
 
 
 def is_id_name(name: str) -> bool:

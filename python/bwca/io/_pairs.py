@@ -32,7 +32,8 @@ def read_edges(
     taken = {flag, None if cost in (None, _roles.NO_COST) else table.find(str(cost))}
     ends = _roles.choose_ends(table, source, target, [c for c in table.columns if c not in taken])
     reverses = {c: r for c in table.columns if (r := _reverse_of(table, c)) is not None}
-    unfit = () if cost is not None else reverses.values()
+    # A cost that has a reverse is the one that the file was made for.
+    unfit = set(table.columns).difference(reverses) if reverses and cost is None else ()
     cost_column = _roles.choose_cost(table, cost, {*ends, flag, *unfit}, of_links=True)
     ids, nodes = number_ids(table, np.column_stack([filled_ids(table, c) for c in ends]).ravel())
     tails, heads = nodes[0::2], nodes[1::2]

@@ -6,6 +6,8 @@ by elimination. Anything else is a question: an error that names the columns and
 settles it. `_names` has the evidence of names, and `_joins` applies the rule to join keys.
 """
 
+import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ import numpy as np
 
 from bwca.io._file import ReadError
 from bwca.io._ids import Ids, row_numbers, unique_ids
-from bwca.io._names import Role, end_rank, is_link_id_name, named_role
+from bwca.io._names import Role, end_rank, is_link_id_name, named_role, without_axis
 from bwca.io._numbers import is_missing
 from bwca.io._table import Floats, Table
 from bwca.io._wording import fold
@@ -23,12 +25,13 @@ NO_COST = "none"
 AXES = (Role.LATITUDE, Role.LONGITUDE, Role.X, Role.Y, Role.Z)
 IDS = (Role.ID, Role.COUNTER)
 
-# A shorter run may well be chance, unless it is 1, 2, 3 in the first of several columns.
+# A shorter run may well be chance, unless it is in the first of several columns.
 _SHORTEST_COUNTER = 5
 _SHORTEST_FIRST_COUNTER = 3
 _ROWS_FIRST_TRIED = 32
-# Years, a spreadsheet's days, YYYYMMDD, and Unix seconds and milliseconds.
-_DATES = ((1900, 2100), (32874, 51136), (19000101, 21001231), (9e8, 2.2e9), (9e11, 2.2e12))
+_DAYS = (32874, 51136)  # 1990 to 2040 in a spreadsheet, whose fractions are times of day.
+# Also years, YYYYMMDD, and Unix seconds and milliseconds.
+_DATES = (_DAYS, (1900, 2100), (19000101, 21001231), (9e8, 2.2e9), (9e11, 2.2e12))
 
 
 @dataclass(frozen=True)
@@ -79,26 +82,37 @@ def counts_rows(table: Table, column: int) -> bool:
 
 def suspects(table: Table, columns: Sequence[int], values: Floats) -> list[int]:
     """Of the columns with these values, those that could be a counter, an index or a date."""
-    head = values[:_ROWS_FIRST_TRIED]
-    is_whole = (head == np.round(head)).all(axis=0)
-    if table.file.kind == "npy" or not is_whole.any():
+    if table.file.kind == "npy":
         return []
-    n, lows, highs = len(values), values.min(axis=0), values.max(axis=0)
-    could_be = (highs == lows + (n - 1)) & (n >= _SHORTEST_COUNTER)
-    for position in np.flatnonzero(could_be & is_whole):
-        could_be[position] = is_run(values[:, position])
-    if columns[0] == 0 and len(columns) > 1 and np.isfinite(highs[0]):
-        steps = np.diff(values[:, 0])
-        if lows[0] in (0, 1) and n >= _SHORTEST_FIRST_COUNTER and len(columns) > 2:
-            could_be[0] |= is_run(values[:, 0])
-        if n >= _SHORTEST_COUNTER and not is_whole[1:].any():  # An index, with rows filtered out.
-            could_be[0] |= (steps > 0).all()
+    head = values[:_ROWS_FIRST_TRIED]
+    is_whole, lows, highs = (head == np.round(head)).all(axis=0), head.min(axis=0), head.max(axis=0)
+    found = set()
     for first, last in _DATES:
         # Where most columns have such numbers, they are what the table measures.
         if 2 * np.count_nonzero((lows <= last) & (highs >= first)) <= len(columns):
-            could_be |= (lows >= first) & (highs <= last)
-    found = np.flatnonzero(could_be & is_whole).tolist()
-    return [columns[p] for p in found if (values[:, p] == np.round(values[:, p])).all()]
+            may_be = (lows >= first) & (highs <= last) & (is_whole | ((first, last) == _DAYS))
+            for p in np.flatnonzero(may_be).tolist():
+                if first <= values[:, p].min() and values[:, p].max() <= last:
+                    found.add(p)
+    n, is_first = len(values), columns[0] == 0 and len(columns) > 1
+    if is_whole.any() and n >= _SHORTEST_COUNTER:
+        spans_rows = values.max(axis=0) == values.min(axis=0) + (n - 1)
+        found.update(p for p in np.flatnonzero(spans_rows & is_whole) if is_run(values[:, p]))
+    if is_first and is_whole[0] and np.isfinite(values[:, 0]).all():
+        is_short_run = n >= _SHORTEST_FIRST_COUNTER and len(columns) > 2 and is_run(values[:, 0])
+        # An index, from which rows were filtered out.
+        rises = n >= _SHORTEST_COUNTER and (np.diff(values[:, 0]) > 0).all()
+        if is_short_run or (rises and not is_whole[1:].any()):
+            found.add(0)
+    series = numbered_series(table, columns) if found else ()
+    return [columns[p] for p in sorted(found) if columns[p] not in series]
+
+
+def numbered_series(table: Table, columns: Sequence[int]) -> set[int]:
+    """The columns whose names differ from another's only in a number, as x1 and x2 do."""
+    stems = {c: re.sub(r"\d+", "0", table.names[c]) for c in columns if table.names[c]}
+    counts = Counter(stems.values())
+    return {column for column, stem in stems.items() if counts[stem] > 1}
 
 
 def name_list(table: Table, columns: Sequence[int]) -> str:
@@ -116,7 +130,9 @@ def id_columns(table: Table, free: Collection[int]) -> list[int]:
     def rank(column: int) -> int:
         if role(table, column) is Role.ID:
             return 2 if fold(table.names[column]) == "name" else 0
-        return 1 if role(table, column) is Role.COUNTER else 3
+        if role(table, column) is Role.COUNTER:
+            return 1 if table.names[column] else 3
+        return 4
 
     def is_text(column: int) -> bool:
         return not (table.is_nested(column) or table.is_numeric(column))
@@ -211,8 +227,10 @@ def latitude_first(table: Table, columns: list[int]) -> list[int]:
 
 def is_plainly_no_site(table: Table, column: int, pairs: Sequence[Axes]) -> bool:
     """Whether the name of a matrix's column rules out that it holds the costs to a site."""
-    if any(column in pair.columns for pair in pairs):
-        return len(table.names[column]) > 1  # Sites may be called X, Y and Z.
+    for pair in pairs:
+        if column in pair.columns:  # Sites may be called X and Y, or Long Beach and Lat Krabang.
+            east, north = (without_axis(table.names[c]) for c in (pair.east, pair.north))
+            return len(table.names[column]) > 1 and east == north
     name, kind = table.names[column], role(table, column)
     if kind in (*AXES, Role.DATE):  # Only by the whole name, as a site may be "Long Beach".
         return fold(name) in ("lat", "latitude", "lon", "lng", "longitude", "year", "date")
@@ -279,7 +297,7 @@ def choose_cost(
             return named[0]
 
     def is_named_so(column: int) -> bool:  # To NetworkX, the cost of a link is its weight.
-        is_weight = of_links and fold(table.names[column]) == "weight"
+        is_weight = of_links and fold(table.names[column]) in ("weight", "w")
         return is_weight or role(table, column) is Role.COST
 
     numeric = [c for c in free if is_named_so(c) or _holds_amounts(table, c)]
@@ -326,16 +344,18 @@ def choose_amount(table: Table, key: int, possible: list[int], flag: str, file_n
     named = [c for c in possible if fold(table.names[c]) == fold(flag)]
     if len(named or possible) == 1:
         (column,) = named or possible
-        is_plain = len(table.columns) == 2 and key == 0 and not any(table.names)
+        is_plain = len(table.columns) == 2 and fold(table.names[column]) in ("", "n", "w", "value")
         if is_plain or role(table, column) is Role.WEIGHT or _is_measure(table, column, [key]):
             return column
     choices = possible or [column for column in table.columns if column != key]
     if not choices:
         raise table.file.error("it has ids, but no column of weights")
     likely = max(choices, key=lambda column: role(table, column) is Role.WEIGHT)
+    doubt = f"say which of {table.titles(choices)} to use"
+    if len(choices) == 1:
+        doubt = f"{table.titles(choices)} may hold no weights; name the column that does"
     raise table.file.error(
-        f"say which of {table.titles(choices)} to use, as with "
-        f"`{flag.removeprefix('--')}={file_name}:{table.title(likely)}`"
+        f"{doubt}, as with `{flag.removeprefix('--')}={file_name}:{table.title(likely)}`"
     )
 
 
