@@ -42,6 +42,7 @@ class Table(ABC):
         self.blank_lines: list[int] = []  # Of the rows of empty cells, which are left out.
         self.index_columns: list[int] = []  # Those that pandas stored as a frame's index.
         self.first_row_is_quoted = False  # Whether all its cells are, header or not.
+        self._last: tuple[list[int], Floats] | None = None  # Readers try a table in several ways.
 
     @abstractmethod
     def text(self, column: int) -> Cells:
@@ -141,7 +142,7 @@ class Table(ABC):
     def numbers(
         self, columns: Sequence[int], *, allow_inf: bool = False, missing: float | None = None
     ) -> Floats:
-        """The columns as a matrix, which is a view of the file where its format allows.
+        """The columns as a matrix, which may be shared, or be a view of the file.
 
         A cell that is empty, NULL, NA or NaN is refused, unless it is to be read as `missing`.
         """
@@ -188,12 +189,15 @@ class Table(ABC):
         return False
 
     def _floats(self, columns: Sequence[int]) -> Floats:
+        if self._last is not None and self._last[0] == list(columns):
+            return self._last[1]
         kind = np.float32 if all(map(self._is_single, columns)) else np.float64
         self._require_room(np.dtype(kind).itemsize, columns)
         matrix = np.empty((self.n_rows, len(columns)), kind)
         for first in range(0, len(columns), _COLUMNS_AT_ONCE):  # One by one misses the cache.
             some = slice(first, first + _COLUMNS_AT_ONCE)
             np.stack([self._column(c) for c in columns[some]], axis=1, out=matrix[:, some])
+        self._last = list(columns), matrix
         return matrix
 
     def _convert(self, column: int, cells: pa.ChunkedArray) -> Floats:
