@@ -44,9 +44,28 @@ def test_every_column_is_carried(shell, monkeypatch, name, save):
 
 
 def test_shards_of_npz_are_npy(shell):
-    np.savez("in.npz", X)
-    shell.summary("shard in.npz -k 1 --out out")
+    np.savez("in.npz", y=X[:, 0], X=X)
+    assert "--sheet" in shell.refusal("shard in.npz -k 1 --out out")
+    shell.summary("shard in.npz --sheet X -k 1 --out out")
     assert np.load("out/shard-0.npy").tolist() == X.tolist()
+
+
+def test_shards_of_embeddings_keep_their_lists(shell, monkeypatch):
+    monkeypatch.setattr(_batches, "BATCH_BYTES", 200)
+    frame = pl.DataFrame({"n_tokens": range(100, 900, 20), "embedding": X.tolist()})
+    frame.write_ipc("in.arrow", compression="zstd")
+    assert shell.json("shard in.arrow -k 2 --out out")["notes"] == ["Not used: column n_tokens."]
+    assert pl.read_parquet("out/*.parquet").sort("n_tokens").equals(frame)
+
+
+@excel
+def test_side_files_may_be_any_table(shell):
+    FRAME.to_csv("in.csv", index=False)
+    Path("parts").mkdir()
+    FRAME[["name"]].assign(people=2).to_parquet("parts/0.parquet")
+    FRAME[["name"]][3:5].to_excel("open.xlsx", index=False)
+    record = shell.json("evaluate in.csv --weight parts:people --centers open.xlsx")
+    assert (record["center_ids"], sum(record["loads"])) == (["003", "004"], 80)
 
 
 def test_output_does_not_become_a_part_of_the_input(shell):

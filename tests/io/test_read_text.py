@@ -65,6 +65,10 @@ def test_a_cell_may_have_any_length(table, row):
     assert found.place(79) == "line 181"
 
 
+def test_several_tabs_may_separate_two_cells(read):
+    assert read("1\t2\n3\t\t4\n7\t6\n").data.tolist() == [[1, 2], [3, 4], [7, 6]]
+
+
 def test_a_stray_quote_does_not_swallow_the_rows_up_to_the_next(table):
     with pytest.raises(ReadError, match="line 3: a quote is left open"):
         table('x,y,note\n1,2,a\n3,4,"b\n5,6,c\n7,8,"d"\n9,9,e\n')
@@ -101,7 +105,7 @@ def test_a_first_row_is_a_header_only_if_it_differs_from_the_others(table, text,
 
 @pytest.mark.parametrize(
     "text",
-    ["NO,60,11\nSE,59,18\n", "name,400.5,401,402.5\nA1,.1,.2,.4\n", "customer,1,2,3\nA,7,4,9\n"],
+    ["NO,60,11\nSE,59,18\n", "name,400.5,401,402.5\nA1,.1,.2,.4\n", "minutes,1,2,3\nA,7,4,9\n"],
 )
 def test_a_first_row_that_may_be_either_is_a_question(table, text):
     with pytest.raises(ReadError, match=r"line 1: .* give `header=True` or `header=False`"):

@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from bwca._cli._options import Columns, Decimal, Encoding, Header, Jobs, Json, Plot, panel, share
+from bwca._cli._options import (
+    Columns,
+    Decimal,
+    Encoding,
+    Header,
+    Jobs,
+    Json,
+    Plot,
+    Sheet,
+    panel,
+    share,
+)
 
 _shards = panel("Shards")
 _input = panel("Input")
@@ -41,6 +52,7 @@ class Sharding:
     header: Header = None
     decimal: Decimal = None
     encoding: Encoding = None
+    sheet: Sheet = None
     out: Annotated[Path, _output("A new folder for the shards and the router.", metavar="FOLDER")]
     overwrite: Annotated[bool, _output("Replace the shards of an earlier run.", "--overwrite")] = (
         False

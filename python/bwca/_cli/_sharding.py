@@ -41,6 +41,7 @@ def run(asked: Sharding) -> None:
         header=asked.header,
         decimal=asked.decimal,
         encoding=asked.encoding,
+        sheet=asked.sheet,
     )
     # The folder gets its name only once it is complete.
     with tempfile.TemporaryDirectory(prefix=".bwca-unfinished-", dir=out.parent) as scratch:

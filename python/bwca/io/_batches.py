@@ -29,7 +29,7 @@ class Batches:
     """Can be iterated more than once. The first batch decides which columns are coordinates."""
 
     def __init__(self, path: Path, options: Options) -> None:
-        self.file = File(path, options.encoding, getattr(options, "sheet", None), options.decimal)
+        self.file = File(path, options.encoding, options.sheet, options.decimal)
         if path.is_fifo():
             raise self.file.error("a pipe can be read only once; save the table as a file")
         options.allow_only(self.file, "a table of points", "header", "columns")

@@ -10,6 +10,7 @@ from pyarrow import compute, csv
 
 from bwca._memory import require
 from bwca.io._file import USE_NPY
+from bwca.io._numbers import as_numpy
 from bwca.io._table import Indices
 
 SPACES = " "
@@ -42,6 +43,12 @@ def quoted_cells(delimiter: str) -> re.Pattern[bytes]:
     return re.compile(rf'(?<![^{after}\n]){padding}("[^"]*(?:""[^"]*)*(?:"|\Z))'.encode())
 
 
+def may_be_padded(block: bytes, delimiter: str) -> bool:
+    """False only if no cell of a single line has outer spaces."""
+    marks = b'"' if delimiter == SPACES else b" \t".replace(delimiter.encode(), b"")
+    return not block.isascii() or any(mark in block for mark in marks + b"\v\f")
+
+
 def line_of_runaway_quote(block: bytes, delimiter: str) -> int | None:
     """Where a quote was left open until, lines later, another cell's quote seemed to close it."""
     end_of_cell = re.compile(rf"[ \t]*[{re.escape(delimiter)}\n]".encode())
@@ -71,21 +78,31 @@ def split_rows(block: bytes, delimiter: str, width: int) -> Rows:
     blank_lines = lines[blank]
     if len(blank):
         filled = np.delete(np.arange(len(widths)), blank)
-        cells, widths, lines, ends = cells.take(filled), widths[filled], lines[filled], ends[filled]
+        cells, widths, lines, ends = (
+            _take(cells, filled),
+            widths[filled],
+            lines[filled],
+            ends[filled],
+        )
     return Rows(cells, widths, lines, ends, blank_lines, n_lines, bool(is_open))
 
 
 def empty_rows(columns: list[pa.ChunkedArray]) -> Indices:
     rows = None
     for column in columns:
-        cells = column if rows is None else column.take(rows)
-        lengths = compute.binary_length(compute.utf8_trim_whitespace(cells)).to_numpy()
-        found = np.flatnonzero(~(lengths > 0))  # That of a null is NaN.
+        cells = column if rows is None else _take(column, rows)
+        is_space = as_numpy(compute.utf8_is_space(cells).cast(pa.int8())) > 0
+        found = np.flatnonzero(is_space | ~(as_numpy(compute.binary_length(cells)) > 0))
         rows = found if rows is None else rows[found]
         if len(rows) == 0:
             break
     assert rows is not None
     return rows
+
+
+def _take(cells: Any, rows: Indices) -> Any:
+    """Given a NumPy array, Arrow would import pandas."""
+    return cells.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)]))
 
 
 def _unpadded(block: bytes, delimiter: str) -> bytes:
@@ -138,7 +155,7 @@ def _parse(block: bytes, delimiter: str, width: int, n_lines: int) -> tuple[pa.T
     padded = "".join(f"{text}{delimiter * (widest - n_cells)}\n" for text, n_cells in texts)
     others = _parse(padded.encode(), delimiter, widest, len(widths))[0]
     order = np.argsort(np.r_[np.delete(np.arange(len(widths)), positions), positions])
-    return pa.concat_tables([cells, others], promote_options="default").take(order), widths
+    return _take(pa.concat_tables([cells, others], promote_options="default"), order), widths
 
 
 def _bounded(row: str, n_cells: int, delimiter: str, width: int) -> tuple[str, int]:

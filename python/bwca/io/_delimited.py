@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 from bwca.io._arrays import array_table, dense_array
-from bwca.io._csv import SPACES, Rows, empty_rows, line_of_runaway_quote, quoted_cells, split_rows
+from bwca.io._csv import (
+    SPACES,
+    Rows,
+    empty_rows,
+    line_of_runaway_quote,
+    may_be_padded,
+    quoted_cells,
+    split_rows,
+)
 from bwca.io._file import File, ReadError
 from bwca.io._layout import IsId, Layout, find_layout
 from bwca.io._numbers import mostly_numbers, plain_numbers
@@ -66,7 +74,7 @@ class TextReader:
     def __init__(self, file: File, layout: Layout, decimal: str | None) -> None:
         self._file, self._layout, self._decimals = file, layout, decimal or layout.decimals
         self.blank_lines: list[int] = []  # Of the rows of empty cells.
-        self._has_spaces = False
+        self._may_be_padded = False
 
     @property
     def notes(self) -> list[str]:
@@ -91,11 +99,11 @@ class TextReader:
                 break
             if held:
                 continue
-            has_breaks = (rows.ends - rows.lines > 1).any()
+            has_breaks = bool((rows.ends - rows.lines > 1).any())
             if has_breaks and (line := line_of_runaway_quote(block, delimiter)) is not None:
                 raise self._file.error("a quote is left open", first + line)
             self._check_widths(rows, first)
-            self._has_spaces |= delimiter != SPACES and b" " in block
+            self._may_be_padded |= has_breaks or may_be_padded(block, delimiter)
             if len(rows.blank_lines) and delimiter != SPACES:
                 # An empty line is no row, unless it is between the rows of a single column.
                 texts, blank = block.split(b"\n"), rows.blank_lines.tolist()
@@ -111,7 +119,7 @@ class TextReader:
     def table(self, blocks: Sequence[tuple[int, Rows]]) -> "TextTable":
         columns = list(range(len(self._layout.names)))
         cells = pa.concat_tables(rows.cells.select(columns) for _, rows in blocks)
-        table = TextTable(self._file, self._layout, cells, self._has_spaces)
+        table = TextTable(self._file, self._layout, cells, self._may_be_padded)
         table.lines = np.concatenate([first + rows.lines for first, rows in blocks])
         table.decimals = self._decimals
         return table
@@ -139,10 +147,11 @@ class TextReader:
 
 
 class TextTable(Table):
-    def __init__(self, file: File, layout: Layout, cells: pa.Table, has_spaces: bool) -> None:
+    def __init__(self, file: File, layout: Layout, cells: pa.Table, is_padded: bool) -> None:
         super().__init__(file, list(layout.names), len(cells))
-        self._cells, self._delimiter, self._has_spaces = cells, layout.delimiter, has_spaces
+        self._cells, self._delimiter, self._is_padded = cells, layout.delimiter, is_padded
         self._plain: dict[int, NDArray[np.float64] | None] = {}
+        self._text: tuple[int, Cells] | None = None  # The last that was asked for.
         self.first_row_is_quoted = layout.is_quoted
         self.index_columns = [0] * layout.has_row_names
         self.notes += file.notes
@@ -151,16 +160,22 @@ class TextTable(Table):
                 f"Skipped {count(layout.n_title_lines, file.row_noun)} above the table."
             )
 
+    def _trimmed(self, column: int) -> pa.ChunkedArray:
+        cells = self._cells.column(column)
+        return compute.utf8_trim_whitespace(cells) if self._is_padded else cells
+
     def _strings(self, column: int) -> pa.ChunkedArray:
-        cells = compute.utf8_trim_whitespace(self._cells.column(column))
+        cells = self._trimmed(column)
         return cells.fill_null("") if cells.null_count else cells
 
     def text(self, column: int) -> Cells:
-        self._require_room(self.BYTES_PER_STRING, [column])
-        return np.asarray(self._strings(column).to_numpy(), object)
+        if self._text is None or self._text[0] != column:
+            self._require_room(self.BYTES_PER_STRING, [column])
+            self._text = column, np.fromiter(self._strings(column).to_pylist(), object, self.n_rows)
+        return self._text[1]
 
     def spelled(self, column: int) -> Cells:
-        raw, cells = self._cells.column(column), self.text(column)
+        raw, cells = self._cells.column(column), self.text(column).copy()
         padded = compute.not_equal(raw, self._strings(column)).fill_null(False).to_numpy()
         cells[padded] = [
             cell if cell in self._quoted else cell.strip()
@@ -184,16 +199,13 @@ class TextTable(Table):
 
     def is_distinct(self, column: int) -> bool:
         values = self._plain_numbers(column)
-        if values is not None and self.n_rows > 1 and (values[1:] > values[:-1]).all():
-            return True
-        cells = self._strings(column)
-        return len(cells.unique()) == self.n_rows and not len(empty_rows([cells]))
+        rises = values is not None and self.n_rows > 1 and (values[1:] > values[:-1]).all()
+        return bool(rises) or super().is_distinct(column)
 
     def _plain_numbers(self, column: int) -> NDArray[np.float64] | None:
         if column not in self._plain:
-            cells = self._cells.column(column)
-            cells = compute.ascii_trim_whitespace(cells) if self._has_spaces else cells
-            self._plain[column] = plain_numbers(cells, "," if self.decimals == "," else ".")
+            mark = "," if self.decimals == "," else "."
+            self._plain[column] = plain_numbers(self._trimmed(column), mark)
         return self._plain[column]
 
     def _column(self, column: int) -> Floats:

@@ -100,13 +100,10 @@ def _sample(data: bytes, delimiter: str, width: int) -> Rows:
 
 def _choose_delimiter(file: File, data: bytes, may_be_list: bool) -> tuple[str, int]:
     """The one that gives the most rows the same number of cells, and that number."""
-    head = _first_lines(data, 2 * _SAMPLE_ROWS)
-    present = [d for d in _DELIMITERS if d == "," or (d.encode() in head and file.kind == "text")]
-    if may_be_list and SPACES in present:  # An id such as "Store 1" is one cell.
-        last = head.rstrip().rpartition(b"\n")[2].decode()
-        present = (
-            present if all(is_number(cell.strip('"')) for cell in last.split()) else present[:-1]
-        )
+    present = list(_DELIMITERS) if file.kind == "text" else [","]
+    last = _first_lines(data, _SAMPLE_ROWS).rstrip().rpartition(b"\n")[2].decode()
+    if may_be_list and not all(is_number(cell.strip('"')) for cell in last.split()):
+        present = [d for d in present if d != SPACES]  # An id such as "Store 1" is one cell.
     samples = {d: rows for d in present if len((rows := _sample(data, d, 1)).lines)}
     if "," not in samples and not any(_usual_width(rows) > 1 for rows in samples.values()):
         raise file.error("no table was found")

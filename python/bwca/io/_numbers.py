@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -36,12 +37,20 @@ def parse(cell: str, decimal: str) -> float:
     return float(cell.translate(_TO_PLAIN[decimal]))
 
 
+def as_numpy(values: pa.ChunkedArray) -> NDArray[Any]:
+    """With NaN for null. Arrow's own method imports pandas, which outlasts most readings."""
+    if values.null_count or not len(values):
+        return np.asarray(values.to_numpy())
+    return np.from_dlpack(values.combine_chunks())
+
+
 def plain_numbers(cells: pa.ChunkedArray, decimal: str) -> NDArray[np.float64] | None:
     """What `parse` gives, if each cell is null, NaN or a number as programs write it."""
     if decimal == ",":
         cells = compute.replace_substring(compute.replace_substring(cells, ".", "?"), ",", ".")
     try:
-        return np.asarray(cells.cast(pa.float64()).to_numpy())
+        cells[:1].cast(pa.float64())  # Arrow is slow to give up on a column of words.
+        return as_numpy(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
 

@@ -125,7 +125,11 @@ class Table(ABC):
 
     def is_distinct(self, column: int) -> bool:
         """Whether no cell is empty, and no two have the same text."""
-        return len(set(self.text(column)) - {""}) == self.n_rows
+        cells = self.text(column)
+        hashes = np.sort(np.fromiter(map(hash, cells), np.int64, self.n_rows))  # Faster than a set.
+        if (hashes[1:] != hashes[:-1]).all() and hash("") not in hashes:
+            return True
+        return len(set(cells) - {""}) == self.n_rows
 
     def is_nested(self, column: int) -> bool:
         """Whether its cells are lists, records or maps."""
