@@ -176,7 +176,8 @@ def test_decimal_commas_beside_points(read):
 @pytest.mark.usefixtures("route")
 def test_a_row_of_totals_is_left_out_only_if_it_adds_up(read):
     with pytest.warns(UserWarning, match="line 4 .* a row of totals"):
-        assert read("name,a,b\np,1,2\nq,3,4\nTotal,4,6\n").data.tolist() == [[1, 2], [3, 4]]
+        found = read("name,a,b\np,1,2\nq,3,4\nTotal,4,6\n")
+    assert (found.data.tolist(), found.ids.tolist()) == ([[1, 2], [3, 4]], ["p", "q"])
     assert read("name,a,b\nShell,1,2\nEsso,3,4\nTotal,2,3\n").ids[-1] == "Total"
 
 

@@ -29,6 +29,7 @@ from bwca.io._wording import count, fold, named
 
 # A block should fit in the cache, but Arrow has a fixed cost for each of its columns.
 _BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 1 << 20, 1 << 14
+_LABEL_COLUMNS = 50  # At either end of a row.
 _LONGEST_ROW = 1 << 29
 _GROUPED = re.compile(rb'(?:^|;)[ "]*(-?[1-9]\d{0,2}\.\d{3})[ "]*(?:;|$)', re.MULTILINE)
 _TOTAL = re.compile(r"(grand|sub)?(totals?|sum)|summe|gesamt|totale|totaal")
@@ -217,7 +218,8 @@ class TextTable(Table):
 
         `earlier` has the sums of some columns over the batches before this one, if there were any.
         """
-        last = [cell or "" for cell in self._cells[-1:].to_pylist()[0].values()]
+        ends = {*self.columns[:_LABEL_COLUMNS], *self.columns[-_LABEL_COLUMNS:]}
+        last = [self._cells.column(column)[-1].as_py() or "" for column in ends]
         if not (self.n_rows > 1 or earlier) or not any(_TOTAL.fullmatch(fold(c)) for c in last):
             return
         for column in earlier or self.columns:
@@ -226,7 +228,7 @@ class TextTable(Table):
                 total = earlier.get(column, 0) + values[:-1].sum()
                 if np.isclose(values[-1], total, rtol=1e-3, atol=0):
                     self.n_rows -= 1
-                    self._cells, self._plain = self._cells[:-1], {}
+                    self._cells, self._plain, self._text = self._cells[:-1], {}, None
                     place = f"{self.place(self.n_rows)} of {self.file.path}"
                     warnings.warn(f"left out {place}, a row of totals", stacklevel=2)
                     return

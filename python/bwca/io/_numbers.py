@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 MISSING = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none")
+_LONG_COLUMN = 10_000
 _OTHER_MARK = {".": ",", ",": "."}
 _SPELLING = {
     mark: re.compile(
@@ -49,7 +50,8 @@ def plain_numbers(cells: pa.ChunkedArray, decimal: str) -> NDArray[np.float64] |
     if decimal == ",":
         cells = compute.replace_substring(compute.replace_substring(cells, ".", "?"), ",", ".")
     try:
-        cells[:1].cast(pa.float64())  # Arrow is slow to give up on a column of words.
+        if len(cells) > _LONG_COLUMN:  # Arrow is slow to give up on a column of words.
+            cells[:1].cast(pa.float64())
         return as_numpy(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
