@@ -210,6 +210,8 @@ def test_numbers_that_may_count_the_links_are_asked_about(shell):
     shell.save(bare="101,1,2\n102,2,3\n", ref="ref,from,to\n101,1,2\n102,2,3\n")
     line = "cluster --metric graph --two-way -k 1"
     assert "--cost none" in shell.refusal(f"{line} bare.csv --from 2 --to 3")
+    shell.save(mixed="von,weg,nach\n1,10,2\n2,30,3\n")
+    assert answered(shell, f"{line} mixed.csv", "--from von --to nach")["cost"] == 40
     assert "--from 2 --to 3" in shell.refusal(f"{line} bare.csv")
     assert answered(shell, f"{line} ref.csv", "--cost none")["cost"] == 2
 
@@ -299,6 +301,9 @@ MATRICES = {
     "R's write.table": table(QUOTED, QUOTED, separator=" "),
     "pandas without an index": table(list("012345")),
     "pandas with a default index": table(["", *TOWNS], list("012345")),
+    "a counter before the ids": lines(
+        [["fid", "id", *NUMBERS], *([6 - i, i + 1, *D[i]] for i in range(6))]
+    ),
     "ids as the header": table([11, 25, 31, 47, 52, 60]),
     "a blank diagonal": table(["", *TOWNS], TOWNS, np.not_equal, ""),
     "PHYLIP": "    6\n" + table(None, [f"{town:<9}" for town in TOWNS], separator=" "),

@@ -109,14 +109,15 @@ class SiteReader:
         spare = _roles.possible_coordinates(table, free)
         width = self._dataset.data.shape[1] if self._dataset.has_coordinates else None
         if width is not None and len(spare) >= width and len(free) > 1:
-            joins = [Join.on(table, column, target) for column in free if column not in spare]
+            joins = [
+                Join.on(table, column, target) for column in free if not table.is_nested(column)
+            ]
             if not any(join.is_text for join in joins):
                 spec, keys = self._spec, [join for join in joins if join.is_plausible]
                 axes = f"{spec.file_name}:{','.join(map(table.title, spare[-width:]))}"
                 advice = f"give `{spec.flag[2:]}={axes}` if these match the input's, in its order"
-                if keys:
-                    key = f"{spec.path}:{table.title(keys[-1].column)}"
-                    advice += f", or `key={key}` if that holds the ids of {target.title}"
+                advice += "".join(f", or `key={spec.path}:{table.title(j.column)}`" for j in keys)
+                advice += f" for the ids of {target.title}" * bool(keys)
                 raise table.file.error(f"{table.titles(spare)} may be coordinates; {advice}")
         return choose_key(table, free, target, needs_all=False).column
 

@@ -144,24 +144,29 @@ def _row_names(table: Table, free: list[int], sites: list[int] | None) -> int | 
     is_counter = _roles.role(table, first) is Role.COUNTER
     if sites is None and not is_counter and _is_square_of_places(table, free):
         return None  # Then even a column called "depot" is a site.
-    header = {table.names[column] for column in free}
     likely = [c for c in _roles.id_columns(table, others) if not _is_blank(table, c)]
-    if first in others and first not in likely and not _is_blank(table, first):
-        cells = table.text(first)
-        if is_unique(cells) and header.issuperset(cells):
-            return first
-        if len(rest) == table.n_rows > 2 and not likely and is_unique(cells):
-            # Numbers as row names put the zeros of the diagonal one to the right.
-            values = table.numbers(rest, allow_inf=True, missing=np.nan)
-            if _has_zero_diagonal(values) and not np.isnan(values.diagonal()).any():
-                return first
     distinct = [column for column in likely if table.is_distinct(column)]
-    # Names that the header has too come first, and a mere counter last.
     distinct.sort(key=lambda column: _roles.role(table, column) is Role.COUNTER)
-    distinct.sort(key=lambda column: not header.issuperset(table.text(column)))
+
+    # Names that the header has too come first, and of those the ones that give a zero diagonal.
+    header = {table.names[column]: column for column in free}
+    possible = dict.fromkeys([*distinct, *(others[:1] if sites is None else others)])
+    in_header = [c for c in possible if table.is_distinct(c) and set(table.text(c)) <= set(header)]
+    if in_header:
+        return max(in_header, key=lambda column: _meets_itself(table, column, header))
     if distinct:
         return distinct[0]
+    if first in others and not likely and len(rest) == table.n_rows > 2:
+        # Numbers as row names put the zeros of the diagonal one to the right.
+        diagonal = table.numbers(rest, allow_inf=True, missing=np.nan).diagonal()
+        if table.is_distinct(first) and (np.abs(diagonal) <= _ROUNDING).all():
+            return first
     return first if first in likely and not _is_site_name(table, first) else None
+
+
+def _meets_itself(table: Table, column: int, header: dict[str, int]) -> bool:
+    own = [header[name] for name in table.text(column)[:_ROWS_COMPARED]]
+    return _has_zero_diagonal(table.numbers(own, allow_inf=True, missing=np.nan)[: len(own)])
 
 
 def _is_blank(table: Table, column: int) -> bool:

@@ -185,6 +185,11 @@ def _places_among(ids: Ids, site_ids: Ids) -> Indices:
     return np.array([index.get(name, -1) for name in site_ids], np.int64)
 
 
+def _n_distinct(keys: Indices) -> int:
+    """Sorting is much faster than the hashing in `np.unique`."""
+    return int(np.count_nonzero(np.diff(np.sort(keys), prepend=-1)))
+
+
 def _kind_of_pairs(
     table: Table,
     ends: list[int],
@@ -201,8 +206,8 @@ def _kind_of_pairs(
     n_places = n + len(own) - n_shared
     places = np.where(own >= 0, own, n + np.cumsum(own < 0) - 1)
     tails, heads = points[~is_loop], places[sites[~is_loop]]
-    n_pairs = len(np.unique(tails * n_places + heads))
-    n_unordered = len(np.unique(np.minimum(tails, heads) * n_places + np.maximum(tails, heads)))
+    n_pairs = _n_distinct(tails * n_places + heads)
+    n_unordered = _n_distinct(np.minimum(tails, heads) * n_places + np.maximum(tails, heads))
     if n_places > 2 and n_pairs == n_unordered == n_places * (n_places - 1) // 2:
         return "symmetric"
 

@@ -29,6 +29,7 @@ IDS = (Role.ID, Role.COUNTER)
 _SHORTEST_COUNTER = 5
 _SHORTEST_FIRST_COUNTER = 3
 _ROWS_FIRST_TRIED = 32
+_LINKS_COMPARED = 10_000
 _DAYS = (32874, 51136)  # 1990 to 2040 in a spreadsheet, whose fractions are times of day.
 # Also years, YYYYMMDD, and Unix seconds and milliseconds.
 _DATES = (_DAYS, (1900, 2100), (19000101, 21001231), (9e8, 2.2e9), (9e11, 2.2e12))
@@ -257,10 +258,13 @@ def choose_ends(
 
     rest = list(filter(may_be_end, free))
     if not sources and not targets and len(rest) in (2, 3):
-        if len(rest) == 3 and _numbers_the_links(table, *rest):
-            rest = rest[1:]
-        elif len(rest) == 2 or table.is_numeric(rest[2]):
-            return rest[:2]
+        likely = rest if len(rest) == 2 else _likely_ends(table, rest)
+        # A third column can only be the cost, if the table has no other.
+        has_cost = any(role(table, column) is Role.COST for column in table.columns)
+        is_plain = len(rest) == 2 or (table.is_numeric(rest[2]) and not has_cost)
+        if likely == rest[:2] and is_plain:
+            return likely
+        rest = likely
     first = [*sources, *(c for c in rest if c not in targets), 0][0]
     second = [*(c for c in [*targets, *rest, *table.columns] if c != first), 0][0]
     raise table.file.error(
@@ -269,15 +273,20 @@ def choose_ends(
     )
 
 
-def _numbers_the_links(table: Table, first: int, second: int, third: int) -> bool:
-    """Whether a first column could be a counter, with the two others as the ends."""
+def _likely_ends(table: Table, columns: list[int]) -> list[int]:
+    """Of three columns the first two, unless another two have nodes in common and those do not."""
+    first, second, third = columns
+    cells = [table.text(column)[:_LINKS_COMPARED] for column in columns]
+    a, b, c = map(set, cells)
+    if a.isdisjoint(b) and 2 * len(a & c) >= len(c):
+        return [first, third]
     values = whole_numbers(table, first)
-    if values is None or table.n_rows < 2 or not is_run(values):
-        return False
-    a, b, c = (table.text(column) for column in (first, second, third))
     # A tree may be listed as each node with its parent, so its first column counts too.
-    is_connected = 2 * len(set(a) & set(b)) >= len(set(b)) and not (a == b).any()
-    return not is_connected and not set(b).isdisjoint(c)
+    is_connected = 2 * len(a & b) >= len(b) and not (cells[0] == cells[1]).any()
+    is_counter = values is not None and len(values) > 1 and is_run(values) and not is_connected
+    if (is_counter and not b.isdisjoint(c)) or (a.isdisjoint(b) and 2 * len(b & c) >= len(c)):
+        return [second, third]
+    return [first, second]
 
 
 def choose_cost(
