@@ -121,7 +121,9 @@ def test_a_plan_without_its_centers_coordinates_needs_its_candidates(shell):
 
 def test_sites_that_may_be_points_or_other_places_are_asked_about(shell):
     shell.save(odd="id,p,q\n1,100,0\n2,200,0\n", sites="id,x,y\n1,100,0\n2,200,0\n", one="id\n2\n")
+    shell.save(shapes="id,WKT\n2,POINT (100 0)\n3,POINT (200 0)\n")
     line = "cluster homes.csv -k 1 --candidates"
+    assert answered(shell, f"{line} shapes.csv", "--key shapes.csv:id")["cost"] == 2
     assert answered(shell, f"{line} odd.csv", "--candidates odd.csv:p,q")["cost"] == 297
     assert answered(shell, f"{line} odd.csv", "--key odd.csv:id")["cost"] == 2
     assert answered(shell, f"{line} sites.csv:id", "--candidates sites.csv")["cost"] == 297
@@ -310,6 +312,11 @@ MATRICES = {
     "PHYLIP with spaces": "6\n" + table(None, SPACED, separator=" "),
     "PHYLIP wrapped": "6\n"
     + re.sub(r"(?m)( \d+ \d+)$", r"\n \1", table(None, TOWNS, separator=" ")),
+    "PHYLIP with full names": "6\n"
+    + "".join(
+        f"{town} upon B{' '.join(f'{d:.1f}' for d in row)}\n"
+        for town, row in zip(TOWNS, D, strict=True)
+    ),
     "R's dist": lines([["", *TOWNS[:5]], *([TOWNS[i], *D[i, :i]] for i in range(1, 6))]),
 }
 for shape in (np.greater, np.greater_equal, np.less, np.less_equal):
@@ -332,6 +339,12 @@ def test_matrices_as_programs_write_them(shell, form):
     found = shell.json("cluster m.csv --metric precomputed -k 2")
     assert (found["n_points"], found["cost"]) == (6, 6)
     assert shell.json("tour m.csv --metric precomputed")["cost"] == 26
+
+
+def test_phylip_is_known_by_its_contents_and_a_short_row_is_no_triangle(shell):
+    shell.save(m=MATRICES["PHYLIP"], short="3\na 0 1 3\nb 1 0\nc 3 2 0\n")
+    assert shell.json("cluster m.csv -k 2")["cost"] == 6
+    assert "a square or a triangle" in shell.refusal("cluster short.csv --format phylip -k 2")
 
 
 def test_a_first_row_that_may_number_the_sites_is_asked_about(shell):

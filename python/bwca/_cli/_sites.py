@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from bwca._cli._side_files import SideFiles, Spec
 from bwca.io import _roles
 from bwca.io._ids import Ids, is_unique, locate
-from bwca.io._joins import Join, Target, choose_key
+from bwca.io._joins import Join, Target, choose_key, which_key
 from bwca.io._names import is_id_name
 from bwca.io._points import coordinates, same_coordinates
 from bwca.io._table import Floats, Indices, Table
 from bwca.io._wording import count, fold, quote
 
 Rows = NDArray[np.bool_]
+
+_GEOMETRIES = ("wkt", "wktgeom", "geometry", "geom", "thegeom")
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,12 @@ class SiteReader:
                 advice += "".join(f", or `key={spec.path}:{table.title(j.column)}`" for j in keys)
                 advice += f" for the ids of {target.title}" * bool(keys)
                 raise table.file.error(f"{table.titles(spare)} may be coordinates; {advice}")
-        return choose_key(table, free, target, needs_all=False).column
+        join = choose_key(table, free, target, needs_all=False)
+        if width is not None and not join.is_text and table.search(_GEOMETRIES):
+            raise which_key(
+                [join], "may number places of this file's own geometry, which is not read"
+            )
+        return join.column
 
     def _refuse_other_places(self, table: Table, axes: list[int]) -> None:
         """A file's own ids are not the input's, if its coordinates say otherwise."""

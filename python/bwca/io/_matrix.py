@@ -175,7 +175,7 @@ def _is_blank(table: Table, column: int) -> bool:
 
 def _is_site_name(table: Table, column: int) -> bool:
     """Whether repeated numbers stand under a name such as "depot", which a site may have."""
-    return bool(table.names[column]) and table.is_numeric(column)
+    return bool(table.names[column]) and table.is_numeric(column) and not _names_ids(table, column)
 
 
 def _site_columns(table: Table, free: list[int], ids: Ids | None) -> list[int]:

@@ -16,8 +16,11 @@ _NAME_WIDTH = 10
 _SHAPES = ("square", "lower", "upper", "strictly lower", "strictly upper")
 
 
-def try_phylip(file: File) -> Dataset | None:
-    """The matrix, or None if the text has another layout."""
+def try_phylip(file: File, is_matrix: bool = True) -> Dataset | None:
+    """The matrix, or None if the text has another layout.
+
+    Unless it `is_matrix` by the user's word, it needs the count and a zero diagonal.
+    """
     if (start := _FIRST_LINES.match(file.data)) is None:
         return None
     top = [line.decode() for line in start.groups()]
@@ -25,12 +28,14 @@ def try_phylip(file: File) -> Dataset | None:
     rows = [_cells(line, separator) for line in top]
     is_ragged = separator is None or len({line.count(separator) for line in top}) == 3
     has_names = all(row and not is_number(row[0]) for row in rows)
-    is_counted = top[0].strip().isdecimal()
+    is_counted = top[0].strip().isdecimal() and max(map(len, rows)) > 1
     is_triangle = set(np.diff(list(map(len, rows)))) in ({1}, {-1}) and (is_ragged or has_names)
-    if not is_counted and not is_triangle:
+    if not is_counted and not (is_triangle and is_matrix):
         return None
     lines = list(filter(str.strip, file.text.split("\n")))
     found = _with_count(file, int(lines[0]), lines[1:], separator) if is_counted else None
+    if not is_matrix:
+        return None if found is None or found.data.diagonal().any() else found
     if found is None and is_triangle:
         found = _without_count(file, [_cells(line, separator) for line in lines], has_names)
     return found
@@ -57,12 +62,12 @@ def _with_count(file: File, n: int, lines: list[str], separator: str | None) -> 
     if len(rows) != n or n < 2:
         return None
     # The strict form gives a name ten letters, and needs no space after them.
-    cut = ([line[:_NAME_WIDTH].strip(), *line[_NAME_WIDTH:].split()] for line in lines)
-    return _first_fit(file, rows, _SHAPES) or _first_fit(file, list(cut), _SHAPES)
+    cut = [[line[:_NAME_WIDTH].strip(), *line[_NAME_WIDTH:].split()] for line in lines]
+    return _first_fit(file, _SHAPES, rows, cut)
 
 
 def _without_count(file: File, rows: list[list[str]], has_names: bool) -> Dataset | None:
-    found = _first_fit(file, rows, _SHAPES[1:] if has_names else _SHAPES[1:3])
+    found = _first_fit(file, _SHAPES[1:] if has_names else _SHAPES[1:3], rows)
     if found is not None or has_names:
         return found
     if [row[:1] for row in rows] == [[str(number)] for number in row_numbers(len(rows))]:
@@ -78,8 +83,15 @@ def _strict_without_names(file: File, rows: list[list[str]]) -> Dataset | None:
     return _read_as(file, [[], *rows], _SHAPES[3]) or _read_as(file, [*rows, []], _SHAPES[4])
 
 
-def _first_fit(file: File, rows: list[list[str]], shapes: tuple[str, ...]) -> Dataset | None:
-    return next(filter(None, (_read_as(file, rows, shape) for shape in shapes)), None)
+def _first_fit(file: File, shapes: tuple[str, ...], *splits: list[list[str]]) -> Dataset | None:
+    readings = (_read_as(file, rows, shape) for shape in shapes for rows in splits)
+    return next(filter(None, readings), None)
+
+
+def _is_name(words: list[str]) -> bool:
+    """As "Sample 1" is. A name must not swallow distances, so that a wrong shape fits."""
+    numbers = list(filter(is_number, words))
+    return len(words) < 2 or not numbers or (numbers == words[-1:] and numbers[0].isdecimal())
 
 
 def _read_as(file: File, rows: list[list[str]], shape: str) -> Dataset | None:
@@ -95,8 +107,8 @@ def _read_as(file: File, rows: list[list[str]], shape: str) -> Dataset | None:
         words = cells[: n_words[i]]
         names[i] = " ".join(words)
         matrix[i, starts[i] : ends[i]] = parse_all(cells[n_words[i] :], ".")
-        is_name = len(words) < 2 or not all(map(is_number, words))
-        if not is_name or np.isnan(matrix[i]).any() or (shape != "square" and matrix[i, i] != 0):
+        is_diagonal_wrong = shape != "square" and matrix[i, i] != 0
+        if not _is_name(words) or np.isnan(matrix[i]).any() or is_diagonal_wrong:
             return None
     if n_words.any() and not is_unique(names):
         raise file.error("each row must have a name of its own")

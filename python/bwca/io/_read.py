@@ -190,9 +190,13 @@ def load(path: Path, options: Options, reserved: Sequence[str] = ()) -> Reading:
     file = File(path, options.encoding, options.sheet)
     kind = options.format or _detect_format(file, options)
     # With no columns named, a matrix may be no table at all.
-    is_bare = replace(options, encoding=None, header=None) == Options(metric="precomputed")
-    if is_bare and (kind, file.kind) == ("table", "text") and not options.header:
-        matrix = try_phylip(file)
+    is_bare = replace(options, encoding=None, metric=None) == Options()
+    if (
+        is_bare
+        and (kind, file.kind) == ("table", "text")
+        and options.metric in (None, "precomputed")
+    ):
+        matrix = try_phylip(file, is_matrix=options.metric is not None)
         if matrix is not None:
             return Reading(matrix)
     if kind == "table" and file.kind != "sparse":
