@@ -98,9 +98,11 @@ def suspects(table: Table, columns: Sequence[int], values: Floats) -> list[int]:
     n, is_first = len(values), columns[0] == 0 and len(columns) > 1
     if is_whole.any() and n >= _SHORTEST_COUNTER:
         spans_rows = values.max(axis=0) == values.min(axis=0) + (n - 1)
-        found.update(p for p in np.flatnonzero(spans_rows & is_whole) if is_run(values[:, p]))
+        positions = np.flatnonzero(spans_rows & is_whole).tolist()
+        found.update(p for p in positions if is_run(values[:, p]))
     if is_first and is_whole[0] and np.isfinite(values[:, 0]).all():
         is_short_run = n >= _SHORTEST_FIRST_COUNTER and len(columns) > 2 and is_run(values[:, 0])
+        is_short_run &= bool(table.names[0] or values[0, 0] in (0, 1))
         # An index, from which rows were filtered out.
         rises = n >= _SHORTEST_COUNTER and (np.diff(values[:, 0]) > 0).all()
         if is_short_run or (rises and not is_whole[1:].any()):
