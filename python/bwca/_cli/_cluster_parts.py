@@ -21,7 +21,7 @@ from bwca._cli._writing import Column, check_targets, write_table
 from bwca.distributed._mpi import meet
 from bwca.io._wording import count, named
 
-_READ = ("columns", "id", "format", "header", "decimal", "encoding")
+_READ = ("columns", "id", "format", "header", "decimal", "encoding", "sheet")
 
 
 def _read_options(given: Input) -> dict[str, Any]:

@@ -41,6 +41,7 @@ def run(asked: Sharding) -> None:
         header=asked.header,
         decimal=asked.decimal,
         encoding=asked.encoding,
+        sheet=asked.sheet,
     )
     # The folder gets its name only once it is complete.
     with tempfile.TemporaryDirectory(prefix=".bwca-unfinished-", dir=out.parent) as scratch:
@@ -61,6 +62,8 @@ def run(asked: Sharding) -> None:
 def _check_targets(asked: Sharding, out: Path) -> None:
     if Path.cwd().is_relative_to(out) or asked.path.resolve().is_relative_to(out):
         raise ValueError(f"--out {asked.out} holds the input or the working folder; name a new one")
+    if out.is_relative_to(asked.path.resolve()):
+        raise ValueError(f"--out {asked.out} would become a part of the input")
     if asked.plot is not None and asked.plot.resolve() == out:
         raise ValueError("--out and --plot must name different places")
     replaceable_files(out, asked.overwrite)
