@@ -88,8 +88,8 @@ $(addprefix $(VENV)/.bwca-,tools test lint bench): $(VENV)/.bwca-%: $(VENV)/.bwc
 $(OLDEST)/.bwca-oldest: pyproject.toml
 	@echo "Installing into $(OLDEST) the oldest versions that pyproject.toml allows"
 	$(PYTHON) -m venv $(OLDEST)
-	grep -oE '"[a-z][^" ]*>=[0-9.]+"' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' | sort -u \
-	  > $(OLDEST)/constraints.txt
+	grep -oE '"[a-z][^" ]*>=[0-9.]+(;[^"]*)?"' pyproject.toml \
+	  | sed -E 's/"|\[.*\]//g; s/>=/==/' | sort -u > $(OLDEST)/constraints.txt
 	$(OLDEST)/bin/python -m pip install --quiet --disable-pip-version-check 'pip>=23.1'
 	$(OLDEST)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
 	  --requirement $(OLDEST)/constraints.txt

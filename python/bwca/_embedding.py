@@ -16,7 +16,7 @@ def embedded(points: NDArray[Any], metric: str | None) -> NDArray[Any]:
         return points
     # A power of two keeps the squares in range, and changes no other bit.
     directions = np.ldexp(points, -np.frexp(np.abs(points).max(axis=1, keepdims=True))[1])
-    return directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    return np.asarray(directions / np.linalg.norm(directions, axis=1, keepdims=True))
 
 
 def unembedded(vectors: NDArray[Any], metric: str | None) -> NDArray[Any]:

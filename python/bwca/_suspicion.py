@@ -46,7 +46,7 @@ def check_matrix(table: NDArray[np.floating], uses_diagonal: bool = True) -> Non
         if not empty.any() and np.mean(full > 0) > 0.75:
             _warn(
                 f"the matrix holds only zeros {side} its diagonal, which count as costs of 0; "
-                "if it is one triangle of the distances, pass D + D.T"
+                "if it is one triangle of the distances, fill in the other, as D + D.T does"
             )
             return
     others = np.r_[above, below]

@@ -363,3 +363,22 @@ def test_places_to_draw_are_joined_by_the_same_rule(shell, monkeypatch):
     found = shell.json(f"cluster {PATH} -k 1 --plot a.png --coordinates at.csv")
     assert drawn[0][:, 0].tolist() == [10, 20, 30, 40, 50]
     assert (found["joins"][0]["n_rows"], found["joins"][0]["n_matched"]) == (6, 5)
+
+
+@pytest.mark.parametrize(
+    ("costs", "flags", "hint"),
+    [
+        (np.triu(D), "--metric precomputed", "one triangle"),
+        (D + 9999 * np.eye(6, dtype=int), "--metric precomputed", "filler"),
+        (D, "", "pass --metric precomputed"),
+    ],
+)
+def test_a_matrix_that_is_plainly_not_meant_so_gets_one_warning(shell, costs, flags, hint):
+    shell.save(costs=lines([["", *"abcdef"], *np.c_[list("abcdef"), costs]]))
+    _, _, warned = shell.run(f"cluster costs.csv -k 1 {flags}")
+    assert warned.count(hint) == 1
+
+
+def test_fixed_centers_of_many_files_are_matched_by_name(shell):
+    shell.save(a="x,y\n0,5\n1,5\n", b="x,y\n2,5\n3,5\n", fixed="id,y,x\nf,5,1\n")
+    assert shell.json("cluster a.csv b.csv --fixed fixed.csv -k 1")["cost"] == 4

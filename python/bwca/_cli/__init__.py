@@ -15,7 +15,7 @@ import typer
 import bwca
 from bwca._cli._cluster import cluster
 from bwca._cli._evaluate import evaluate
-from bwca._cli._messages import one_line
+from bwca._cli._messages import one_line, worded
 from bwca._cli._options import with_option_groups
 from bwca._cli._shard import shard
 from bwca._cli._stability import stability
@@ -102,7 +102,7 @@ def _run(arguments: Sequence[str]) -> int:
             status = command.main(list(arguments) or ["--help"], "bwca", standalone_mode=False)
         # Some libraries make a deprecation a UserWarning too, but it is not for the user.
         shown = [w for w in caught if not issubclass(w.category, DeprecationWarning)]
-        for message in dict.fromkeys(str(warning.message) for warning in shown):
+        for message in dict.fromkeys(worded(warning.message) for warning in shown):
             print(f"bwca: warning: {one_line(message)}", file=sys.stderr)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -1,7 +1,7 @@
 """`bwca cluster` on many files, each of which is one site."""
 
-from contextlib import nullcontext
-from dataclasses import fields
+from contextlib import nullcontext, suppress
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,9 @@ from bwca._cli._printing import print_clusters, print_json, print_lines
 from bwca._cli._report import coordinate_columns
 from bwca._cli._writing import Column, check_targets, write_table
 from bwca.distributed._mpi import meet
+from bwca.io._file import ReadError
+from bwca.io._points import coordinates, same_coordinates
+from bwca.io._read import Options, load
 from bwca.io._wording import count, named
 
 _READ = ("columns", "id", "format", "header", "decimal", "encoding", "sheet")
@@ -31,6 +34,19 @@ def _read_options(given: Input) -> dict[str, Any]:
             flag = {"source": "from", "target": "to"}.get(field.name, field.name.replace("_", "-"))
             raise ValueError(f"--{flag} does not go with several files or an --engine")
     return {name: getattr(given, name) for name in _READ}
+
+
+def _fixed_centers(path: Path, parts: list[Path], given: Input) -> Any:
+    """Their coordinates, in the order of the parts' columns."""
+    options = Options(metric=given.metric, **_read_options(given))
+    fixed = load(path, options)
+    for part in filter(Path.exists, parts):  # Under MPI, others are on other machines.
+        with suppress(ReadError):  # Its site reports what is wrong with a part.
+            points = load(part, replace(options, weight=given.weight))
+            if fixed.table is not None and (axes := same_coordinates(fixed.table, points)):
+                return coordinates(fixed.table, axes, points.dataset.metric)
+            break
+    return fixed.dataset.data
 
 
 def cluster_parts(
@@ -53,7 +69,7 @@ def _cluster(
         inputs = paths if goal.fixed is None else [*paths, Path(goal.fixed)]
         check_targets({"--out": output.out}, [path for path in inputs if path.exists()])
         if goal.fixed is not None:
-            fixed = bwca.io.read(goal.fixed, metric=given.metric, **_read_options(given)).data
+            fixed = _fixed_centers(Path(goal.fixed), paths, given)
     if comm is not None:
         meet(comm)
         fixed, is_written = comm.bcast((fixed, is_written))

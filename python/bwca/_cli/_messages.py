@@ -53,6 +53,12 @@ def one_line(message: str) -> str:
     return printable(" ".join(_READER_OPTION.sub(flag, message).splitlines()))
 
 
+def worded(warning: Warning | str) -> str:
+    from bwca._errors import InputWarning
+
+    return _with_flags(str(warning)) if isinstance(warning, InputWarning) else str(warning)
+
+
 def _with_flags(message: str) -> str:
     message = _PARAMETER.sub(lambda match: _FLAGS[match[1]] + " " * len(match[2]), message)
     return _SETTING.sub(r"--\1 \2", message)

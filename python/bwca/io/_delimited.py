@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +25,7 @@ from bwca.io._file import File, ReadError
 from bwca.io._layout import IsId, Layout, find_layout
 from bwca.io._numbers import mostly_numbers, plain_numbers
 from bwca.io._table import Cells, Floats, Table
+from bwca.io._threads import ahead
 from bwca.io._wording import count, fold, named
 
 # A block should fit in the cache, but Arrow has a fixed cost for each of its columns.
@@ -85,16 +86,11 @@ class TextReader:
     def rows(self, blocks: Iterable[bytes]) -> Iterator[tuple[int, Rows]]:
         """The rows below the header, for each block that has any, with the block's first line."""
         delimiter, width = self._layout.delimiter, len(self._layout.names)
-        above, held, gaps = self._layout.n_lines_above, b"", []
-        first = above + 1
-        for number, block in enumerate(blocks):
-            *skipped, block = block.split(b"\n", above)
-            above -= len(skipped)
-            if number == 0:
-                self._warn_of_grouping(block)
-            if not (block := held + block):
-                continue
-            rows = split_rows(block, delimiter, width)
+        held, gaps, first = b"", [], self._layout.n_lines_above + 1
+        split = partial(split_rows, delimiter=delimiter, width=width)
+        for block, alone in ahead(split, self._below_header(blocks)):
+            # A block that starts within quotes is split again, with the one before it.
+            rows = split(block := held + block) if held else alone.result()
             held = block if rows.is_open else b""
             if len(held) > _LONGEST_ROW:
                 break
@@ -116,6 +112,16 @@ class TextReader:
         if held:
             raise self._file.error("a quote is left open", first + rows.lines[-1])
         self.blank_lines = [line for line in gaps if width > 1 or line < last]
+
+    def _below_header(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        above = self._layout.n_lines_above
+        for number, block in enumerate(blocks):
+            *skipped, block = block.split(b"\n", above)
+            above -= len(skipped)
+            if number == 0:
+                self._warn_of_grouping(block)
+            if block:
+                yield block
 
     def table(self, blocks: Sequence[tuple[int, Rows]]) -> "TextTable":
         columns = list(range(len(self._layout.names)))

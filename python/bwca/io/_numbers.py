@@ -11,8 +11,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute
 
+from bwca.io._threads import each
+
 MISSING = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none")
 _LONG_COLUMN = 10_000
+_PIECE = 1 << 17  # rows
 _OTHER_MARK = {".": ",", ",": "."}
 _SPELLING = {
     mark: re.compile(
@@ -50,9 +53,11 @@ def plain_numbers(cells: pa.ChunkedArray, decimal: str) -> NDArray[np.float64] |
     if decimal == ",":
         cells = compute.replace_substring(compute.replace_substring(cells, ".", "?"), ",", ".")
     try:
-        if len(cells) > _LONG_COLUMN:  # Arrow is slow to give up on a column of words.
-            cells[:1].cast(pa.float64())
-        return as_numpy(cells.cast(pa.float64()))
+        if len(cells) <= _LONG_COLUMN:
+            return as_numpy(cells.cast(pa.float64()))
+        cells[:1].cast(pa.float64())  # Arrow is slow to give up on a column of words.
+        pieces = [cells[at : at + _PIECE] for at in range(0, len(cells), _PIECE)]
+        return np.concatenate(each(lambda piece: as_numpy(piece.cast(pa.float64())), pieces))
     except pa.ArrowInvalid:
         return None
 

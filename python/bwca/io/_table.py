@@ -12,6 +12,7 @@ from pyarrow import compute
 from bwca._memory import require
 from bwca.io._file import USE_NPY, EmptyTableError, File, ReadError
 from bwca.io._numbers import MISSING, format_number, parse_all
+from bwca.io._threads import each
 from bwca.io._wording import fold, named, quote
 
 Cells = NDArray[np.object_]
@@ -198,9 +199,12 @@ class Table(ABC):
         kind = np.float32 if all(map(self._is_single, columns)) else np.float64
         self._require_room(np.dtype(kind).itemsize, columns)
         matrix = np.empty((self.n_rows, len(columns)), kind)
-        for first in range(0, len(columns), _COLUMNS_AT_ONCE):  # One by one misses the cache.
+
+        def fill(first: int) -> None:  # One column at a time would miss the cache.
             some = slice(first, first + _COLUMNS_AT_ONCE)
             np.stack([self._column(c) for c in columns[some]], axis=1, out=matrix[:, some])
+
+        each(fill, list(range(0, len(columns), _COLUMNS_AT_ONCE)))
         self._last = list(columns), matrix
         return matrix
 

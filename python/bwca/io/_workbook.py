@@ -36,7 +36,9 @@ def _read_sheet(file: File) -> tuple[int, list[list[Any]]]:
     try:
         import python_calamine as calamine
     except ModuleNotFoundError:
-        raise file.error('this is a workbook; to read it, pip install "bwca[excel]"') from None
+        raise file.error(
+            'this is a workbook; to read it, pip install "bwca[excel]" on Python 3.11 or later'
+        ) from None
     try:
         with file.path.open("rb") as stream, calamine.load_workbook(stream) as book:
             listed = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
