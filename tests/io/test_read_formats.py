@@ -131,6 +131,7 @@ def test_a_workbook_names_the_extra_that_it_needs(path, monkeypatch):
 def test_the_keys_of_a_partitioned_folder_are_columns(path):
     FRAME.assign(zone=["a/b", None, "07"]).to_parquet(path, partition_cols=["zone"], index=False)
     table = read_table(File(path))
+    assert table.partition_columns == [3]
     assert dict(zip(table.text(0), table.text(3), strict=True)) == {
         "007": "a/b",
         "b": "",

@@ -188,8 +188,11 @@ def parquet_batches(file: File, n_bytes: float) -> Iterator[ParquetTable]:
     leaves: list[Any] = []
     first_row = 0
     read = _folder_pieces if file.path.is_dir() else _file_pieces
+    parts = parquet_parts(file.path) if file.path.is_dir() else []
+    keys = _partition(parts[0].relative_to(file.path)) if parts else {}
     for stored in _gather(read(file, n_bytes, leaves), n_bytes):
         table = ParquetTable(file, stored, leaves)
+        table.partition_columns = [c for c, name in enumerate(stored.column_names) if name in keys]
         table.first_row, first_row = first_row, first_row + table.n_rows
         yield table
 

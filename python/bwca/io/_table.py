@@ -42,6 +42,7 @@ class Table(ABC):
         self.n_blank_columns = 0  # Left out at the right.
         self.blank_lines: list[int] = []  # Of the rows of empty cells, which are left out.
         self.index_columns: list[int] = []  # Those that pandas stored as a frame's index.
+        self.partition_columns: list[int] = []  # The keys of a folder's subfolders key=value.
         self.first_row_is_quoted = False  # Whether all its cells are, header or not.
         self._last: tuple[list[int], Floats] | None = None  # Readers try a table in several ways.
 
