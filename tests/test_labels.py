@@ -211,7 +211,7 @@ def test_whole_numbers_are_positions_if_they_can_be():
     costs = pd.DataFrame(D, points.index, points.index)
     for X, metric in ((points, "euclidean"), (costs, "precomputed")):
         names = median(metric=metric).fit(X).center_names_
-        for centers in ([1, 4], ["2", "5"], names):
+        for centers in (np.array([1, 4]), ["2", "5"], names):
             assert bwca.evaluate(X, centers, metric=metric).center_names.tolist() == [2, 5]
         assert bwca.evaluate(X, [2, 6], metric=metric).center_names.tolist() == [2, 6]
     assert bwca.evaluate(points, points.index[[1, 4]]).total == 6

@@ -3,6 +3,7 @@
 import contextlib
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bwca
@@ -85,3 +86,31 @@ def test_sound_tables_pass_in_silence():
     bwca.evaluate(np.where(D % 3 == 0, 2.0, 1), [0], metric="precomputed")
     for table in (np.eye(6), np.zeros((6, 6)), rng.random((6, 6)), [[0, 1], [1, 0]]):
         bwca.evaluate(table, [0])
+
+
+def test_a_column_of_row_numbers_among_costs():
+    costs = pd.DataFrame({"customer": [1, 2, 3], "s1": [100, 200, 500], "s2": [500, 400, 100]})
+    model = bwca.KMedian(1, metric="precomputed")
+    with pytest.warns(bwca.InputWarning, match="'customer' is taken for a site"):
+        model.fit(costs)
+    assert model.fit(costs.set_index("customer")).cost_ == 800
+
+
+def test_weights_that_are_a_coordinate_too():
+    homes = pd.DataFrame({"x": [0, 1, 5], "people": [9, 1, 1]})
+    with pytest.warns(bwca.InputWarning, match="'people' is both"):
+        bwca.KMedian(1).fit(homes, sample_weight=homes.people)
+
+
+def test_a_list_that_could_be_labels_or_positions():
+    homes = pd.DataFrame({"x": [0, 1, 5, 9]}, index=[1, 2, 3, 4])
+    with pytest.warns(bwca.InputWarning, match="taken as positions"):
+        assert bwca.evaluate(homes, [1]).total == 13
+    assert bwca.evaluate(homes, np.array([1])).total == 13
+    assert bwca.evaluate(homes, ["1"]).total == 15
+
+
+def test_ids_that_lost_their_leading_zeros_still_match():
+    homes = pd.DataFrame({"x": [0, 1, 5]}, index=["01001", "01003", "01005"])
+    people = pd.Series([9, 1, 1], index=[1005, 1003, 1001])
+    assert bwca.KMedian(1).fit(homes, sample_weight=people).center_names_.tolist() == ["01005"]

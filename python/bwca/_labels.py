@@ -49,6 +49,8 @@ class Labels:
 
     def per_point(self, name: str, values: Any) -> Any:
         """Weights, classes and the like, in the order of the points."""
+        if name in ("sample_weight", "demand"):
+            _suspicion.check_weights(name, values, self.columns)
         return _matching.with_rows(name, values, self.points)
 
     def coordinates(self, name: str, rows: Any) -> Table:
@@ -107,7 +109,8 @@ class Labels:
         numbers = np.asarray(given, np.int64)
         is_index = hasattr(given, "get_indexer")
         can_be_positions = bool(np.all((numbers >= 0) & (numbers < n_sites)))
-        if (can_be_positions and not is_index) or _matching.is_default(self.sites):
+        is_array = isinstance(given, np.ndarray)  # as `center_indices_` is
+        if (can_be_positions and is_array) or _matching.is_default(self.sites):
             return numbers
         try:
             found = _matching.positions_of(name, numbers.tolist(), self.sites, of)
@@ -115,12 +118,18 @@ class Labels:
             if can_be_positions:
                 return numbers
             raise ValueError(f"{error}, and positions lie from 0 to {n_sites - 1}") from None
-        if can_be_positions and not self.are_points and not np.array_equal(found, numbers):
+        if not can_be_positions or (is_index and self.are_points) or np.array_equal(found, numbers):
+            return found
+        if is_index:
             raise ValueError(
                 f"{name} could be labels or positions of {of}; "
                 "pass .astype(str) for labels, or .to_numpy() for positions"
             )
-        return found
+        _suspicion.warn(
+            f"{name} are taken as positions, but could be labels of {of}; "
+            "pass text for labels, or a NumPy array for positions"
+        )
+        return numbers
 
     def for_core(self, data: Any) -> Any:
         """X, from the caller's order."""
@@ -227,6 +236,8 @@ def _read(
         if metric == "precomputed":
             labels.sites = columns if direction == "to_center" else rows
             labels.site_order = _site_order(data, labels, are_the_same)
+            if columns is not None and (rows is None or _matching.is_default(rows)):
+                _suspicion.check_first_column(data, columns)
         else:
             labels.sites, labels.columns = rows, columns
             labels.is_longitude_first = is_longitude_first(metric, columns)

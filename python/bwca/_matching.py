@@ -67,7 +67,8 @@ def _as_list(axis: Axis) -> list[Any]:
 
 
 def _folded(label: object) -> str:
-    return str(label).casefold()
+    """Also without the leading zeros that an id loses when it is read as a number."""
+    return str(label).casefold().lstrip("0")
 
 
 def order_of(name: str, own: Axis, wanted: Axis, of: str, may_differ: bool) -> Indices | None:

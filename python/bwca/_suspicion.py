@@ -1,11 +1,13 @@
 """Warnings for square tables that can be solved, but are hardly what the caller meant."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +46,7 @@ def check_matrix(table: NDArray[np.floating], uses_diagonal: bool = True) -> Non
     diagonal, above, below = _sample(table)
     for side, empty, full in (("below", below, above), ("above", above, below)):
         if not empty.any() and np.mean(full > 0) > 0.75:
-            _warn(
+            warn(
                 f"the matrix holds only zeros {side} its diagonal, which count as costs of 0; "
                 "if it is one triangle of the distances, fill in the other, as D + D.T does"
             )
@@ -53,7 +55,7 @@ def check_matrix(table: NDArray[np.floating], uses_diagonal: bool = True) -> Non
     is_filled = may_be_filled and (diagonal == own).all() and others.max() <= own
     # The same number may stand for "no route" elsewhere, but not so often that chance explains it.
     if is_filled and (share := np.mean(others == own)) < 0.5 and share ** len(diagonal) < _CHANCE:
-        _warn(
+        warn(
             f"the matrix holds {own:g} all along its diagonal, which counts as the distance "
             "from each place to itself; if it is a filler, put 0 there"
         )
@@ -73,13 +75,33 @@ def check_points(table: NDArray[np.floating]) -> None:
     is_symmetric = (abs(above - below) <= noise).all() and (n > 3 or len(set(above)) == 3)
     are_one_way = n > 5 and min(above.min(), below.min()) > noise
     if abs(diagonal).max() <= noise and above.min() >= -noise and (is_symmetric or are_one_way):
-        _warn(_AS_POINTS)
+        warn(_AS_POINTS)
+
+
+def check_weights(name: str, values: object, columns: Any) -> None:
+    """Warns of a Series of weights that is one of the coordinates too."""
+    own = getattr(values, "name", None)
+    if isinstance(own, str) and columns is not None and own in list(columns):
+        warn(f"the column {own!r} is both the {name} and a coordinate; to leave it out, drop it")
+
+
+def check_first_column(table: NDArray[np.floating], columns: Any) -> None:
+    """Warns of a frame of costs whose first column may number its rows."""
+    if len(table) < 3 or table.shape[1] < 3 or table.item(0, 0) not in (0, 1):
+        return
+    first, second = (re.sub(r"\d+", "", str(name)) for name in columns[:2])
+    counts = first != second and (np.diff(table[:, 0]) == 1).all()
+    if counts and (len(table) != table.shape[1] or table.diagonal().any()):
+        warn(
+            f"the column {columns[0]!r} is taken for a site, but counts the rows; "
+            "if it names them, make it the index or drop it"
+        )
 
 
 def check_pair(table: NDArray[np.floating]) -> None:
     """The same for two points, of which SciPy's linkage warns too."""
     if table.shape == (2, 2) and not table.diagonal().any() and table[0, 1] == table[1, 0] > 0:
-        _warn(_AS_POINTS)
+        warn(_AS_POINTS)
 
 
 def _sample(table: NDArray[np.floating]) -> tuple[NDArray[np.floating], ...]:
@@ -89,7 +111,7 @@ def _sample(table: NDArray[np.floating]) -> tuple[NDArray[np.floating], ...]:
     return table[some, some], table[rows, columns], table[columns, rows]
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     """At the caller's line, however deep in the package this is."""
     frame: FrameType | None = sys._getframe()
     level = 1

@@ -169,18 +169,27 @@ const Coordinates* squared_form(const DistanceSource& source, double power) {
 }  // namespace
 
 double typical_distance(const DistanceSource& source, Indices points, Indices sites) {
+  const auto median_among = [&](Indices some_points, Indices some_sites) {
+    const std::vector<Index> rows = pick(points, rising(some_points));
+    const std::vector<Index> columns = pick(sites, rising(some_sites));
+    std::vector<double> sample(rows.size() * columns.size());
+    source.block(rows, columns, sample.data());
+    const auto end = std::remove_if(sample.begin(), sample.end(), [](double distance) {
+      return distance == 0 || distance == kInfinity;
+    });
+    if (end == sample.begin()) return 0.0;
+    const auto middle = sample.begin() + (end - sample.begin()) / 2;
+    std::nth_element(sample.begin(), middle, end);
+    return *middle;
+  };
   Random random(0);
-  const std::vector<Index> rows = pick(points, rising(random.draws(points.size(), 64)));
-  const std::vector<Index> columns = pick(sites, rising(random.draws(sites.size(), 4)));
-  std::vector<double> sample(rows.size() * columns.size());
-  source.block(rows, columns, sample.data());
-  const auto end = std::remove_if(sample.begin(), sample.end(), [](double distance) {
-    return distance == 0 || distance == kInfinity;
-  });
-  if (end == sample.begin()) return 1;
-  const auto middle = sample.begin() + (end - sample.begin()) / 2;
-  std::nth_element(sample.begin(), middle, end);
-  return std::ldexp(1.0, std::ilogb(*middle));
+  const std::vector<Index> few = random.draws(points.size(), 64);
+  double median = median_among(few, random.draws(sites.size(), 4));
+  if (median == 0) {  // most distances are 0 or infinite
+    const std::vector<Index> more = random.sample(iota(points.size()), 4096);
+    median = median_among(more, random.sample(iota(sites.size()), 64));
+  }
+  return median == 0 ? 1 : std::ldexp(1.0, std::ilogb(median));
 }
 
 std::unique_ptr<Costs> costs_of(const DistanceSource& source, Indices points, Indices centers,

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bwca import _checks
+from bwca._suspicion import check_weights
 from bwca.distributed._mpi import ending_all_on_error, meet, share_of_cores
 from bwca.distributed._network import Engine, Labelling, answer
 from bwca.distributed._parts import Part, Site, joined_index, pair_up, preloaded, warn_of_distances
@@ -87,6 +88,7 @@ class OnDask:
 
     @staticmethod
     def _partitions(frame: Any, weights: Any) -> tuple[list[Any], Any]:
+        check_weights("sample_weight", weights, frame.columns)
         if hasattr(weights, "to_delayed"):
             if weights.npartitions != frame.npartitions:
                 raise ValueError(
