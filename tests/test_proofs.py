@@ -50,9 +50,9 @@ def test_a_wide_balance_lets_one_cluster_take_all(kind, dtype):
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize("step", [0.1, 0.3, 0.7])
-def test_a_radius_in_decimals_counts_as_in_whole_units(step, dtype):
-    X = (step * GRID).astype(dtype)
+@pytest.mark.parametrize("tenths", [1, 3, 7])
+def test_a_radius_in_decimals_counts_as_in_whole_units(tenths, dtype):
+    X, step = (tenths * GRID / 10).astype(dtype), tenths / 10
     model = bwca.KCenter(None, radius=step, metric="chebyshev").fit(X)
     assert (model.cost_, model.optimal_, model.radius_) == (9, True, step)
     assert bwca.MaxCover(9, step, metric="chebyshev").fit(X).cost_ == 0
