@@ -269,12 +269,7 @@ def is_longitude_first(metric: object, columns: Axis) -> bool:
 
 
 def _axes(columns: Axis) -> tuple[int, int] | None:
-    """Of two columns, one plain name is enough."""
-    if columns is None or len(columns) != 2:
-        return None
-    first, second = columns
-    trials = (first, second), (first, "lat"), (first, "lon"), ("lat", second), ("lon", second)
-    return next(filter(None, map(latitude_and_longitude, trials)), None)
+    return latitude_and_longitude(columns) if columns is not None and len(columns) == 2 else None
 
 
 def _swapped(table: Table) -> Table:

@@ -11,6 +11,9 @@ import pytest
 from pyarrow import parquet
 from scipy import sparse
 
+import bwca
+from bwca._geography import axis_of
+
 AT = np.array([0, 1, 3, 10, 12, 13])
 D = abs(AT[:, None] - AT)  # Two medians cost 6, and the shortest tour is 26.
 PATH = "path.csv --metric graph --two-way"
@@ -382,3 +385,174 @@ def test_a_matrix_that_is_plainly_not_meant_so_gets_one_warning(shell, costs, fl
 def test_fixed_centers_of_many_files_are_matched_by_name(shell):
     shell.save(a="x,y\n0,5\n1,5\n", b="x,y\n2,5\n3,5\n", fixed="id,y,x\nf,5,1\n")
     assert shell.json("cluster a.csv b.csv --fixed fixed.csv -k 1")["cost"] == 4
+
+
+MATRIX, GRAPH = "-k 1 --metric precomputed", "-k 1 --metric graph --two-way"
+
+
+def run_on(shell, text, flags):
+    """The command for a file whose lines are divided by slashes."""
+    shell.save(f=text.replace(" / ", "\n") + "\n")
+    return f"cluster f.csv {flags}"
+
+
+@pytest.mark.parametrize("costs", [(1, 4, 3), (1, 2, 2), (1.5, 2.5, 2.25)])
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("North,East,South", "X,Y,W", "ID,CA,WA", "Target,Walmart,Costco", "RN,SP,RJ"),
+        *("Boise_ID,Reno_NV,Provo_UT", "NO,SE,DK", "Long Beach,Lat Krabang,Irvine"),
+        *(f"{name},Oak,Elm" for name in ("Depot", "Warehouse", "Station", "Store", "Zone", "Code")),
+    ],
+)
+def test_a_site_is_not_lost_by_its_name(shell, header, costs):
+    rows = [(cost, 50, 60 + 7 * cost) for cost in costs]
+    for turn in range(3):
+        cells = [np.roll(row, turn) for row in (header.split(","), *rows)]
+        text = lines([name, *row] for name, row in zip(["name", *"abc"], cells, strict=True))
+        found = shell.json(run_on(shell, text, MATRIX))
+        assert (found["center_ids"], found["ids"]) == (header.split(",")[:1], list("abc"))
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "cost"),
+    [
+        ("1,7,9 / 3,4,9 / 2,5,9", MATRIX, 6),
+        ("A,5,1,6 / B,9,7,6 / C,7,7,1 / D,8,1,3 / E,6,5,1", MATRIX, 17),
+        ("name,Station 1,Station X,Station 3 / a,5,1,9 / b,5,1,9", MATRIX, 2),
+        (",Supply,B / Supply,0,2 / B,3,0", MATRIX, 2),
+        ("from,to,length,grade,grade_rev / 1,2,5,0.5,-0.5 / 2,3,7,-1.5,1.5", GRAPH, 12),
+        ("u,v,length,lanes,lanes:backward / 1,2,5,2,1 / 2,3,7,,", f"{GRAPH} --cost length", 12),
+        ("from,to,length_x / 1,2,5.5 / 2,3,7.5", GRAPH, 13),
+        ("from,to,transfer_type,min_transfer_time / 1,2,2,60 / 2,3,2,120", GRAPH, 180),
+        ("0,1,4 / 0,2,1 / 0,3,2", GRAPH, 7),
+        ("a,b,d / 1,2,1 / 1,3,2", GRAPH, 3),
+        ("1,2,4 / 1,3,3", GRAPH, 7),
+        ("A,B,1 / A,C,2 / B,D,3 / D,E,4 / E,F,5", GRAPH, 26),
+        ("from,to,secs / a,b,1950 / b,c,2010 / c,d,1990", GRAPH, 7960),
+        ("p,s,value / 1,1,1 / 1,2,2 / 2,1,3 / 2,2,4 / 3,1,5 / 3,2,6", "-k 1 --point p --site s", 9),
+        ("1,0,6 / 0,8,1 / 2,5,4", "-k 1 --metric manhattan", 16),
+        ("a,b / 7,1 / 5,2 / 9,3 / 4,4 / 8,5", "-k 1 --metric manhattan", 17),
+        ("length,width,area / 1.5,0,0 / 2.5,0,0", "-k 1", 1),
+        ("acc_x,acc_y,gyro_x,gyro_y / 0.5,0,0,0 / 0.5,0,3,4", "-k 1", 5),
+        ("x1,y1,z1 / 0.5,0,0 / 0.5,3,4", "-k 1", 5),
+        *((f"{name},a / 0.5,0 / 3.5,4", "-k 1", 5) for name in ("row", "rank", "zone", "NO")),
+    ],
+)
+def test_a_clean_file_needs_no_flag(shell, text, flags, cost):
+    assert shell.json(run_on(shell, text, flags))["cost"] == cost
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "advice", "cost"),
+    [
+        ("home,Bonn,Ulm / 17,100,500 / 4,200,400 / 9,500,100", MATRIX, "--columns Bonn,Ulm", 800),
+        ("name,Oak,pop,Elm / a,5,1,9 / b,6,2,8", MATRIX, "--columns Oak,Elm", 11),
+        ("name,x,y,Oak,Elm / a,1,1,5,9 / b,2,2,6,8", MATRIX, "--columns Oak,Elm", 11),
+        ("at,s1,s2 / a,1,5 / b,2,4 / Capacity,90,10", MATRIX, "--id at", 19),
+        ("name,ID,Oak,Elm / a,1.5,5,9 / b,2.5,6,8", MATRIX, "--columns Oak,Elm", 11),
+        ("from,to,bridge / 1,2,0 / 2,3,1", GRAPH, "--cost none", 2),
+        ("from,to,TLID / 1,2,104512345 / 2,3,637200011", GRAPH, "--cost none", 2),
+        *(
+            (f"from,to,{name} / 1,2,3 / 2,3,1", GRAPH, "--cost none", 2)
+            for name in ("road_class", "type", "direction", "layer")
+        ),
+        ("u,v,Shape_Length,Total_TravelTime / 1,2,0,3", GRAPH, "--cost Total_TravelTime", 3),
+        (
+            "id,POINT_X,POINT_Y,NEAR_X,NEAR_Y,NEAR_DIST / 1,100,0,3,4,97 / 2,200,0,5,6,195",
+            "-k 1",
+            "--columns POINT_X,POINT_Y",
+            100,
+        ),
+        ("a,b,NEAR_DIST / 0.5,0,7 / 3.5,4,90", "-k 1", "--columns a,b", 5),
+        ("a,b,period / 0.5,0,202401 / 3.5,4,202312", "-k 1", "--columns a,b", 5),
+        ('n,embedding / 5,"[0.0, 0.0]" / 9,"[1.0, 0.0]"', "-k 1", "--columns n", 4),
+        ("shape,pop / POINT (0 0),10 / POINT (1 0),50", "-k 1", "--columns pop", 40),
+    ],
+)
+def test_a_column_or_row_in_doubt_is_asked_about(shell, text, flags, advice, cost):
+    line = run_on(shell, text, flags)
+    found = answered(shell, line, advice)
+    assert found["cost"] == cost
+    assert not any(str(name).startswith(("[", "POINT")) for name in found["ids"])
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "cause"),
+    [
+        ("home,A,B,C / a,5,x,9 / b,6,x,8 / c,7,1,3 / d,1,x,1", MATRIX, "line 2, column B: 'x'"),
+        ("o,1,2,All / 1,0,4,4 / 2,4,0,4 / All,4,4,8", MATRIX, "'All', may be a margin"),
+        ("from,to,tt / 1,2,00:05:00 / 2,3,00:17:00", GRAPH, "'00:05:00' is not a number"),
+        ("from,to,weg / 1,2,00:05:00 / 2,3,00:17:00", GRAPH, "'00:05:00' is not a number"),
+    ],
+)
+def test_costs_that_cannot_be_read_are_not_skipped(shell, text, flags, cause):
+    assert cause in shell.refusal(run_on(shell, text, flags))
+
+
+def test_one_end_may_be_written_as_floats(shell):
+    shell.save(long="o,d,km\n1.0,1,0\n1.0,2,5\n2.0,1,5\n2.0,2,0\n")
+    assert shell.json(f"tour {LONG}")["cost"] == 10
+
+
+def test_a_duration_is_measured_in_a_stated_unit(shell):
+    times = pa.array([300, 420], pa.duration("ms"))
+    parquet.write_table(pa.table({"from": [1, 2], "to": [2, 3], "time": times}), "t.parquet")
+    for flags in (GRAPH, "-k 2 --point from --site to --pairs separate"):
+        assert "column time, in milliseconds" in shell.summary(f"cluster t.parquet {flags}")
+
+
+def test_tags_tokens_and_partition_keys_are_no_coordinates(shell):
+    plain, tags = {"a": AT + 0.5, "b": AT * 0.0}, [[i * i, 7] for i in range(6)]
+    parquet.write_table(pa.table(plain | {"tags": tags}), "tags.parquet")
+    assert answered(shell, "cluster tags.parquet -k 2", "--columns a,b")["cost"] == 6
+    vectors = [[float(x), 0.0] for x in AT]
+    parquet.write_table(pa.table({"input_ids": tags, "v": vectors}), "tokens.parquet")
+    assert shell.json("cluster tokens.parquet -k 2")["cost"] == 6
+    parquet.write_to_dataset(pa.table(plain | {"g": [1, 90] * 3}), "parts", partition_cols=["g"])
+    assert shell.json("cluster parts -k 2")["cost"] == 6
+
+
+def test_unnamed_coordinates_of_sites_follow_the_input(shell):
+    shell.save(named="lon,lat\n2.35,48.86\n13.4,52.5\n", bare="2.35,48.86\n13.4,52.5\n")
+    assert shell.json("evaluate named.csv --metric haversine --centers bare.csv")["total"] == 0
+    shell.save(sites="lat,lon\n2.35,48.86\n13.4,52.5\n")
+    line = "evaluate bare.csv --centers sites.csv"
+    assert answered(shell, line, "--centers sites.csv:lat,lon")["total"] == 0
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("gpslon,gpslat", "geolon,geolat", "XLONG,XLAT", "x1,y1", "E,N", "easting,northing"),
+        *("POINTX,POINTY", "Längengrad,Breitengrad", "coords.x1,coords.x2", "y_lon,y_lat"),
+        "homelon,homelat",
+    ],
+)
+def test_files_and_frames_know_the_same_longitudes(shell, header):
+    frame = pd.DataFrame([[2.3522, 48.8566], [13.405, 52.52]], columns=header.split(","))
+    for turned in (frame, frame.iloc[:, ::-1]):
+        turned.assign(beds=[7, 300]).to_csv("two.csv", index=False)
+        assert round(shell.json("cluster two.csv -k 1 --metric haversine")["cost"]) == 877
+        assert round(bwca.evaluate(turned, [0], metric="haversine").total) == 877
+    if header != "homelon,homelat":
+        assert [axis_of(name) for name in (*frame, "salon")] == ["east", "north", None]
+
+
+def test_the_summary_says_which_plain_column_is_the_latitude(shell):
+    line = run_on(shell, "a,b / 48.86,2.35 / 52.5,13.4", "-k 1 --metric haversine")
+    assert "column a as the latitude" in shell.summary(line)
+
+
+@pytest.mark.parametrize("name", ["incident", "hour", "priority", "response_time", "NEAR_DIST"])
+def test_numbers_beside_calls_are_not_added_up(shell, name):
+    shell.save(w=f"{name},node\n7001,5\n7005,5\n7019,5\n91000,1\n")
+    line = f"cluster {PATH} -k 1 --weight w.csv"
+    assert answered(shell, line, f"--weight w.csv:{name}")["center_ids"] == ["1"]
+    assert "count the rows" in shell.refusal(line)
+
+
+@pytest.mark.parametrize("name", ["priority", "response_time", "NEAR_DIST"])
+def test_a_cost_or_an_attribute_is_no_weight_by_elimination(shell, name):
+    shell.save(w=f"node,{name}\n5,7\n1,90\n")
+    assert "may hold no weights" in shell.refusal(f"cluster {PATH} -k 1 --weight w.csv")

@@ -6,17 +6,22 @@ from contextlib import suppress
 
 import numpy as np
 
+from bwca._geography import stem
 from bwca.io import _roles
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._file import ReadError
 from bwca.io._ids import Ids, is_unique, locate, row_numbers, unique_ids
-from bwca.io._names import Role
-from bwca.io._numbers import is_missing
+from bwca.io._names import Role, is_common_word
+from bwca.io._numbers import is_missing, is_number
 from bwca.io._table import Floats, Table
-from bwca.io._wording import named
+from bwca.io._wording import fold, named, quote
 
 _ROUNDING = 1e-6  # A few steps of float32 near 1, which is the error of a cosine distance.
 _ROWS_COMPARED = 50
+_MARGIN_ROWS = 3
+_MARGIN = re.compile(r"all|sum|(grand)?totals?|capacity|supply|demand|(fixed|opening)costs?")
+_PLAIN_NAMES = ("lat", "latitude", "lon", "lng", "longitude", "year", "date", "shapelength")
+_STATE_CODE = re.compile(r"(^|[\W_])[A-Z]{2}$")
 
 
 def read_matrix(
@@ -27,10 +32,12 @@ def read_matrix(
     reserved: Collection[int],
 ) -> Reading:
     chosen = None if columns is None else table.find_all(columns)
-    free = sorted(set(table.columns).difference(reserved))
+    free = sorted(set(table.columns).difference(reserved, table.partition_columns))
+    if id_name is None:
+        _ask_about_margins(table, free)
     id_column = _row_names(table, free, chosen) if id_name is None else table.find(id_name)
     ids = None if id_column is None else unique_ids(table, id_column)
-    sites = chosen or _site_columns(table, [c for c in free if c != id_column], ids)
+    sites, doubtful = (chosen, []) if chosen else _site_columns(table, free, id_column, ids)
     if not sites or (len(table.names) == 1 and table.n_rows > 1):
         raise table.file.error("a matrix needs a row for each point and a column for each site")
 
@@ -59,7 +66,7 @@ def read_matrix(
                 site_ids = ids
         data = _without_gaps(table, sites, data)
         if columns is None:
-            _ask_about_odd_columns(table, sites, data, ids, site_ids)
+            _ask_about_odd_columns(table, sites, doubtful, data, ids, site_ids)
         ids, site_ids = _names(data, ids, site_ids)
 
     table.note_unused({*sites, *reserved, id_column})
@@ -134,6 +141,23 @@ def _is_words(table: Table, column: int) -> bool:
     return table.is_nested(column) or not all(map(is_missing, table.text(column)))
 
 
+def _ask_about_margins(table: Table, free: list[int]) -> None:
+    """Spreadsheets and pivot tables have rows of totals or capacities under the costs."""
+    if not free or table.file.kind == "npy" or table.is_nested(free[0]):
+        return
+    names = table.text(free[0])
+    for row in range(table.n_rows)[-_MARGIN_ROWS:]:
+        name = names[row]
+        if not _MARGIN.fullmatch(fold(name)):
+            continue
+        own = table.search({fold(name)})
+        if not own or not re.fullmatch(r"0([.,]0*)?", table.text(own[0])[row]):
+            raise table.file.error(
+                f"{table.place(row)}, {quote(name)}, may be a margin and not a point; delete it"
+                f"{' and its column' if own else ''}, or keep it with `id={table.title(free[0])}`"
+            )
+
+
 def _row_names(table: Table, free: list[int], sites: list[int] | None) -> int | None:
     if len(free) < 2 or table.file.kind == "npy":
         return None
@@ -145,8 +169,9 @@ def _row_names(table: Table, free: list[int], sites: list[int] | None) -> int | 
     if sites is None and not is_counter and _is_square_of_places(table, free):
         return None  # Then even a column called "depot" is a site.
     likely = [c for c in _roles.id_columns(table, others) if not _is_blank(table, c)]
-    distinct = [column for column in likely if table.is_distinct(column)]
-    distinct.sort(key=lambda column: _roles.role(table, column) is Role.COUNTER)
+    distinct = [c for c in likely if table.is_distinct(c) and not _roles.is_packed(table, c)]
+    lead = next((c for c in free if _roles.role(table, c) is not Role.COUNTER), first)
+    distinct.sort(key=lambda c: (c != lead, _roles.role(table, c) is Role.COUNTER))
 
     # Names that the header has too come first, and of those the ones that give a zero diagonal.
     header = {table.names[column]: column for column in free}
@@ -154,14 +179,15 @@ def _row_names(table: Table, free: list[int], sites: list[int] | None) -> int | 
     in_header = [c for c in possible if table.is_distinct(c) and set(table.text(c)) <= set(header)]
     if in_header:
         return max(in_header, key=lambda column: _meets_itself(table, column, header))
-    if distinct:
-        return distinct[0]
+    for column in distinct:
+        if sites is not None or not _may_be_site(table, column, column in (first, lead), free):
+            return column
     if first in others and not likely and len(rest) == table.n_rows > 2:
         # Numbers as row names put the zeros of the diagonal one to the right.
         diagonal = table.numbers(rest, allow_inf=True, missing=np.nan).diagonal()
         if table.is_distinct(first) and (np.abs(diagonal) <= _ROUNDING).all():
             return first
-    return first if first in likely and not _is_site_name(table, first) else None
+    return first if first in likely and not _may_be_site(table, first, True, free) else None
 
 
 def _meets_itself(table: Table, column: int, header: dict[str, int]) -> bool:
@@ -173,47 +199,126 @@ def _is_blank(table: Table, column: int) -> bool:
     return not table.is_numeric(column) and not _is_words(table, column)
 
 
-def _is_site_name(table: Table, column: int) -> bool:
-    """Whether repeated numbers stand under a name such as "depot", which a site may have."""
-    return bool(table.names[column]) and table.is_numeric(column) and not _names_ids(table, column)
+def _style(name: str) -> tuple[bool, ...]:
+    """The sites of one file are spelled alike."""
+    return name.islower(), name.isupper(), len(name) == 1, any(map(str.isdigit, name))
 
 
-def _site_columns(table: Table, free: list[int], ids: Ids | None) -> list[int]:
-    sites = [column for column in free if not _is_words(table, column)]
+def _is_like(table: Table, column: int, others: Collection[int]) -> bool:
+    return any(_style(table.names[c]) == _style(table.names[column]) for c in others if c != column)
+
+
+def _is_state_code(table: Table, column: int, others: Collection[int]) -> bool:
+    """Whether it is as ID beside CA and WA, or Boise_ID beside Reno_NV."""
+    if not _STATE_CODE.search(table.names[column]):
+        return False
+    codes = [c for c in others if _STATE_CODE.search(table.names[c])]
+    return any(_roles.role(table, c) is None for c in codes) and 2 * len(codes) > len(others)
+
+
+def _may_be_site(table: Table, column: int, leads: bool, free: list[int]) -> bool:
+    """Whether numbers under the name of an id could as well be the costs to a Depot."""
+    if not table.is_numeric(column) or column in table.index_columns:
+        return False
+    if not is_common_word(table.names[column]):
+        return not leads and _is_state_code(table, column, free)
+    values = _roles.whole_numbers(table, column)
+    if not leads or values is None or not table.is_distinct(column):
+        return True
+    return _is_like(table, column, free) and not _roles.is_run(values)
+
+
+def _has_marks_for_costs(table: Table, column: int) -> bool:
+    """Whether words stand for costs, as an x for "no route" does, among some real ones."""
+    cells = set(() if table.is_nested(column) else table.text(column))
+    marks = {cell for cell in cells if not is_number(cell) and not is_missing(cell)}
+    return len(marks) <= 2 and any(map(is_number, cells))
+
+
+def _site_columns(
+    table: Table, free: list[int], id_column: int | None, ids: Ids | None
+) -> tuple[list[int], list[int]]:
+    """The columns that may be sites, and those of them whose names raise a doubt."""
+    free = [column for column in free if column != id_column]
+    sites = [c for c in free if not _is_words(table, c) or _has_marks_for_costs(table, c)]
     if not any(table.names):
-        return sites
-    places, pairs = set(() if ids is None else ids), _roles.axes(table, sites)
-    odd = [
-        column
-        for column in sites
-        if table.names[column] not in places and _roles.is_plainly_no_site(table, column, pairs)
-    ]
-    if odd and ids is None and _is_square_of_places(table, sites):
-        return sites
-    # A name such as "depot" or "store" could be a site's, so the question is left for later.
-    odd = [c for c in odd if _roles.role(table, c) is not Role.ID or _names_ids(table, c)]
-    return sorted(set(sites).difference(odd))
+        return sites, []
+    places = set(() if ids is None else ids)
+    odd = _oddly_named(table, [c for c in sites if table.names[c] not in places], sites)
+    plain = [column for column in sites if column not in odd]
+    if not odd or (ids is None and _is_square_of_places(table, sites)):
+        return sites, []
+    # Where the rows name the sites, any other column stands outside them.
+    is_square = bool(places) and places <= set(table.names)
+    dropped, doubtful = set(), []
+    for column, is_sure in odd.items():
+        is_inside = bool(plain) and plain[0] < column < plain[-1] and not is_square
+        if is_sure and not is_inside:
+            dropped.add(column)
+            continue
+        is_unlike = bool(plain) and not is_inside and not _is_like(table, column, plain)
+        counts = table.n_rows > 2 and _roles.counts_rows(table, column)
+        if is_sure or is_unlike or counts or column < (id_column or 0):
+            doubtful.append(column)
+    return sorted(set(sites) - dropped), doubtful
 
 
-def _names_ids(table: Table, column: int) -> bool:
-    return column in table.index_columns or table.names[column].casefold().endswith(("id", "code"))
+def _oddly_named(table: Table, columns: list[int], sites: list[int]) -> dict[int, bool]:
+    """The columns whose name and content fit another role, and whether no site is named so."""
+    found = {}
+    for pair in _roles.stated_axes(table, columns):
+        east, north = table.names[pair.east], table.names[pair.north]
+        # Sites may be called X and Y, East and North, or Long Beach and Lat Krabang.
+        is_twin = stem(east) == stem(north) or fold(east) == "coordsx1"
+        found |= dict.fromkeys(pair.columns, is_twin and fold(east) not in ("x", "east"))
+    for column in columns:
+        name, kind = table.names[column], _roles.role(table, column)
+        is_plain = kind in (Role.WEIGHT, Role.ATTRIBUTE) or fold(name) in _PLAIN_NAMES
+        if is_plain or column in table.index_columns:
+            found[column] = True
+        elif kind in (*_roles.IDS, Role.LABEL, Role.DATE):
+            is_id = kind in _roles.IDS and not is_common_word(name)
+            is_whole = not _roles.has_fractions(table, column)
+            if (is_id or is_whole) and not _is_state_code(table, column, sites):
+                found[column] = is_id and is_whole and (name != "ID" or table.is_distinct(column))
+    return found
+
+
+def _may_name_rows(table: Table, sites: list[int], data: Floats) -> bool:
+    """Whether a first column of distinct whole numbers is unlike the others."""
+    head = data[:_ROWS_COMPARED]
+    is_whole = (head == np.round(head)).all(axis=0)
+    if len(sites) < 3 or not is_whole[0] or not table.is_distinct(sites[0]):
+        return False
+    if not is_whole[1:].any():
+        return True
+    name = table.names[sites[0]]
+    if not name:
+        return False
+    is_apart = len(head) > 2 and 2 * head[:, 0].max() < head[:, 1:].min()
+    rises = len(head) > 4 and bool((head[1:, 0] > head[:-1, 0]).all())
+    is_spelled_apart = name.islower() and not any(table.names[c].islower() for c in sites[1:])
+    return is_apart or rises or is_spelled_apart or _roles.role(table, sites[0]) in _roles.IDS
 
 
 def _ask_about_odd_columns(
-    table: Table, sites: list[int], data: Floats, ids: Ids | None, site_ids: Ids | None
+    table: Table,
+    sites: list[int],
+    doubtful: list[int],
+    data: Floats,
+    ids: Ids | None,
+    site_ids: Ids | None,
 ) -> None:
     if _has_zero_diagonal(data) or (ids is not None and site_ids is ids):
         return
-    odd = set(_roles.suspects(table, sites, data))
-    odd.update(c for c in sites if _roles.role(table, c) is Role.ID)
+    odd = {*doubtful, *_roles.suspects(table, sites, data)}
     series = _roles.numbered_series(table, sites)
     if 2 * len(series) >= len(sites):  # Such as a last "remark" beside s1, s2 and s3.
-        odd.update(c for c in sites if c not in series and not re.search(r"\d", table.names[c]))
-    is_whole = (data[:_ROWS_COMPARED] == np.round(data[:_ROWS_COMPARED])).all(axis=0)
-    if ids is None and sites[0] not in series and is_whole[0] and not is_whole[1:].any():
-        odd.update(sites[:1] if len(sites) > 2 and table.is_distinct(sites[0]) else ())
-    for pair in _roles.axes(table, sites):
-        odd.update(pair.columns if len(pair.columns) < len(sites) else ())
+        kinds = {table.names[c].partition(" ")[0] for c in series}  # But "Station X" belongs.
+        others = [c for c in sites if table.names[c].partition(" ")[0] not in kinds]
+        odd.update(c for c in others if not re.search(r"\d", table.names[c]))
+    if ids is None and sites[0] not in series and _may_name_rows(table, sites, data):
+        odd.add(sites[0])
     if ids is not None and site_ids is not None and len(ids) < len(sites):
         own = locate(site_ids, ids)
         if (own >= 0).all():

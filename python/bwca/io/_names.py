@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from bwca._geography import named_axis, words
 from bwca.io._wording import fold
 
 
@@ -30,7 +31,7 @@ _THING = (
 # Whole names, without letter case and punctuation. The first that fits counts.
 _WHOLE = {
     Role.COUNTER: r"objectid\d*|oid|(ogc|orig)?fid\d*|gid|index|idx|(index)?level\d|unnamed\d+|"
-    r"row(id|no|nr|num|number|names?)?|rn|seq|pathseq|counter|serial|(destination)?rank",
+    r"row(id|no|nr|num|number|names?)?|rn|seq|pathseq|counter|serial|(destination|near)?rank",
     Role.ID: rf"(u|uu|gu|geo|osm|geoname|global|input|target|{_THING})?id|geoid\d+|{_NODE}|"
     rf"({_THING})(no|nr|num|number|code|name)?|key|code|no|nr|name|zip|zipcode|postcode|fips",
     Role.DATE: r"year|yr|month|day|week|quarter|date|datetime|timestamp|created|updated|"
@@ -42,21 +43,16 @@ _WHOLE = {
     r"(costs?|dist|distance|length|len|time|duration|minutes|mins?|seconds|hours|km|kilometers|"
     r"kilometres|meters|metres|miles)(s|m|km|mi|min|sec|p\d+)?|impedance|"
     r"shapeleng(th)?",
-    Role.ATTRIBUTE: r"oneway|lanes|(max|free)?speed(kph|kmh|mph|limit)?|kmh|capacity|total|"
-    r"(shape)?area|elevation|altitude",
+    Role.ATTRIBUTE: r"oneway|lanes|(max|free)?speed(kph|kmh|mph|limit)?|kmh|capacity|(grand)?total|"
+    r"(shape)?area|elevation|altitude|\w*(type|class)|kind|status|priority|dir(ection)?|layer|"
+    r"level|grade|slope|hour|weekday",
 }
 _ID_ENDING = re.compile(r"(?i:[\W_](id|code|key))$|[a-z](Id|ID)$|^(?i:id)[\W_]+[^\W\d]")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _DATE_WORDS = frozenset(["date", "year", "timestamp", "datetime"])
-# A longitude is not taken from "Long Beach" unless a latitude stands beside it; see `axes`.
-_AXIS_WORDS = {
-    Role.LATITUDE: r"lat|\w*latitude?|lat(dd|deg)|intptlat|breite(ngrad)?",
-    Role.LONGITUDE: r"lon|lng|long|\w*longitude?|long?(dd|deg)|intptlon|längengrad",
-    Role.X: r"x|(point|coord)x|xcoord(inate)?|east(ing)?",
-    Role.Y: r"y|(point|coord)y|ycoord(inate)?|north(ing)?",
-    Role.Z: r"z|(point|coord)z|zcoord(inate)?",
-}
-_AXES_OF_R = {"coordsx1": Role.X, "coordsx2": Role.Y}
+_AXES = {"lat": Role.LATITUDE, "lon": Role.LONGITUDE, "x": Role.X, "y": Role.Y, "z": Role.Z}
+# Words for an id or a counter that also name places and measures, as Depot, NO and rank do.
+_COMMON_WORD = rf"(?!tract)({_THING})|nodes|key|code|no|nr|row|rn|rank|seq|serial|counter|index"
+_NO_COST_WORDS = frozenset(["start", "end", "departure", "arrival", "created", "updated", "speed"])
 _ENDS = {
     "source": "from|source|src|origin|start|tail|u|init",
     "target": "to|target|dst|dest|destination|end|head|v|term",
@@ -73,20 +69,35 @@ def named_role(name: str) -> Role | None:
             return role
     if _ID_ENDING.search(name):
         return Role.ID
-    words = [word.casefold() for word in _WORD.findall(name)]
-    for role, pattern in _AXIS_WORDS.items():
-        if any(re.fullmatch(pattern, word) for word in words):
-            # Features x1, x2, ... are not axes, and "North Side" is a place.
-            is_plain = not re.fullmatch(r"[xyz]\d+", folded)
-            if is_plain and (len(words) == 1 or {"east", "north"}.isdisjoint(words)):
-                return role
-    return Role.DATE if _DATE_WORDS.intersection(words) else _AXES_OF_R.get(folded)
+    if axis := named_axis(name):
+        return _AXES[axis]
+    return Role.DATE if _DATE_WORDS.intersection(words(name)) else None
 
 
-def without_axis(name: str) -> list[str]:
-    """The other words of a name such as stop_lat."""
-    words = [word.casefold() for word in _WORD.findall(name)]
-    return [w for w in words if not any(re.fullmatch(axis, w) for axis in _AXIS_WORDS.values())]
+def is_common_word(name: str) -> bool:
+    return bool(re.fullmatch(_COMMON_WORD, fold(name)))
+
+
+def is_cost_name(name: str) -> bool:
+    """Also by one of its words, as NEAR_DIST and length_x are."""
+    own = [word for at, word in enumerate(words(name)) if (at, word) != (0, "min")]
+    if named_role(name) in (Role.ID, Role.ATTRIBUTE) or _NO_COST_WORDS.intersection(own):
+        return False
+    return any(w in ("tt", "sec", "secs") or named_role(w) is Role.COST for w in [name, *own])
+
+
+def is_weight_name(name: str) -> bool:
+    """Also by one of its words, as n_calls is."""
+    is_worded = any(named_role(word) is Role.WEIGHT for word in [name, *words(name)])
+    return is_worded or fold(name) in ("n", "w")
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether it names a cost or an attribute that, unlike a length, is no feature of a thing."""
+    own = words(name)
+    if not {"cost", "dist", "distance", "impedance"}.isdisjoint(own):
+        return True
+    return bool(re.fullmatch("shape(area|leng|length)|capacity|lanes|oneway", fold(name)))
 
 
 def is_id_name(name: str) -> bool:

@@ -1,8 +1,10 @@
 """Tables with a row for each pair of places: edge lists and long tables of costs."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from bwca._memory import require
@@ -10,12 +12,13 @@ from bwca.io import _roles
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._ids import Ids, filled_ids, number_ids, one_value_each
 from bwca.io._matrix import without_rounding
-from bwca.io._names import end_rank
+from bwca.io._names import end_rank, is_cost_name
 from bwca.io._numbers import format_number, is_number
 from bwca.io._table import Indices, Table
 from bwca.io._wording import count, fold, quote
 
 _LEAST_CHANCE = 0.01
+_UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
 
 def read_edges(
@@ -32,13 +35,16 @@ def read_edges(
     taken = {flag, None if cost in (None, _roles.NO_COST) else table.find(str(cost))}
     ends = _roles.choose_ends(table, source, target, [c for c in table.columns if c not in taken])
     reverses = {c: r for c in table.columns if (r := _reverse_of(table, c)) is not None}
+    unfit = set(reverses.values())
     # A cost that has a reverse is the one that the file was made for.
-    unfit = set(table.columns).difference(reverses) if reverses and cost is None else ()
-    cost_column = _roles.choose_cost(table, cost, {*ends, flag, *unfit}, of_links=True)
-    ids, nodes = number_ids(table, np.column_stack([filled_ids(table, c) for c in ends]).ravel())
+    if made_for := [c for c in reverses if is_cost_name(table.names[c])]:
+        unfit = set(table.columns).difference(made_for)
+    taken = {*ends, flag, *(unfit if cost is None else ())}
+    cost_column = _roles.choose_cost(table, cost, taken, of_links=True)
+    ids, nodes = number_ids(table, np.column_stack(_end_ids(table, ends)).ravel())
     tails, heads = nodes[0::2], nodes[1::2]
 
-    measure = "the number of links" if cost_column is None else table.titles([cost_column])
+    measure = "the number of links" if cost_column is None else _measure(table, cost_column)
     both: list[int] = []
     if cost_column in reverses:
         both = [cost_column, reverses[cost_column]]
@@ -46,8 +52,9 @@ def read_edges(
         measure += f", and back by {table.titles(both[1:])}"
     else:
         forth = back = np.ones(table.n_rows) if cost_column is None else _costs(table, cost_column)
-        if reverses:  # Another measure of the same links, which are closed where those say so.
-            both = list(next(iter(reverses.items())))
+        # pgRouting's costs also say which way a link is closed, whatever it is measured by.
+        if closing := [c for c in made_for if "cost" in fold(table.names[c])]:
+            both = [closing[0], reverses[closing[0]]]
             forth, back = (np.where(np.isinf(_open_costs(table, c)), np.inf, back) for c in both)
             measure += f", where {table.titles(both)} leave them open"
     if flag is not None:
@@ -69,6 +76,21 @@ def read_edges(
         f"shortest paths by {measure}"
     )
     return Reading(Dataset(graph, "graph", ids, description=description, notes=tuple(table.notes)))
+
+
+def _measure(table: Table, column: int) -> str:
+    kind = _roles.stored_type(table, column)
+    unit = f", in {_UNITS[kind.unit]}" if pa.types.is_duration(kind) else ""
+    return table.titles([column]) + unit
+
+
+def _end_ids(table: Table, ends: list[int]) -> list[Ids]:
+    """pandas writes 1.0 for 1 throughout a column that once had a gap."""
+    sides = [filled_ids(table, column) for column in ends]
+    for side, other in ((0, 1), (1, 0)):
+        if sides[other][0].isdecimal() and all(re.fullmatch(r"\d+\.0", c) for c in sides[side]):
+            sides[side] = np.array([cell.removesuffix(".0") for cell in sides[side]], object)
+    return sides
 
 
 def _reverse_of(table: Table, column: int) -> int | None:
@@ -131,7 +153,7 @@ def read_costs(
     cost_column = _roles.choose_cost(table, cost, {*ends, *reserved}, of_links=False)
     assert cost_column is not None
     costs = _costs(table, cost_column, missing=np.inf)
-    (ids, points), (site_ids, sites) = (number_ids(table, filled_ids(table, c)) for c in ends)
+    (ids, points), (site_ids, sites) = (number_ids(table, side) for side in _end_ids(table, ends))
 
     own = _places_among(ids, site_ids)
     pairs = pairs or _kind_of_pairs(table, ends, ids, own, points, sites, costs)
@@ -167,13 +189,14 @@ def read_costs(
     table.note_unused({*ends, cost_column, *reserved})
     if missing := int(np.count_nonzero(np.isinf(matrix))):
         table.notes.append(f"Taken as unreachable: {count(missing, 'pair')} without a finite cost.")
+    measure = _measure(table, cost_column)
     dataset = Dataset(
         matrix,
         "precomputed",
         ids,
         weights=weights,
         site_ids=site_ids,
-        description=f"{shape} from {table.titles(ends)}; costs from {table.titles([cost_column])}",
+        description=f"{shape} from {table.titles(ends)}; costs from {measure}",
         notes=tuple(table.notes),
     )
     return Reading(dataset, table, ends[1], sites)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from bwca._geography import axis_of
 from bwca.io import _roles
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._names import Role
@@ -47,7 +48,8 @@ def read_points(
         numbers = dict(zip(chosen, data.T, strict=True))
     if metric == "haversine":
         is_plain = _roles.role(table, chosen[0]) is Role.LATITUDE
-        where = f"in kilometres {where}{'' if is_plain else ', as latitude and longitude'}"
+        taken = "" if is_plain else f", with {table.titles(chosen[:1])} as the latitude"
+        where = f"in kilometres {where}{taken}"
     origin = "" if id_column is None else f"; ids from {table.titles([id_column])}"
     dataset = Dataset(
         data,
@@ -97,25 +99,35 @@ def same_coordinates(table: Table, points: Reading) -> list[int]:
     width = dataset.data.shape[1]
     if not any(table.names):
         is_whole = len(table.columns) == width > 1 and all(map(table.is_numeric, table.columns))
-        return list(table.columns) if is_whole else []
+        # As in the input's file, whose longitude may have been moved behind its latitude.
+        is_turned = dataset.metric == "haversine" and list(points.axes) > sorted(points.axes)
+        return list(table.columns)[:: -1 if is_turned else 1] if is_whole else []
     if source is not None and source.is_vector(points.axes[0]):
         vectors = list(filter(table.is_vector, table.columns))
         return vectors if len(vectors) == 1 else table.search({fold(source.names[points.axes[0]])})
-    found = [table.search({fold(name)}) for name in dataset.columns]
+    by_name: dict[str, list[int]] = {}
+    for column, name in enumerate(table.names):
+        by_name.setdefault(fold(name), []).append(column)
+    found = [by_name.get(fold(name), []) for name in dataset.columns]
     if len(found) == width and all(len(columns) == 1 for columns in found):
         return [columns[0] for columns in found]
 
     # By the axis that each name stands for, as POINT_X for x.
-    roles: Sequence[Role | None] = [Role.X, Role.Y, Role.Z][:width]
-    if dataset.metric == "haversine":
-        roles = [Role.LATITUDE, Role.LONGITUDE]
-    elif source is not None and any(source.names):
+    is_named = source is not None and any(source.names)
+    ways: Sequence[str | None] = ["east", "north", "up"][:width]
+    in_degrees = dataset.metric == "haversine"
+    if in_degrees:
+        ways = ["north", "east"]
+    elif source is not None and is_named:
         roles = [_roles.role(source, column) for column in points.axes]
-    in_degrees = Role.LATITUDE in roles
+        names = [source.names[column] for column in points.axes]
+        ways = ["up" if r is Role.Z else axis_of(n) for r, n in zip(roles, names, strict=True)]
+        in_degrees = Role.LATITUDE in roles
     for pair in sorted(_roles.axes(table, table.columns), key=lambda p: p.in_degrees != in_degrees):
-        by_role = {Role.LONGITUDE: pair.east, Role.LATITUDE: pair.north, Role.Z: pair.up}
-        by_role |= {Role.X: pair.east, Role.Y: pair.north}
-        columns = [c for role in roles if role and (c := by_role.get(role)) is not None]
+        by_way = {"east": pair.east, "north": pair.north, "up": pair.up}
+        columns = [c for way in ways if way and (c := by_way[way]) is not None]
+        if not (is_named or in_degrees) and (pair.in_degrees or columns != sorted(columns)):
+            continue  # The input does not say which of its columns is which.
         if len(set(columns)) == width > 1:
             # An x and a y may be metres on a map, which do not mix with degrees.
             plain = dataset.data if pair.in_degrees else table.numbers(columns)

@@ -1,6 +1,7 @@
 """The rule for roles: which column is an id, a coordinate, a cost or a weight.
 
 A column has a role because the user said so, or because its name or content admits one reading.
+A name counts only where the content agrees, and a leftover only if nothing speaks against it.
 Numbers that could be a counter, an index, a date or a coordinate never get a role by position or
 by elimination. Anything else is a question: an error that names the columns and the option that
 settles it. `_names` has the evidence of names, and `_joins` applies the rule to join keys.
@@ -13,11 +14,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
+from bwca import _geography
 from bwca.io._file import ReadError
 from bwca.io._ids import Ids, row_numbers, unique_ids
-from bwca.io._names import Role, end_rank, is_link_id_name, named_role, without_axis
+from bwca.io._names import (
+    Role,
+    end_rank,
+    is_bookkeeping,
+    is_common_word,
+    is_cost_name,
+    is_link_id_name,
+    is_weight_name,
+    named_role,
+)
 from bwca.io._numbers import is_missing
+from bwca.io._parquet import ParquetTable
 from bwca.io._table import Floats, Table
 from bwca.io._wording import fold
 
@@ -28,11 +41,21 @@ IDS = (Role.ID, Role.COUNTER)
 # A shorter run may well be chance, unless it is in the first of several columns.
 _SHORTEST_COUNTER = 5
 _SHORTEST_FIRST_COUNTER = 3
+_SHORTEST_SHUFFLED_COUNTER = 7
+_LEAST_SERIAL_NUMBER = 1e8
 _ROWS_FIRST_TRIED = 32
 _LINKS_COMPARED = 10_000
 _DAYS = (32874, 51136)  # 1990 to 2040 in a spreadsheet, whose fractions are times of day.
+_MONTHS = (190001, 210012)
 # Also years, YYYYMMDD, and Unix seconds and milliseconds.
-_DATES = (_DAYS, (1900, 2100), (19000101, 21001231), (9e8, 2.2e9), (9e11, 2.2e12))
+_DATES = (_DAYS, _MONTHS, (1900, 2100), (19000101, 21001231), (9e8, 2.2e9), (9e11, 2.2e12))
+# Coordinates in one cell of text: WKT, or a list of numbers.
+_PACKED = re.compile(
+    r"(?i)(srid=\d+;)?(multi)?(point|linestring|polygon)[ zm]*\(|"
+    r"(c?\(|\[)\s*-?\d[\d.e+-]*[\s,]+-?\d"
+)
+# A cost as text: 00:05:00, 5 km, PT5M, or NetworkX's attributes.
+_WRITTEN_COST = re.compile(r"\d+:\d\d|[\d.,]+ ?(k?m|mi|min|s|sec|h|days?)\b|PT\d|\{.*\d")
 
 
 @dataclass(frozen=True)
@@ -59,7 +82,35 @@ def role(table: Table, column: int) -> Role | None:
     found = named_role(name)
     if column in table.index_columns and found not in (*AXES, Role.COUNTER, Role.DATE):
         return Role.ID
+    if found in IDS and is_common_word(name) and has_fractions(table, column):
+        return None
     return found
+
+
+def stored_type(table: Table, column: int) -> pa.DataType:
+    kind = table.stored.field(column).type if isinstance(table, ParquetTable) else pa.null()
+    return getattr(kind, "storage_type", kind)  # As of a tensor.
+
+
+def has_fractions(table: Table, column: int) -> bool:
+    if table.is_numeric(column):
+        with suppress(ReadError):
+            values = table.numbers([column], allow_inf=True, missing=0)
+            return bool((values != np.round(values)).any())
+    return False
+
+
+def _text_starts(table: Table, column: int, pattern: re.Pattern[str]) -> bool:
+    if table.is_nested(column) or table.is_numeric(column):
+        return False
+    return any(map(pattern.match, table.text(column)[:_ROWS_FIRST_TRIED]))
+
+
+def is_packed(table: Table, column: int) -> bool:
+    """Whether each cell holds a whole place or vector, which is not read."""
+    if fold(table.names[column]) in ("geometry", "geom", "wkt", "wkb"):
+        return not (table.is_numeric(column) or table.is_vector(column))
+    return _text_starts(table, column, _PACKED)
 
 
 def whole_numbers(table: Table, column: int) -> Floats | None:
@@ -81,6 +132,24 @@ def counts_rows(table: Table, column: int) -> bool:
     return values is not None and values.min() in (0, 1) and is_run(values)
 
 
+def _are_dates(values: Floats, span: tuple[float, float]) -> bool:
+    if not span[0] <= values.min() <= values.max() <= span[1]:
+        return False
+    return span != _MONTHS or bool(np.isin(values % 100, range(1, 13)).all())
+
+
+def _may_count(values: Floats, is_first: bool, n_columns: int) -> bool:
+    """Whether whole numbers count the rows too well for chance."""
+    n = len(values)
+    if n < _SHORTEST_FIRST_COUNTER or not is_run(values):
+        return False
+    in_order = bool((np.diff(values) == 1).all())
+    if n < _SHORTEST_COUNTER:
+        return is_first and in_order and n_columns > 2
+    is_plausible = (is_first or n_columns > 2) and (in_order or values.min() in (0, 1))
+    return is_plausible or n >= _SHORTEST_SHUFFLED_COUNTER
+
+
 def suspects(table: Table, columns: Sequence[int], values: Floats) -> list[int]:
     """Of the columns with these values, those that could be a counter, an index or a date."""
     if table.file.kind == "npy":
@@ -92,21 +161,19 @@ def suspects(table: Table, columns: Sequence[int], values: Floats) -> list[int]:
         # Where most columns have such numbers, they are what the table measures.
         if 2 * np.count_nonzero((lows <= last) & (highs >= first)) <= len(columns):
             may_be = (lows >= first) & (highs <= last) & (is_whole | ((first, last) == _DAYS))
-            for p in np.flatnonzero(may_be).tolist():
-                if first <= values[:, p].min() and values[:, p].max() <= last:
-                    found.add(p)
+            positions = np.flatnonzero(may_be).tolist()
+            found.update(p for p in positions if _are_dates(values[:, p], (first, last)))
     n, is_first = len(values), columns[0] == 0 and len(columns) > 1
-    if is_whole.any() and n >= _SHORTEST_COUNTER:
+    if is_whole.any():
         spans_rows = values.max(axis=0) == values.min(axis=0) + (n - 1)
-        positions = np.flatnonzero(spans_rows & is_whole).tolist()
-        found.update(p for p in positions if is_run(values[:, p]))
-    if is_first and is_whole[0] and np.isfinite(values[:, 0]).all():
-        is_short_run = n >= _SHORTEST_FIRST_COUNTER and len(columns) > 2 and is_run(values[:, 0])
-        is_short_run &= bool(table.names[0] or values[0, 0] in (0, 1))
-        # An index, from which rows were filtered out.
-        rises = n >= _SHORTEST_COUNTER and (np.diff(values[:, 0]) > 0).all()
-        if is_short_run or (rises and not is_whole[1:].any()):
-            found.add(0)
+        for p in np.flatnonzero(spans_rows & is_whole & np.isfinite(highs)).tolist():
+            leads = is_first and p == 0 and bool(table.names[0] or values[:, 0].min() in (0, 1))
+            if _may_count(values[:, p], leads, len(columns)):
+                found.add(p)
+    # An index, from which rows were filtered out.
+    is_index = is_first and n >= _SHORTEST_COUNTER and is_whole[0] and not is_whole[1:].any()
+    if is_index and (values[1:, 0] > values[:-1, 0]).all():
+        found.add(0)
     series = numbered_series(table, columns) if found else ()
     return [columns[p] for p in sorted(found) if columns[p] not in series]
 
@@ -149,50 +216,71 @@ def choose_ids(table: Table, name: str | None, free: Collection[int]) -> tuple[i
         column = table.find(name)
         return column, unique_ids(table, column)
     for column in id_columns(table, free):
-        if table.is_distinct(column):
+        if not is_packed(table, column) and table.is_distinct(column):
             return column, table.text(column)
     return None, row_numbers(table.n_rows)
 
 
+def all_axes(table: Table, columns: Collection[int]) -> list[Axes]:
+    """The pairs of axes among the columns, with degrees first."""
+    own = [c for c in columns if table.names[c] != "X" or role(table, c) is not Role.COUNTER]
+    ups = [c for c in own if named_role(table.names[c]) is Role.Z]
+    up = ups[0] if len(ups) == 1 else None
+    return [
+        Axes(own[east], own[north], None if in_degrees else up, in_degrees)
+        for east, north, in_degrees in _geography.pairs(table.names[c] for c in own)
+    ]
+
+
 def axes(table: Table, columns: Collection[int]) -> list[Axes]:
-    """The pairs of axes among the columns, with degrees first. An axis named twice makes none."""
-    found: dict[Role | None, list[int]] = {}
-    for column in columns:
-        found.setdefault(role(table, column), []).append(column)
-    pairs = []
-    for east, north in ((Role.LONGITUDE, Role.LATITUDE), (Role.X, Role.Y)):
-        if len(found.get(east, ())) == len(found.get(north, ())) == 1:
-            ups = found.get(Role.Z, []) if east is Role.X else []
-            up = ups[0] if len(ups) == 1 else None
-            pairs.append(Axes(found[east][0], found[north][0], up, east is Role.LONGITUDE))
-    return pairs
+    """As `all_axes`, without degrees or flat axes if there are several pairs of that kind."""
+    pairs = all_axes(table, columns)
+    counts = Counter(pair.in_degrees for pair in pairs)
+    return [pair for pair in pairs if counts[pair.in_degrees] == 1]
+
+
+def stated_axes(table: Table, columns: Collection[int]) -> list[Axes]:
+    """As `all_axes`, without such names as x1 and y1, or E and N, which anything may have."""
+    return [pair for pair in all_axes(table, columns) if role(table, pair.east) in AXES]
 
 
 def choose_coordinates(table: Table, metric: str | None, free: Sequence[int]) -> list[int]:
     """Named axes, or a column of lists, or else all the numbers, if none could be another thing."""
+    free = sorted(set(free).difference(table.partition_columns))
     pairs = axes(table, free)
-    if metric == "haversine" and pairs:
+    if metric == "haversine" and pairs and pairs[0] == all_axes(table, free)[0]:
         return [pairs[0].north, pairs[0].east]
+    pairs = stated_axes(table, free)
     named = pairs[0].columns if pairs else []
-    if vectors := [column for column in free if table.is_vector(column)]:
-        if len(vectors) > 1 or named:
-            raise _which_coordinates(table, vectors[1:] + named, vectors[:1], vectors + named)
-        return vectors
     # A column that is named as an axis is read, or refused, whatever it holds.
     numeric = [column for column in free if column in named or table.is_numeric(column)]
     numeric = [column for column in numeric if not _only_names_rows(table, column)]
+    lists = [column for column in free if table.is_vector(column)]
+    vectors = [column for column in lists if _is_embedding(table, column)]
+    if vectors := vectors or ([] if numeric else lists):
+        if len(vectors) > 1 or named:
+            raise _which_coordinates(table, vectors[1:] + named, vectors[:1], vectors + named)
+        return vectors
+    if not named and (packed := [column for column in free if is_packed(table, column)]):
+        otherwise = f", or use the other numbers with `columns={name_list(table, numeric)}`"
+        raise table.file.error(
+            f"{table.titles(packed)} may hold the coordinates, in a form that is not read; save "
+            f"them as columns of numbers{otherwise if numeric else ''}"
+        )
     if not numeric:
         raise table.file.error(f"no numbers to use as coordinates in {table.titles(table.columns)}")
-    if named:
+    if named and not _are_readings(table, pairs, numeric):
         others = [c for c in numeric if c not in named and role(table, c) not in (*IDS, Role.DATE)]
         if others:
             raise _which_coordinates(table, others, named, numeric)
         return named
-    not_coordinates = (*IDS, Role.DATE, Role.WEIGHT, Role.LABEL)
-    doubtful = [column for column in numeric if role(table, column) in not_coordinates]
-    doubtful += [c for c in numeric if role(table, c) in (Role.LATITUDE, Role.LONGITUDE)][2:]
+    if lists:
+        raise _which_coordinates(table, lists, numeric, sorted(numeric + lists))
     if len(numeric) == 1 and (len(table.columns) == 1 or role(table, numeric[0]) not in IDS):
         return numeric
+    doubtful = [c for c in numeric if role(table, c) in (*IDS, Role.DATE, Role.WEIGHT, Role.LABEL)]
+    kept = [c for c in numeric if is_bookkeeping(table.names[c])]
+    doubtful += kept if len(kept) < len(numeric) else []
     doubtful = sorted({*doubtful, *suspects(table, numeric, table.numbers(numeric))})
     if doubtful:
         rest = [column for column in numeric if column not in doubtful]
@@ -200,9 +288,24 @@ def choose_coordinates(table: Table, metric: str | None, free: Sequence[int]) ->
     return numeric
 
 
+def _is_embedding(table: Table, column: int) -> bool:
+    """Lists of whole numbers may be tags or tokens."""
+    is_named_so = re.search("emb|vec|feature|coord", fold(table.names[column]))
+    return bool(is_named_so) or not pa.types.is_integer(stored_type(table, column).value_type)
+
+
+def _are_readings(table: Table, pairs: list[Axes], numeric: list[int]) -> bool:
+    """Whether several pairs are measures, such as acc_x and gyro_x, and none is a place."""
+    stems = {word for pair in pairs for word in _geography.stem(table.names[pair.east]) or [""]}
+    is_place = pairs[0].in_degrees or not stems.isdisjoint(["", "point", "near", "centroid"])
+    return len(pairs) > 1 and not is_place and all(role(table, c) in AXES for c in numeric)
+
+
 def _only_names_rows(table: Table, column: int) -> bool:
     kind = role(table, column)
-    return kind is Role.COUNTER or (kind is Role.ID and table.is_distinct(column))
+    if kind is Role.COUNTER and not is_common_word(table.names[column]):
+        return True
+    return kind in IDS and table.is_distinct(column)
 
 
 def _which_coordinates(
@@ -221,23 +324,8 @@ def latitude_first(table: Table, columns: list[int]) -> list[int]:
             f"haversine takes a latitude and a longitude, not {table.titles(columns)}; "
             "name the two with `columns=`"
         )
-    first, second = (role(table, column) for column in columns)
-    if first is Role.LATITUDE or second is Role.LONGITUDE:
-        return columns
-    is_reversed = first in (Role.LONGITUDE, Role.X) or second in (Role.LATITUDE, Role.Y)
-    return columns[::-1] if is_reversed else columns
-
-
-def is_plainly_no_site(table: Table, column: int, pairs: Sequence[Axes]) -> bool:
-    """Whether the name of a matrix's column rules out that it holds the costs to a site."""
-    for pair in pairs:
-        if column in pair.columns:  # Sites may be called X and Y, or Long Beach and Lat Krabang.
-            east, north = (without_axis(table.names[c]) for c in (pair.east, pair.north))
-            return len(table.names[column]) > 1 and east == north
-    name, kind = table.names[column], role(table, column)
-    if kind in (*AXES, Role.DATE):  # Only by the whole name, as a site may be "Long Beach".
-        return fold(name) in ("lat", "latitude", "lon", "lng", "longitude", "year", "date")
-    return kind in (*IDS, Role.WEIGHT, Role.LABEL, Role.ATTRIBUTE)
+    order = _geography.latitude_and_longitude(table.names[column] for column in columns)
+    return columns[::-1] if order == (1, 0) else columns
 
 
 def named_ends(table: Table, end: str, free: Collection[int]) -> list[int]:
@@ -280,13 +368,18 @@ def _likely_ends(table: Table, columns: list[int]) -> list[int]:
     first, second, third = columns
     cells = [table.text(column)[:_LINKS_COMPARED] for column in columns]
     a, b, c = map(set, cells)
-    if a.isdisjoint(b) and 2 * len(a & c) >= len(c):
+
+    def links_to_third(end: int) -> bool:  # Around one hub, the first two share no node either.
+        is_shared = 2 * len((a, b)[end] & c) >= len(c) and not (cells[end] == cells[2]).any()
+        return is_shared and len(a) > 1 and a.isdisjoint(b)
+
+    if links_to_third(0):
         return [first, third]
     values = whole_numbers(table, first)
     # A tree may be listed as each node with its parent, so its first column counts too.
     is_connected = 2 * len(a & b) >= len(b) and not (cells[0] == cells[1]).any()
     is_counter = values is not None and len(values) > 1 and is_run(values) and not is_connected
-    if (is_counter and not b.isdisjoint(c)) or (a.isdisjoint(b) and 2 * len(b & c) >= len(c)):
+    if (is_counter and not b.isdisjoint(c)) or links_to_third(1):
         return [second, third]
     return [first, second]
 
@@ -309,17 +402,27 @@ def choose_cost(
 
     def is_named_so(column: int) -> bool:  # To NetworkX, the cost of a link is its weight.
         is_weight = of_links and fold(table.names[column]) in ("weight", "w")
-        return is_weight or role(table, column) is Role.COST
+        return is_weight or is_cost_name(table.names[column])
 
-    numeric = [c for c in free if is_named_so(c) or _holds_amounts(table, c)]
-    numeric = [c for c in numeric if role(table, c) not in (*IDS, *AXES)]
-    possible = [c for c in numeric if is_named_so(c) or role(table, c) is None]
+    places = {column for pair in stated_axes(table, free) for column in pair.columns}
+    others = places.union(table.partition_columns)
+
+    def may_be_cost(column: int) -> bool:
+        kind = role(table, column)
+        is_free = is_named_so(column) or not (column in others or kind in IDS)
+        return kind is Role.COST or (is_free and _holds_amounts(table, column))
+
+    amounts = list(filter(may_be_cost, free))
+    possible = [c for c in amounts if is_named_so(c) or role(table, c) in (None, *AXES)]
     if len(possible) == 1 and (is_named_so(possible[0]) or _is_measure(table, possible[0], taken)):
         return possible[0]
-    if of_links and not numeric:
+    if of_links and not amounts:
         return None
-    choices = possible or numeric or free or list(table.columns)
-    likely = table.title(max(choices, key=is_named_so))
+    choices = possible or amounts or free or list(table.columns)
+    # ArcGIS adds a Shape_Length to any line, even one that it has not drawn.
+    likely = table.title(
+        min(choices, key=lambda c: ("shape" in fold(table.names[c]), not is_named_so(c)))
+    )
     otherwise = f", or count links with `cost={NO_COST}`" if of_links and len(possible) < 2 else ""
     raise table.file.error(
         f"name the column of costs with `cost=`; it has {table.titles(choices)}, "
@@ -330,18 +433,24 @@ def choose_cost(
 def _holds_amounts(table: Table, column: int) -> bool:
     if table.is_nested(column):
         return False
-    return table.is_numeric(column) or all(map(is_missing, table.text(column)))
+    if table.is_numeric(column) or _text_starts(table, column, _WRITTEN_COST):
+        return True
+    return all(map(is_missing, table.text(column)))
 
 
 def _is_measure(table: Table, column: int, keys: Collection[int | None]) -> bool:
-    """Whether numbers without a telling name could be neither a counter nor a date."""
-    values = whole_numbers(table, column)
-    if values is None:
+    """Whether numbers without a telling name could be no counter, id, mark or date."""
+    values, name = whole_numbers(table, column), fold(table.names[column])
+    is_bare = all(c in keys for c in table.columns[:-1]) and (len(name) < 2 or name == "value")
+    if values is None or is_bare:
         return True
     comes_first = all(key is None or column < key for key in keys)
     if len(values) >= (2 if comes_first else _SHORTEST_COUNTER) and is_run(values):
         return False
-    return not any(first <= values.min() and values.max() <= last for first, last in _DATES)
+    is_mark = values.min() == 0 and values.max() <= 1
+    if is_mark or name.endswith("id") or values.min() >= _LEAST_SERIAL_NUMBER:
+        return False
+    return not any(_are_dates(values, span) for span in _DATES)
 
 
 def amount_columns(table: Table, free: Collection[int]) -> list[int]:
@@ -353,20 +462,27 @@ def amount_columns(table: Table, free: Collection[int]) -> list[int]:
 def choose_amount(table: Table, key: int, possible: list[int], flag: str, file_name: str) -> int:
     """Of a side file's possible columns of weights, the only one, or the one named as the flag."""
     named = [c for c in possible if fold(table.names[c]) == fold(flag)]
+    is_log = not table.is_distinct(key)  # Any number may stand beside an event.
     if len(named or possible) == 1:
         (column,) = named or possible
-        is_plain = len(table.columns) == 2 and fold(table.names[column]) in ("", "n", "w", "value")
-        if is_plain or role(table, column) is Role.WEIGHT or _is_measure(table, column, [key]):
+        name = table.names[column]
+        if named or is_weight_name(name):
+            return column
+        is_plain = len(table.columns) == 2 and fold(name) in ("", "value")
+        is_other = is_log or role(table, column) is not None or is_cost_name(name)
+        if not is_other and (is_plain or _is_measure(table, column, [key])):
             return column
     choices = possible or [column for column in table.columns if column != key]
     if not choices:
         raise table.file.error("it has ids, but no column of weights")
-    likely = max(choices, key=lambda column: role(table, column) is Role.WEIGHT)
+    likely = max(choices, key=lambda column: is_weight_name(table.names[column]))
     doubt = f"say which of {table.titles(choices)} to use"
     if len(choices) == 1:
         doubt = f"{table.titles(choices)} may hold no weights; name the column that does"
+    option = f"{flag.removeprefix('--')}={file_name}"
+    otherwise = f", or count the rows of each id with `{option}:{table.title(key)}`"
     raise table.file.error(
-        f"{doubt}, as with `{flag.removeprefix('--')}={file_name}:{table.title(likely)}`"
+        f"{doubt}, as with `{option}:{table.title(likely)}`{otherwise if is_log else ''}"
     )
 
 
