@@ -265,7 +265,7 @@ def _site_columns(
 
 def _oddly_named(table: Table, columns: list[int], sites: list[int]) -> dict[int, bool]:
     """The columns whose name and content fit another role, and whether no site is named so."""
-    found = {}
+    found: dict[int, bool] = {}
     for pair in _roles.stated_axes(table, columns):
         east, north = table.names[pair.east], table.names[pair.north]
         # Sites may be called X and Y, East and North, or Long Beach and Lat Krabang.

@@ -156,7 +156,7 @@ def suspects(table: Table, columns: Sequence[int], values: Floats) -> list[int]:
         return []
     head = values[:_ROWS_FIRST_TRIED]
     is_whole, lows, highs = (head == np.round(head)).all(axis=0), head.min(axis=0), head.max(axis=0)
-    found = set()
+    found: set[int] = set()
     for first, last in _DATES:
         # Where most columns have such numbers, they are what the table measures.
         if 2 * np.count_nonzero((lows <= last) & (highs >= first)) <= len(columns):
@@ -480,7 +480,7 @@ def choose_amount(table: Table, key: int, possible: list[int], flag: str, file_n
     if len(choices) == 1:
         doubt = f"{table.titles(choices)} may hold no weights; name the column that does"
     option = f"{flag.removeprefix('--')}={file_name}"
-    otherwise = f", or count the rows of each id with `{option}:{table.title(key)}`"
+    otherwise = f"; to count the rows instead, keep only {table.titles([key])}, under the name id"
     raise table.file.error(
         f"{doubt}, as with `{option}:{table.title(likely)}`{otherwise if is_log else ''}"
     )
