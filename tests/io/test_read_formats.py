@@ -27,6 +27,7 @@ from bwca.io import ReadError
 from bwca.io._arrays import sparse_links
 from bwca.io._delimited import read_table
 from bwca.io._file import File
+from bwca.io._parquet import write_parquet
 
 FRAME = pd.DataFrame({"name": ["007", "b", "c"], "x": [1.234, 3, 5], "y": [2, 4, 6]})
 POINTS = [[1.234, 2], [3, 4], [5, 6]]
@@ -258,3 +259,33 @@ def test_a_database_is_named(path, application, name):
 )
 def test_a_first_column_may_be_named_like_a_format(read, name):
     assert read(f"{name},y\n1,2\n").data.tolist() == [[1, 2]]
+
+
+@excel
+def test_text_in_a_workbook_shows_the_decimal_mark_of_other_text(path):
+    rows = [["a", "b", "c"], ["4.150", "47,37", 1.234], ["21.000", "8,5", 2]]
+    found = bwca.io.read(save_workbook(path, data=rows))
+    assert found.data.tolist() == [[4150, 47.37, 1.234], [21000, 8.5, 2]]
+    with pytest.warns(UserWarning, match="both decimal marks"):
+        bwca.io.read(save_workbook(path, data=[*rows, [1, 2, "1.5"]]))
+
+
+def test_lost_nanoseconds_are_warned_of(path):
+    far = pa.array([datetime.datetime.max], pa.timestamp("us"))
+    columns = {"x": [1.5], "far": far, "fine": pa.array([[1]], pa.list_(pa.timestamp("ns")))}
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    parquet.write_table(pa.table(columns), path, **options)
+    with pytest.warns(UserWarning, match="lose their nanoseconds"):
+        read_table(File(path))
+    parquet.write_table(pa.table(columns).drop_columns("far"), path, **options)
+    assert read_table(File(path)).stored["fine"].to_pylist()[0][0].nanosecond == 1
+
+
+def test_int96_does_not_spread_to_other_timestamps(path):
+    times = pa.table({"t": pa.array([datetime.datetime.max], pa.timestamp("us", "UTC"))})
+    leaves = []
+    for as_int96 in (True, False):
+        parquet.write_table(times, path, use_deprecated_int96_timestamps=as_int96)
+        leaves += parquet.ParquetFile(path).schema
+    write_parquet(path, times.schema, times.to_batches(), leaves)
+    assert parquet.read_table(path).equals(times)

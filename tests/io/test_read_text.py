@@ -178,3 +178,93 @@ def test_cells_and_lines_are_those_that_the_csv_module_wrote(table, monkeypatch,
     assert_array_equal(np.vstack([batch.points for batch in batches]), found.numbers([0, 2]))
     copied = [row for batch in batches for row in batch.rows]
     assert list(csv.reader(copied, delimiter=delimiter)) == rows
+
+
+@pytest.mark.parametrize("place", ["Depot", "Warehouse", "Store", "Station"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from,to\n{},A\nA,B\nB,C\n",
+        "from,to\nA,B\n{},A\nB,C\n",
+        "A,B\n{},A\nB,C\n",
+        "{},A,5\nB,C,3\n",
+    ],
+)
+def test_a_node_may_be_named_like_a_column_of_ids(read, place, text):
+    assert set(read(text.format(place), metric="graph").ids) == {place, *"ABC"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Depot,40,50\nA,1.5,2.5\nB,7.5,4.5\n",
+        "Depot,0,0\n1,5,5\n2,7,4\n",
+        "Store,0,1\nA,.5,2\nB,7,4\n",
+    ],
+)
+def test_a_first_point_may_be_named_like_a_column_of_ids(table, text):
+    assert table(text).n_rows == 3
+
+
+def test_such_a_name_still_heads_the_ids_of_sites(table):
+    assert table("store,1,2,3\nA,4,5,6\nB,7,8,9\n").n_rows == 2
+    assert table("station,1,2\nA,5,7\nB,6,3\n").n_rows == 2
+    assert table("Station,7,9\n7,0,1\n9,1,0\n").n_rows == 2
+    with pytest.raises(ReadError, match="may be a header or data"):
+        table("Depot,1,2\nA,1.5,2.5\nB,7.5,4.5\n")
+    with pytest.raises(ReadError, match="may be a header or data"):
+        table("Store,101,205\n1,5,7\n2,6,3\n")
+
+
+@pytest.mark.parametrize("text", ["0,1\n0,0\n1,0\n3,0\n", "0,1,2\n1,2,5.5\n2,3,5.5\n3,4,1.5\n"])
+def test_a_row_that_may_be_the_header_of_pandas_is_warned_of(table, text):
+    with pytest.warns(UserWarning, match="line 1 .* as data; if not, give `header=True`"):
+        assert table(text).n_rows == 4
+
+
+@pytest.mark.parametrize("text", ["0,1,2\n1,2,5.0\n2,3,5.5\n", "0,1\na,b\nb,c\n"])
+def test_the_rows_below_may_show_the_header_of_pandas(table, text):
+    assert table(text).n_rows == 2
+
+
+@pytest.mark.parametrize("delimiter", " ,\t")
+@pytest.mark.parametrize("header", ["lon lat", "lon,lat"])
+def test_the_header_of_savetxt_is_read(table, delimiter, header):
+    text = io.StringIO()
+    np.savetxt(text, [[2.35, 48.86], [13.4, 52.52], [4, 50]], delimiter=delimiter, header=header)
+    found = table(text.getvalue())
+    assert (found.names, found.n_rows, found.notes) == (["lon", "lat"], 3, [])
+    assert table("# depot locations\n1 2\n3 4\n").names == ["", ""]
+
+
+def test_an_open_quote_is_found_in_linear_time(table, monkeypatch):
+    sizes, split = [], _delimited.split_rows
+
+    def counted(block, **options):
+        sizes.append(len(block))
+        return split(block, **options)
+
+    monkeypatch.setattr(_delimited, "split_rows", counted)
+    monkeypatch.setattr(_delimited, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(_delimited, "_BLOCK_BYTES_PER_COLUMN", 0)
+    text = "x,y\n" + "1,2\n" * 100 + '1,"2\n' + "1,2\n" * 1000
+    with pytest.raises(ReadError, match="line 102: a quote is left open"):
+        table(text)
+    assert sum(sizes) < 3 * len(text)
+
+
+def test_a_column_is_not_confused_with_one_that_another_thread_reads(table):
+    found = table("a,b\np,q\n")
+
+    class Interrupted(type(found)):
+        def __setattr__(self, name, value):
+            super().__setattr__(name, (1, np.array(["q"])) if name == "_text" else value)
+
+    found.__class__ = Interrupted
+    assert found.text(0).tolist() == ["p"]
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "<Null>", r"\N"])
+def test_every_spelling_of_a_gap_is_read_alike(read, gap):
+    found = read(f"p,s,cost\na,u,1.234\nb,u,{gap}\nc,u,2.345\n", point="p", site="s")
+    assert found.data.ravel().tolist() == [1.234, np.inf, 2.345]

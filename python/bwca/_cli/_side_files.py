@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +95,8 @@ class SideFiles:
     def are_rows(self, ids: Ids) -> bool:
         return np.array_equal(self.reading.dataset.ids, ids)
 
-    def read(self, spec: Spec) -> Table:
+    def read(self, spec: Spec, other_ids: Ids | None = None) -> Table:
+        """The file may list `other_ids` as well as the input's."""
         assert spec.path is not None
         keys = [Spec.parse("--key", text).column for text in self.given.key or ()]
         try:
@@ -103,18 +104,17 @@ class SideFiles:
                 File(spec.path, self.given.encoding, spec.sheet),
                 decimal=self.given.decimal,
                 expected=[name for name in (spec.column, *keys) if name],
-                is_id=cache(self._is_id),
+                is_id=cache(partial(self._is_id, other_ids)),
             )
         except ReadError as error:  # That flag is for the input.
             raise ReadError(str(error).replace("`sheet=`", f"{spec.path}#NAME")) from None
         self.notes.extend(f"{spec.path}: {note}" for note in table.notes)
         return table
 
-    def _is_id(self, cell: str) -> bool:
+    def _is_id(self, other_ids: Ids | None, cell: str) -> bool:
+        known = [self.site_ids, None if self.point_ids is self.site_ids else self.point_ids]
         cells = np.array([cell], object)
-        if locate(self.site_ids, cells)[0] >= 0:
-            return True
-        return self.point_ids is not self.site_ids and locate(self.point_ids, cells)[0] >= 0
+        return any(ids is not None and locate(ids, cells)[0] >= 0 for ids in [*known, other_ids])
 
     def input_column(self, spec: Spec) -> tuple[Table, int]:
         if self.reading.table is None:
@@ -182,6 +182,13 @@ class SideFiles:
             )
         return len(table.columns) == 1
 
+    def _holds_only_ids(self, table: Table) -> bool:
+        if len(table.columns) > 1:
+            return False
+        if _roles.role(table, 0) is Role.ID or not table.is_numeric(0):
+            return self.points.is_network or Join.on(table, 0, self.points).is_plausible
+        return fold(table.names[0]) == fold(self.points.name) != ""
+
     def weights(self, spec: Spec) -> tuple[NDArray[np.float64], str]:
         """Each point's weight or demand, and where it came from."""
         is_input = spec.path is not None and spec.path.samefile(self.given.path)
@@ -189,8 +196,7 @@ class SideFiles:
             return self._weights_in_input(spec)
         table, is_network = self.read(spec), self.points.is_network
         column = None if spec.column is None else table.find(spec.column)
-        only_ids = _roles.role(table, 0) is Role.ID or not table.is_numeric(0)
-        is_log = len(table.columns) == 1 and only_ids and column is None and is_network
+        is_log = column is None and self._holds_only_ids(table)
         if not is_log and self._is_in_order(table, "weight"):
             weights = table.amounts(table.columns[-1], "weight")
             return weights, f"{spec.file_name}, in the order of the points"

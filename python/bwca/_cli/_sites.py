@@ -1,6 +1,7 @@
 """Lists of sites: ids or marks that pick among the input's sites, or coordinates of their own."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from bwca._cli._side_files import SideFiles, Spec
 from bwca.io import _roles
 from bwca.io._ids import Ids, is_unique, locate
-from bwca.io._joins import Join, Target, choose_key, which_key
+from bwca.io._joins import Join, Target, choose_key
 from bwca.io._names import is_id_name
 from bwca.io._points import coordinates, same_coordinates
 from bwca.io._table import Floats, Indices, Table
@@ -17,7 +18,14 @@ from bwca.io._wording import count, fold, quote
 
 Rows = NDArray[np.bool_]
 
+_LONG_ID = 7  # digits
 _GEOMETRIES = ("wkt", "wktgeom", "geometry", "geom", "thegeom")
+# WKT, GeoJSON, or two numbers in one cell.
+_PLACE = re.compile(
+    r"(SRID=\d+;)?(MULTI)?(POINT|POLYGON|LINESTRING)[ ZM]*\(|\{.*coordinates|"
+    r"c?[(\[]? *-?\d[\d.]*( *[,;] *| +)-?\d[\d.]*(, *-?[\d.]+)? *[)\]]?$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -70,8 +78,9 @@ class SiteReader:
         return self._among_input(np.flatnonzero(marked), origin)
 
     def _in_file(self) -> Sites:
-        spec, table = self._spec, self._files.read(self._spec)
+        table = self._files.read(self._spec, self._candidates.ids if self._candidates else None)
         rows, key, marks = np.ones(table.n_rows, bool), self._files.given_key(table), None
+        spec = self._spec = replace(self._spec, column=self._spec.column or self._plan(table, key))
         if spec.column is not None and spec.column not in table.names and "," in spec.column:
             return self._at(table, self._asked_coordinates(table, spec.column), rows)
         column = None if spec.column is None else table.find(spec.column)
@@ -79,6 +88,12 @@ class SiteReader:
             rows, marks, column = self._marked(table, column), column, None
         axes = same_coordinates(table, self._files.reading)
         if column is None and key is None:
+            if axes and not any(table.names) and self._is_longitude_first:
+                flag = f"{spec.flag[2:]}={spec.file_name}"
+                raise table.file.error(
+                    f"give `{flag}:1,2` if the longitude comes first, as in the input, or else "
+                    f"`{flag}:2,1`"
+                )
             if axes:
                 return self._at(table, axes, rows)
             column = self._key(table, marks)
@@ -95,11 +110,34 @@ class SiteReader:
         origin = f"{spec.file_name}, {table.titles([column if marks is None else marks])}"
         return self._named_in(table, column, rows, origin)
 
+    def _plan(self, table: Table, key: int | None) -> str | None:
+        """The column of centers, if --out wrote this file. Its rows are points, and not sites."""
+        plans = [column for column in table.columns if _is_plan(table, column)]
+        if not plans:
+            return None
+        choices = list(dict.fromkeys(plans if key is None else [*plans, key]))
+        if len(choices) > 1:
+            flag = f"{self._spec.flag[2:]}={self._spec.file_name}"
+            advice = " or ".join(f"`{flag}:{table.title(column)}`" for column in choices)
+            raise table.file.error(f"this is a plan; say which column has the sites, with {advice}")
+        return table.names[plans[0]]
+
+    @property
+    def _is_longitude_first(self) -> bool:
+        """In the input, as --columns or else the file has it. Its data has the latitude first."""
+        reading, asked = self._files.reading, self._files.given.columns
+        if self._dataset.metric != "haversine" or reading.table is None:
+            return False
+        order = reading.table.find_all(asked.split(",")) if asked else sorted(reading.axes)
+        return order[0] != reading.axes[0]
+
     def _asked_coordinates(self, table: Table, names: str) -> list[int]:
         axes = table.find_all(names.split(","))
         if not self._dataset.has_coordinates or len(axes) != self._dataset.data.shape[1]:
             raise table.file.error(f"{table.titles(axes)} do not match the input's coordinates")
-        return _roles.latitude_first(table, axes) if self._dataset.metric == "haversine" else axes
+        if self._dataset.metric != "haversine":
+            return axes
+        return _roles.latitude_first(table, axes[::-1] if self._is_longitude_first else axes)
 
     def _key(self, table: Table, marks: int | None) -> int:
         """The column of ids, unless the sites could as well be places of their own."""
@@ -108,25 +146,31 @@ class SiteReader:
         if self._candidates is not None:
             ids = np.union1d(target.ids.astype(str), self._candidates.ids.astype(str))
             target = Target(f"{target.title} or the candidates", ids.astype(object), target.name)
-        spare = _roles.possible_coordinates(table, free)
-        width = self._dataset.data.shape[1] if self._dataset.has_coordinates else None
-        if width is not None and len(spare) >= width and len(free) > 1:
-            joins = [
-                Join.on(table, column, target) for column in free if not table.is_nested(column)
-            ]
-            if not any(join.is_text for join in joins):
-                spec, keys = self._spec, [join for join in joins if join.is_plausible]
-                axes = f"{spec.file_name}:{','.join(map(table.title, spare[-width:]))}"
-                advice = f"give `{spec.flag[2:]}={axes}` if these match the input's, in its order"
-                advice += "".join(f", or `key={spec.path}:{table.title(j.column)}`" for j in keys)
-                advice += f" for the ids of {target.title}" * bool(keys)
-                raise table.file.error(f"{table.titles(spare)} may be coordinates; {advice}")
-        join = choose_key(table, free, target, needs_all=False)
-        if width is not None and not join.is_text and table.search(_GEOMETRIES):
-            raise which_key(
-                [join], "may number places of this file's own geometry, which is not read"
+        if len(free) > 1 and (self._dataset.has_coordinates or target.is_network):
+            self._refuse_own_places(table, free, target)
+        return choose_key(table, free, target, needs_all=False).column
+
+    def _refuse_own_places(self, table: Table, free: list[int], target: Target) -> None:
+        """Numbers beside places may be those places' own ids, which match only by chance."""
+        spec, places = self._spec, [column for column in free if _holds_places(table, column)]
+        if target.is_network:
+            places += [column for pair in _roles.axes(table, free) for column in pair.columns]
+            advice = "add a column node_id with the node at which each site stands"
+        elif len(spare := _roles.possible_coordinates(table, free)) >= self._dataset.data.shape[1]:
+            places, names = spare, map(table.title, spare[-self._dataset.data.shape[1] :])
+            flag = f"{spec.flag[2:]}={spec.file_name}:{','.join(names)}"
+            advice = f"give `{flag}` if these match the input's, in its order"
+        else:
+            advice = "give each coordinate a column of its own, named as in the input"
+        joins = [Join.on(table, c, target) for c in free if places and not table.is_nested(c)]
+        if not places or any(j.is_text or (target.is_network and _names_nodes(j)) for j in joins):
+            return
+        keys = [f"`key={spec.path}:{table.title(j.column)}`" for j in joins if j.is_plausible]
+        if keys:
+            advice += (
+                f"; only if that column has the ids of {target.title}, give {' or '.join(keys)}"
             )
-        return join.column
+        raise table.file.error(f"{table.titles(places)} may be coordinates; {advice}")
 
     def _refuse_other_places(self, table: Table, axes: list[int]) -> None:
         """A file's own ids are not the input's, if its coordinates say otherwise."""
@@ -195,7 +239,8 @@ class SiteReader:
         is_whole = self._dataset.has_coordinates and table.n_rows == len(join.found) == len(
             join.ids
         )
-        if not (is_whole and _is_plan(table, column)) or self._files.given.ids_of is not None:
+        has_distances = _is_plan(table, column) and column + 1 in table.columns
+        if not (is_whole and has_distances) or self._files.given.ids_of is not None:
             return
         distances = table.numbers([column + 1], allow_inf=True, missing=0)[:, 0]
         is_odd = (join.found == np.arange(table.n_rows)) & (distances > 1e-6 * distances.max())
@@ -252,4 +297,16 @@ class SiteReader:
 def _is_plan(table: Table, column: int) -> bool:
     """Whether this is the column of centers that --out writes."""
     names = [fold(name).rstrip("0123456789") for name in table.names[column - 1 : column + 2]]
-    return names == ["cluster", "center", "distance"]
+    return names in (["cluster", "center", "distance"], ["cluster", "center"])  # Or of a tree.
+
+
+def _names_nodes(join: Join) -> bool:
+    """By its name, or by ids as long as OpenStreetMap's, which do not match by chance."""
+    shortest = min(map(len, join.table.text(join.column)))
+    return join.is_named or (join.is_plausible and shortest >= _LONG_ID)
+
+
+def _holds_places(table: Table, column: int) -> bool:
+    if fold(table.names[column]) in _GEOMETRIES or table.is_vector(column):
+        return True
+    return not table.is_numeric(column) and any(map(_PLACE.match, table.text(column)[:10]))

@@ -29,7 +29,7 @@ _STDOUT = 1
 _CELLS_IN_A_BLOCK = 100_000
 _DELIMITERS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t"}
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_FORMULA_IN_LINES = re.compile(r"\n(?:[=+@]|-(?!\d+(?:[.,]\d+)?\n))")
+_FORMULA_IN_LINES = re.compile(r"\n[^\S\n]*(?:[=+@]|-(?!\d+(?:[.,]\d+)?\n))")
 
 
 @dataclass(frozen=True)
@@ -148,9 +148,11 @@ def as_text(cells: Texts) -> Texts:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not _FORMULA_IN_LINES.search("\n" + "\n".join(filter(None, cells)) + "\n"):
         return cells
-    return [
-        f"'{c}" if c and c.startswith(_FORMULA_STARTS) and not is_number(c) else c for c in cells
-    ]
+    return [f"'{cell}" if cell and _is_formula(cell.strip()) else cell for cell in cells]
+
+
+def _is_formula(text: str) -> bool:
+    return text.startswith(_FORMULA_STARTS) and not is_number(text)
 
 
 def _write_text(path: Path, columns: Sequence[Column]) -> None:

@@ -86,16 +86,8 @@ class TextReader:
     def rows(self, blocks: Iterable[bytes]) -> Iterator[tuple[int, Rows]]:
         """The rows below the header, for each block that has any, with the block's first line."""
         delimiter, width = self._layout.delimiter, len(self._layout.names)
-        held, gaps, first = b"", [], self._layout.n_lines_above + 1
-        split = partial(split_rows, delimiter=delimiter, width=width)
-        for block, alone in ahead(split, self._below_header(blocks)):
-            # A block that starts within quotes is split again, with the one before it.
-            rows = split(block := held + block) if held else alone.result()
-            held = block if rows.is_open else b""
-            if len(held) > _LONGEST_ROW:
-                break
-            if held:
-                continue
+        gaps, first = [], self._layout.n_lines_above + 1
+        for block, rows in self._whole_rows(self._below_header(blocks)):
             has_breaks = bool((rows.ends - rows.lines > 1).any())
             if has_breaks and (line := line_of_runaway_quote(block, delimiter)) is not None:
                 raise self._file.error("a quote is left open", first + line)
@@ -109,9 +101,30 @@ class TextReader:
                 yield first, rows
                 last = first + rows.lines[-1]
             first += rows.n_lines
-        if held:
-            raise self._file.error("a quote is left open", first + rows.lines[-1])
         self.blank_lines = [line for line in gaps if width > 1 or line < last]
+
+    def _whole_rows(self, blocks: Iterable[bytes]) -> Iterator[tuple[bytes, Rows]]:
+        """Each block, split. One that ends within quotes is joined to those that follow."""
+        layout = self._layout
+        split = partial(split_rows, delimiter=layout.delimiter, width=len(layout.names))
+        held, line = bytearray(), layout.n_lines_above + 1
+        for block, alone in ahead(split, blocks):
+            # Splitting all that is held each time would take quadratic time.
+            rows = split(b'"' + block) if held else alone.result()
+            if rows.is_open:
+                if rows.lines[-1] or not held:
+                    opened = line + rows.lines[-1]
+                held += block
+                if len(held) > _LONGEST_ROW:
+                    break
+            elif held:
+                joined, held = bytes(held + block), bytearray()
+                yield joined, split(joined)
+            else:
+                yield block, rows
+            line += rows.n_lines
+        if held:
+            raise self._file.error("a quote is left open", opened)
 
     def _below_header(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         above = self._layout.n_lines_above
@@ -176,10 +189,12 @@ class TextTable(Table):
         return cells.fill_null("") if cells.null_count else cells
 
     def text(self, column: int) -> Cells:
-        if self._text is None or self._text[0] != column:
+        last = self._text  # Another thread may replace it.
+        if last is None or last[0] != column:
             self._require_room(self.BYTES_PER_STRING, [column])
-            self._text = column, np.fromiter(self._strings(column).to_pylist(), object, self.n_rows)
-        return self._text[1]
+            cells = np.fromiter(self._strings(column).to_pylist(), object, self.n_rows)
+            self._text = last = column, cells
+        return last[1]
 
     def spelled(self, column: int) -> Cells:
         raw, cells = self._cells.column(column), self.text(column).copy()

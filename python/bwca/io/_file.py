@@ -60,6 +60,7 @@ class File:
     encoding: str | None = None
     sheet: str | None = None  # Of a workbook, or the array of an .npz file.
     decimal: str | None = None  # The mark with which a workbook's numbers are spelled.
+    sheet_decimal: str = ""  # The one that its cells of text show, where that matters.
     notes: list[str] = field(default_factory=list)
     _row_of_line: list[int] = field(default_factory=list)
 
@@ -183,7 +184,7 @@ class File:
                 if what := other_format(start):
                     raise self.error(f"this is {what}")
                 if is_binary(start.decode(encoding, "replace")):
-                    raise self.error("this is a binary file, in no format that bwca reads")
+                    raise self.error("this is a binary file; export the table as CSV or Parquet")
                 yield stream, encoding
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise self.error(f"the gzip data is damaged ({error})") from None

@@ -16,23 +16,12 @@ _UNPACK = "unpack it, or use gzip"
 _NOT_READ = {
     rb"\0\0\x27\x0a": f"a Shapefile; {_EXPORT}, with columns for the coordinates",
     rb"SQLite format 3\0.{52}GP": f"a GeoPackage; {_EXPORT}, with columns for the coordinates",
-    rb"fgb\x03": f"a FlatGeobuf file; {_EXPORT}, with columns for the coordinates",
     rb"SQLite format 3\0": f"an SQLite database; {_EXPORT}",
-    rb".{8}DUCK.\0": f"a DuckDB database; {_EXPORT}",
-    rb"[\x03\x30\x83\x8b].[\x01-\x0c][\x01-\x1f].{8}\0\0": f"a dBase table; {_EXPORT}",
     rb"\x89HDF": "an HDF5 file; save the array as .npy, or the table as Parquet",
-    rb"CDF[\x01\x02\x05]": "a NetCDF file; save the array as .npy",
-    rb"MATLAB \d\.\d MAT": "a MATLAB file; save the array as CSV or .npy",
     rb"%%MatrixMarket": "a Matrix Market file; save it as .npy, or with scipy.sparse.save_npz",
     rb"\x80[\x02-\x05]": f"a Python pickle, which could run code; {_EXPORT}",
     rb"(RD[XA][23]\n)?(X\n\0\0\0|A\n[23]\n\d{6}\n)": f"an R data file (RDS or RData); {_EXPORT}",
-    rb"<stata_dta>": f"a Stata file; {_EXPORT}",
-    rb"\$FL[23]@": f"an SPSS file; {_EXPORT}",
-    rb"\0{12}\xc2\xea\x81\x60": f"a SAS file; {_EXPORT}",
-    rb"ORC[\0-\x08\x0b-\x1f]|ORC\n[\0-\x08]": f"an ORC file; {_EXPORT}",
-    rb"Obj\x01": f"an Avro file; {_EXPORT}",
     rb"%PDF-": "a PDF document; save the table as CSV",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*": "an image, and no table",
     rb"\0\0\0.\n\tOSMHeader|\s*(<\?xml[^>]*>\s*)?<osm\b": (
         "an OpenStreetMap extract; export its roads as an edge list, as OSMnx does"
     ),
@@ -44,9 +33,6 @@ _NOT_READ = {
     rb"BZh\d1AY&SY": f"compressed with bzip2; {_UNPACK}",
     rb"\xfd7zXZ": f"compressed with xz; {_UNPACK}",
     rb"\x28\xb5\x2f\xfd": f"compressed with Zstandard; {_UNPACK}",
-    rb"\x04\x22\x4d\x18": f"compressed with LZ4; {_UNPACK}",
-    rb"7z\xbc\xaf": "a 7-Zip archive; unpack it",
-    rb"Rar!\x1a": "a RAR archive; unpack it",
     rb".{257}ustar[\0 ]": "a tar archive; unpack it",
 }
 _PARTS = (".parquet", ".parq", ".pq")

@@ -11,7 +11,7 @@ import numpy as np
 
 from bwca.io._csv import SPACES, Rows, split_rows
 from bwca.io._file import EmptyTableError, File
-from bwca.io._names import is_id_name
+from bwca.io._names import end_rank, is_id_name, named_role
 from bwca.io._numbers import evident_decimals, is_missing, is_number, mostly_numbers, parse
 from bwca.io._wording import fold, quote
 
@@ -25,6 +25,8 @@ _TITLE_ROWS = 4
 _SAMPLE_COLUMNS = 50
 _SAMPLE_CELLS = 20_000
 _YEAR = re.compile(r"(19|20)\d\d")
+# These head a column of ids, but one place may also be called so.
+_PLACE = re.compile(r"depot|warehouse|store|station|facility|junction|stop|origin|destination")
 
 
 @dataclass(frozen=True)
@@ -55,18 +57,25 @@ def find_layout(
     for row, cells in enumerate(rows[top : top + _TITLE_ROWS], top):
         is_words, is_data = _is_words(cells), bool(is_id and is_id(cells[0]))
         is_asked = not wanted.isdisjoint(map(fold, cells)) and (row == top or is_words)
-        if is_asked or (is_words and is_id_name(cells[0]) and not is_data):
+        # Among rows of words, as of links between names, one that starts with "Depot" is data.
+        stands_out = row == top or is_id or any(map(mostly_numbers, _columns(rows[row + 1 :])))
+        if is_asked or (is_words and is_id_name(cells[0]) and stands_out and not is_data):
             top, header = row, header is not False
             break
-        if header is not None or not is_words or is_data:
+        is_title = is_words and (width == 1 or sum(map(_is_telling, cells)) < 2)
+        if header is not None or not is_title or is_data:
             break
     line, first, below = int(sample.lines[top]), rows[top], rows[top + 1 :]
     text = _first_lines(data, line + 2).split(b"\n")[line:]
     is_quoted = text[0].count(b'"') >= 2 * len(first)
     has_row_names = header is not False and _lacks_corner(first, below, b'"' in text[1][:1])
+    may_be_bare = header is None and top > 0 and not _is_words(first)
+    commented = _commented_names(rows[top - 1], width, wanted) if may_be_bare else []
     if header is None:
-        header = has_row_names or _is_header(file, line + 1, first, below, is_id)
-    names = [""] * width
+        header = has_row_names or (
+            not commented and _is_header(file, line + 1, first, below, is_id)
+        )
+    names = commented or [""] * width
     if header:
         if not below:
             raise EmptyTableError(f"{file.path}: the table has a header but no rows of data")
@@ -75,11 +84,15 @@ def find_layout(
             cause = f"the header has {len(first)} cells, but the rows below it have {width}"
             raise file.error(cause, line + 1)
         names = [first[0].removeprefix("# "), *first[1:], *names[len(first) :]]
+        if delimiter == SPACES:  # "# lon,lat" has as many cells as its rows.
+            names = _commented_names(first, width, wanted) or names
     cells = [cell for cells in rows[top + header :] for cell in cells[:_SAMPLE_COLUMNS]]
     # A workbook's own numbers say nothing of the marks in its text.
-    decimals = "" if file.kind == "workbook" else evident_decimals(cells)
+    decimals = file.sheet_decimal if file.kind == "workbook" else evident_decimals(cells)
     above = int(sample.ends[top + header - 1]) if top + header else 0
-    return Layout(delimiter, names, above, top, decimals, is_quoted, has_row_names)
+    return Layout(
+        delimiter, names, above, top - bool(commented), decimals, is_quoted, has_row_names
+    )
 
 
 def _first_lines(data: bytes, n_lines: int) -> bytes:
@@ -157,6 +170,23 @@ def _is_words(cells: list[str]) -> bool:
     return not any(map(is_number, cells))
 
 
+def _is_telling(name: str) -> bool:
+    return bool(named_role(name) or end_rank(name, "source") or end_rank(name, "target"))
+
+
+def _commented_names(cells: list[str], width: int, wanted: set[str]) -> list[str]:
+    """The names in a header as np.savetxt writes it, "# lon lat"; none for another comment."""
+    names = re.findall(r"[^\s,;]+", " ".join(cells)[1:])
+    if not (cells[0].startswith("#") and len(names) == width and _is_words(names)):
+        return []
+    is_asked = not wanted.isdisjoint(map(fold, names))
+    return names if is_asked or sum(map(_is_telling, names)) >= 2 else []
+
+
+def _columns(rows: Lists) -> Lists:
+    return [[cells[c] for cells in rows if c < len(cells)] for c in range(_SAMPLE_COLUMNS)]
+
+
 def _counts_up(cells: list[str], start: int) -> bool:
     return cells == list(map(str, range(start, start + len(cells))))
 
@@ -179,48 +209,69 @@ def _is_header(file: File, line: int, first: list[str], below: Lists, is_id: IsI
     corner, numbers = first[0], [cell for cell in first if is_number(cell)]
     if is_id is not None and not is_number(corner) and is_id(corner):
         return False
-    columns = [[cells[c] for cells in below if c < len(cells)] for c in range(_SAMPLE_COLUMNS)]
-    numeric = [c for c, cells in enumerate(columns[: len(first)]) if mostly_numbers(cells)]
+
+    def doubting(is_header: bool) -> bool:
+        message = f"line {line} of {file.path} was read as {'a header' if is_header else 'data'}"
+        # That argument is for the input, and not for a file that is joined to it.
+        advice = "give its columns names" if is_id else f"give `header={not is_header}`"
+        warnings.warn(f"{message}; if not, {advice}", stacklevel=2)
+        return is_header
+
+    columns = _columns(below)[: len(first)]
+    numeric = [c for c, cells in enumerate(columns) if mostly_numbers(cells)]
+    under = [cell for c in numeric if is_number(first[c]) for cell in columns[c]]
+    if below and _counts_up(first, 0):  # pandas numbers columns so.
+        # It writes every float with a point, and what writes 5.0 would not write 1.
+        if all("." in cell for cell in under) or any(cell.endswith(".0") for cell in under):
+            return True
+        return 0 not in numeric if is_id and not is_id(corner) else doubting(False)
     if not numeric:
         # A mistyped id must be refused later, not lost as a header; ids often hold a digit.
         return not numbers and not (is_id and any(map(str.isdigit, corner)))
     words = [c for c in numeric if not is_number(first[c]) and not is_missing(first[c])]
     are_labels = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
-    under = [cell for c in numeric if is_number(first[c]) for cell in columns[c]]
-
-    def doubting(is_header: bool) -> bool:
-        message = f"line {line} of {file.path} was read as {'a header' if is_header else 'data'}"
-        warnings.warn(f"{message}; if not, give `header={not is_header}`", stacklevel=2)
-        return is_header
-
-    ids = [c for c in (0, *words) if is_id_name(first[c])]
-    if words and ((ids and (are_labels or ids[0] == words[0] == 0)) or not (corner or numbers)):
-        return True
-    if 2 * len(words) > len(numeric):
-        return not numbers or doubting(True)
-    if words:  # Or else a row of data with a dirty cell.
-        return are_labels and words == [0] and fold(corner).isalpha() and doubting(True)
+    # Beside one number, the id of a side file was known above, so this is none.
+    is_place = bool(_PLACE.fullmatch(fold(corner)) and numbers) and not (is_id and len(first) == 2)
+    if words and not (is_place and words == [0]):
+        ids = [c for c in (0, *words) if is_id_name(first[c])]
+        if not numbers and 2 * len(words) > len(numeric):
+            return True
+        if (ids and (are_labels or ids[0] == words[0] == 0)) or not (corner or numbers):
+            return True
+        is_likely = are_labels and words == [0] and fold(corner).isalpha()
+        # Or else a row of data with a dirty cell.
+        return (is_likely or 2 * len(words) > len(numeric)) and doubting(True)
+    rows = columns[0]
     if not corner:
-        rows = columns[0]
         if not (are_labels and all(first[1:]) and len(set(rows)) == len(rows)):
             return False
         is_sure = _counts_up(numbers, 0) or _counts_up(numbers, 1) or set(rows) <= set(numbers)
         return "." not in "".join(rows) and (is_sure or doubting(True))
-    if _counts_up(first, 0):  # pandas numbers columns so, and writes every float with a point.
-        return all("." in cell for cell in under) or (len(first) > 3 and doubting(False))
     if is_number(corner) or not numbers:
         return False
-    # What is left is a word over words, and numbers over numbers: years, ids of sites, or data.
+    # What is left is a word, and numbers over numbers: years, ids of sites, or data.
     counts_up = are_labels and len(numbers) > 1 and _counts_up(numbers, int(numbers[0]))
     if counts_up and all(map(_YEAR.fullmatch, numbers)) and not any(map(_YEAR.fullmatch, under)):
         return True
-    is_unlike = _shape(corner) not in map(_shape, columns[0])
+    is_unlike = _shape(corner) not in map(_shape, rows)
     is_set_apart = are_labels and (counts_up or not any(map(str.isdecimal, under)))
-    if is_id_name(corner):
+    if is_place:
+        is_heading = is_unlike and corner.islower()
+        # A first place often has the coordinate 0, and is at distance 0 from itself.
+        is_origin = numbers[0] == "0" and not (is_heading and counts_up)
+        if is_origin or not (are_labels and len(numbers) == len(first) - 1 > 1):
+            return False
+        is_long = len(numbers) > 2
+        if set(rows) == set(numbers) or (counts_up and (is_long or is_heading)):
+            return True
+        is_open = counts_up or is_long or is_heading
+        if words and not is_open:  # Over numbered rows, unless it is a link to one of them.
+            is_open = numbers[0] not in rows + columns[1]
+    elif is_id_name(corner):
         if is_set_apart or (are_labels and (is_unlike or is_id)):
             return True
         rises = len(numbers) > 2 and (np.diff([parse(cell, ".") for cell in numbers]) > 0).all()
-        is_open = are_labels or (rises and is_unlike)
+        is_open = are_labels or bool(rises and is_unlike)
     else:
         is_open = is_set_apart and is_unlike and len(numbers) > 2
     if is_open and is_id is None:

@@ -13,7 +13,7 @@ from pyarrow import compute
 
 from bwca.io._threads import each
 
-MISSING = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none")
+MISSING = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<null>", r"\n")
 _LONG_COLUMN = 10_000
 _PIECE = 1 << 17  # rows
 _OTHER_MARK = {".": ",", ",": "."}

@@ -5,6 +5,7 @@ import math
 import os
 import re
 import struct
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -217,7 +218,7 @@ def _file_pieces(file: File, n_bytes: float, leaves: list[Any]) -> Iterator[pa.R
         if mark in _ARROW_MARKS:
             yield from _arrow_pieces(file, stream, mark, n_bytes)
         else:
-            reader = _open(stream, _int96_unit(stream))
+            reader = _open(stream, _int96_unit(file, stream))
             leaves[:] = reader.schema
             yield from _pieces(file, reader, n_bytes)
 
@@ -252,7 +253,7 @@ def _folder_pieces(folder: File, n_bytes: float, leaves: list[Any]) -> Iterator[
     schemas, least = [], 0.0
     for part, own in zip(parts, keys, strict=True):
         with _reading(part) as (stream, _):
-            reader = _open(stream, _int96_unit(stream))
+            reader = _open(stream, _int96_unit(part, stream))
         schemas.append(reader.schema_arrow)
         least += _least_bytes(reader)
         if sorted(schemas[-1].names) != sorted(schemas[0].names) or own.keys() != keys[0].keys():
@@ -296,17 +297,33 @@ def _open(stream: BinaryIO, int96_unit: str) -> parquet.ParquetFile:
     )
 
 
-def _int96_unit(stream: BinaryIO) -> str:
+def _int96_unit(file: File, stream: BinaryIO) -> str:
     """Spark's timestamps have nanoseconds, in which 64 bits hold only the years 1677 to 2262."""
-    reader = _open(stream, "us")
-    paths = [leaf.path for leaf in reader.schema if leaf.physical_type == "INT96"]
-    for batch in reader.iter_batches(columns=paths, use_threads=False) if paths else ():
-        try:
-            for column in batch.columns:
-                column.cast(pa.timestamp("ns"))
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return "us"
-    return "ns"
+
+    def counts(unit: str) -> Iterator[Indices]:
+        reader = _open(stream, unit)
+        paths = [leaf.path for leaf in reader.schema if leaf.physical_type == "INT96"]
+        for batch in reader.iter_batches(columns=paths, use_threads=False) if paths else ():
+            yield from _timestamps(batch.to_struct_array())
+
+    if all((np.abs(micros) < 2**63 // 1000).all() for micros in counts("us")):
+        return "ns"
+    # Out of range, both sides wrap around alike.
+    if any((us * 1000 != ns).any() for us, ns in zip(counts("us"), counts("ns"), strict=True)):
+        message = (
+            "has INT96 timestamps beyond the years 1677 to 2262, so all lose their nanoseconds"
+        )
+        warnings.warn(f"{file.path} {message}", stacklevel=2)
+    return "us"
+
+
+def _timestamps(values: pa.Array) -> Iterator[Indices]:
+    """Those at any depth, as counts of their unit."""
+    if types.is_timestamp(values.type):
+        yield values.drop_null().cast(pa.int64()).to_numpy()
+    elif types.is_nested(values.type):
+        for inner in values.flatten() if types.is_struct(values.type) else [values.values]:
+            yield from _timestamps(inner)
 
 
 def _least_bytes(reader: parquet.ParquetFile) -> float:
@@ -350,11 +367,13 @@ def write_parquet(
     path: Path, schema: pa.Schema, pieces: Iterable[pa.RecordBatch], leaves: Sequence[Any] = ()
 ) -> None:
     """`leaves` are those of the `ParquetTable` that columns were taken from."""
+    # Arrow writes all timestamps as INT96 or none, and the others would lose their unit and zone.
     has_int96 = any(leaf.physical_type == "INT96" for leaf in leaves)
+    as_int96 = has_int96 and not any(leaf.logical_type.type == "TIMESTAMP" for leaf in leaves)
     plain = pa.schema(map(_without_views, schema), schema.metadata)
     with (
         path.open("wb") as stream,
-        parquet.ParquetWriter(stream, plain, use_deprecated_int96_timestamps=has_int96) as writer,
+        parquet.ParquetWriter(stream, plain, use_deprecated_int96_timestamps=as_int96) as writer,
     ):
         # Parquet has one type of text, and this says how Arrow held it.
         writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(schema.serialize())})
@@ -381,7 +400,8 @@ def _mark_intervals(path: Path, leaves: Sequence[Any]) -> None:
             # In Thrift's compact form: fixed bytes, 12 of them, any repetition, and the name.
             element = rb"\x15\x0e\x15\x18\x15.\x18[\x80-\xff]*." + re.escape(leaf.name.encode())
             found = re.compile(element + rb"(?=[\x00\x55])", re.DOTALL).search(footer, at)
-            assert found is not None
+            if found is None:
+                raise ValueError(f"column {leaf.name} cannot keep its type in Parquet; write CSV")
             at = found.end()
             if original.converted_type == "INTERVAL":
                 # Field 6 is 21. A field id that follows counts from there, and not from field 4.

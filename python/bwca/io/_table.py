@@ -11,7 +11,7 @@ from pyarrow import compute
 
 from bwca._memory import require
 from bwca.io._file import USE_NPY, EmptyTableError, File, ReadError
-from bwca.io._numbers import MISSING, format_number, parse_all
+from bwca.io._numbers import MISSING, format_number, parse_all, plain_numbers
 from bwca.io._threads import each
 from bwca.io._wording import fold, named, quote
 
@@ -211,8 +211,12 @@ class Table(ABC):
 
     def _convert(self, column: int, cells: pa.ChunkedArray) -> Floats:
         """`_column` for text, under whichever one decimal mark fits all of it."""
-        is_filled = ~compute.is_in(compute.ascii_lower(cells), pa.array(MISSING)).to_numpy()
-        readings = []
+        is_gap = compute.is_in(compute.ascii_lower(cells), pa.array(MISSING))
+        if len(self.decimals) < 2:  # NA leaves the other cells as plain as a blank does.
+            plain = plain_numbers(compute.if_else(is_gap, None, cells), self.decimals or ".")
+            if plain is not None:
+                return plain
+        is_filled, readings = ~is_gap.to_numpy(), []
         for mark in sorted(".,", key=lambda mark: mark != self.decimals):
             readings.append(parse_all(cells, mark))
             if mark == self.decimals and not np.isnan(readings[0][is_filled]).any():

@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import re
+import warnings
 from typing import Any
 
 from bwca._memory import require
@@ -14,13 +15,15 @@ from bwca.io._wording import fold, named, quote
 _LEAST_BYTES_PER_CELL = 64
 _LONGEST_REMARK = 100
 _REMARKS = ("readme", "notes", "about", "info", "metadata", "contents", "cover", "source")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _SENTENCE = re.compile(r"\w (\S+ ){2,}\S+[.!?]$")
 
 
 def sheet_text(file: File) -> tuple[str, list[int]]:
     """The text, and the sheet's row for each of its lines."""
     first_row, rows = _read_sheet(file)
-    columns = [_spell_column(column, file.decimal) for column in zip(*rows, strict=True)]
+    file.sheet_decimal = file.decimal or _decimal_of_texts(file, rows)
+    columns = [_spell_column(column, file.sheet_decimal) for column in zip(*rows, strict=True)]
     text = io.StringIO()
     writer, row_of_line = csv.writer(text, lineterminator="\n"), []
     for row, cells in enumerate(zip(*columns, strict=True), first_row):
@@ -75,7 +78,18 @@ def _is_remark(sheet: Any) -> bool:
     return fold(sheet.name) in _REMARKS or any(map(_SENTENCE.search, cells))
 
 
-def _spell_column(values: tuple[Any, ...], decimal: str | None) -> list[str]:
+def _decimal_of_texts(file: File, rows: list[list[Any]]) -> str:
+    """A comma, if a text such as 47,37 shows that the text 4.150 is no fraction."""
+    texts = {cell.strip() for row in rows for cell in row if isinstance(cell, str)}
+    grouped = min(filter(_GROUPED.fullmatch, texts), default=None)
+    marks = evident_decimals(texts) if grouped else ""
+    if len(marks) == 2:
+        message = f"{file.path} has both decimal marks, so {grouped} may be taken for a fraction"
+        warnings.warn(f"{message}; if it is none, give the `decimal=` mark", stacklevel=2)
+    return "," if marks == "," else ""
+
+
+def _spell_column(values: tuple[Any, ...], decimal: str) -> list[str]:
     """Numbers get the decimal mark of the text beside them, since a column has only one."""
     texts = {value for value in values if isinstance(value, str) and "," in value}
     mark = decimal or ("," if evident_decimals(texts) == "," else ".")
