@@ -64,17 +64,13 @@ def test_sites_with_a_place_in_one_cell_are_not_points(shell, row):
         "--centers sites.csv:b,a --columns lat,lon",
         "--centers named.csv:lat,lon",
         "--centers bare.csv:1,2",
+        "--centers bare.csv",
     ],
 )
 def test_degrees_come_in_the_inputs_order(shell, given):
     shell.save(sites="a,b\n2.35,48.86\n", named="lat,lon\n48.86,2.35\n", bare="2.35,48.86\n")
     found = shell.json(f"evaluate cities.csv --metric haversine {given}")
     assert found["total"] == pytest.approx(877, abs=2)
-
-
-def test_bare_degrees_beside_an_input_with_the_longitude_first_are_a_question(shell):
-    shell.save(bare="2.35,48.86\n")
-    assert ":1,2" in shell.refusal("evaluate cities.csv --metric haversine --centers bare.csv")
 
 
 @pytest.mark.parametrize(

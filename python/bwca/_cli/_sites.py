@@ -88,12 +88,6 @@ class SiteReader:
             rows, marks, column = self._marked(table, column), column, None
         axes = same_coordinates(table, self._files.reading)
         if column is None and key is None:
-            if axes and not any(table.names) and self._is_longitude_first:
-                flag = f"{spec.flag[2:]}={spec.file_name}"
-                raise table.file.error(
-                    f"give `{flag}:1,2` if the longitude comes first, as in the input, or else "
-                    f"`{flag}:2,1`"
-                )
             if axes:
                 return self._at(table, axes, rows)
             column = self._key(table, marks)
