@@ -113,3 +113,21 @@ def test_many_light_outliers_fill_their_budget():
     D = np.r_[np.full(100_000, 1e6), np.ones(10)][:, np.newaxis]
     model = bwca.KMedian(1, metric="precomputed", n_outliers=10_000)
     assert model.fit(D, sample_weight=0.1).cost_ == pytest.approx(1)
+
+
+def test_huge_terms_that_cancel_rule_out_no_pair():
+    far = 1e30
+    D = [
+        [2, far, 2, 1, 2, 1, far, 2],
+        [far, far, 2, 2, 1, far, 1, 2],
+        [2, 2, 2, 2, far, far, 2, 2],
+        [1, 2, 2, 1, 1, 2, 1, 2],
+        [2, 1, far, 1, 1, far, 2, 1],
+        [1, far, far, 2, far, 1, 1, 2],
+        [far, 1, 2, 1, 2, 1, 1, 1],
+        [2, 2, 2, 2, 1, 2, 1, far],
+    ]
+    model = bwca.KMedian(1, metric="precomputed", method="exact", n_outliers=1, size_min=2.3)
+    model.set_params(random_state=91)
+    model.fit(np.float32(D), sample_weight=np.float32([1, 5, 1, 3, 4, 4, 5, 5]) / 10)
+    assert (model.cost_, model.optimal_) == (pytest.approx(2.4), True)

@@ -272,7 +272,10 @@ double Relaxation::bound_with(Index row, Index site) const {
   if (values_[site] == kInfinity) return kInfinity;
   const double opening = site < n_fixed_ ? 0 : std::max(0.0, values_[site] - marginal_);
   const double reduced = cost(row, site) - prices_[row] + tolls_[site] * masses_[row];
-  return value_ + opening + std::max(0.0, reduced) * (1 - 1e-9);
+  // Beside a huge cost these terms can be huge too, and cancel.
+  const double terms =
+      std::abs(value_) + opening + std::abs(tolls_[site] * masses_[row]) + std::abs(prices_[row]);
+  return value_ + opening + std::max(0.0, reduced) * (1 - 1e-9) - 1e-15 * (4 + quota_->k) * terms;
 }
 
 std::vector<Index> Relaxation::takers(Index site, Index more) {
