@@ -327,3 +327,8 @@ def test_a_column_of_frames_as_weights(make):
     assert (model.cost_, model.columns_) == (39, ("x", "y"))
     with pytest.raises(ValueError, match="x, y, people, not 'homes'"):
         bwca.distributed.fit(median(1), parts, sample_weight="homes")
+
+
+def test_sites_are_matched_by_axis_under_other_names():
+    homes = pd.DataFrame({"x": [0, 1, 2], "y": [0, 0, 0]})
+    assert bwca.evaluate(homes, pd.DataFrame({"POINT_Y": [0], "POINT_X": [100]})).total == 297

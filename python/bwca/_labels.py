@@ -55,10 +55,13 @@ class Labels:
 
     def coordinates(self, name: str, rows: Any) -> Table:
         """Other points, with their columns in the order of X's."""
-        if self.metric == "haversine" and (axes := _axes(columns_of(rows))) is not None:
-            table = as_table(rows, name)
-            return table if (axes == (1, 0)) == self.is_longitude_first else _swapped(table)
-        return as_table(_matching.with_columns(name, rows, self.columns), name)
+        own, usual = _axes(columns_of(rows)), _axes(self.columns)
+        if self.metric == "haversine":
+            usual = (1, 0) if self.is_longitude_first else (0, 1)
+        if own is None or usual is None:
+            return as_table(_matching.with_columns(name, rows, self.columns), name)
+        table = as_table(rows, name)  # Such names as POINT_Y and y are the same axis.
+        return table if own == usual else _swapped(table)
 
     def chosen_sites(self, name: str, given: Any, shape: tuple[int, ...]) -> NDArray[Any] | None:
         """Names, a mask or positions as positions, or else coordinates. `shape` is that of X."""

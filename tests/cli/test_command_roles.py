@@ -549,7 +549,7 @@ def test_numbers_beside_calls_are_not_added_up(shell, name):
     shell.save(w=f"{name},node\n7001,5\n7005,5\n7019,5\n91000,1\n")
     line = f"cluster {PATH} -k 1 --weight w.csv"
     assert answered(shell, line, f"--weight w.csv:{name}")["center_ids"] == ["1"]
-    assert "keep only column node, under the name id" in shell.refusal(line)
+    assert answered(shell, line, "--weight w.csv:node --key w.csv:node")["cost"] == 4
     shell.save(w="id\n5\n5\n5\n1\n")
     assert shell.json(line)["cost"] == 4
 

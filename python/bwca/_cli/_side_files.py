@@ -196,6 +196,8 @@ class SideFiles:
             return self._weights_in_input(spec)
         table, is_network = self.read(spec), self.points.is_network
         column = None if spec.column is None else table.find(spec.column)
+        if column is not None and column == self.given_key(table):
+            return self._rows_of_each(spec, self._owners(spec, self.join(table, (), False)))
         is_log = column is None and self._holds_only_ids(table)
         if not is_log and self._is_in_order(table, "weight"):
             weights = table.amounts(table.columns[-1], "weight")
@@ -208,9 +210,8 @@ class SideFiles:
         owners = self._owners(spec, join)
         possible = [c for c in possible if c != join.column]
         n_repeats = len(owners) - len(np.unique(owners))
-        if column is None and not possible and n_repeats:  # A log, with a row for each event.
-            counts = np.bincount(owners, minlength=len(self.point_ids)).astype(np.float64)
-            return counts, f"{spec.file_name}, as the number of rows that each has"
+        if column is None and not possible and n_repeats:
+            return self._rows_of_each(spec, owners)
         if column is None:
             column = _roles.choose_amount(table, join.column, possible, spec.flag, spec.file_name)
         sums = np.bincount(owners, table.amounts(column, "weight"), len(self.point_ids))
@@ -222,6 +223,11 @@ class SideFiles:
         if len(absent):  # Most junctions of a road network have nobody living at them.
             self.notes.append(f"Weight 0 for {count(len(absent), 'node')} not in {spec.path}.")
         return sums.astype(np.float64), f"{spec.file_name}, {table.titles([column])}"
+
+    def _rows_of_each(self, spec: Spec, owners: Indices) -> tuple[NDArray[np.float64], str]:
+        """The weights of a log, which has a row for each event."""
+        counts = np.bincount(owners, minlength=len(self.point_ids)).astype(np.float64)
+        return counts, f"{spec.file_name}, as the number of rows that each has"
 
     def _weights_in_input(self, spec: Spec) -> tuple[NDArray[np.float64], str]:
         table, column = self.input_column(spec)

@@ -480,7 +480,8 @@ def choose_amount(table: Table, key: int, possible: list[int], flag: str, file_n
     if len(choices) == 1:
         doubt = f"{table.titles(choices)} may hold no weights; name the column that does"
     option = f"{flag.removeprefix('--')}={file_name}"
-    otherwise = f"; to count the rows instead, keep only {table.titles([key])}, under the name id"
+    own = table.title(key)
+    otherwise = f"; to count the rows instead, give `{option}:{own}` `key={file_name}:{own}`"
     raise table.file.error(
         f"{doubt}, as with `{option}:{table.title(likely)}`{otherwise if is_log else ''}"
     )
