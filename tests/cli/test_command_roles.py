@@ -558,3 +558,53 @@ def test_numbers_beside_calls_are_not_added_up(shell, name):
 def test_a_cost_or_an_attribute_is_no_weight_by_elimination(shell, name):
     shell.save(w=f"node,{name}\n5,7\n1,90\n")
     assert "may hold no weights" in shell.refusal(f"cluster {PATH} -k 1 --weight w.csv")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Join_Count", "NUMPOINTS", "SUM_pop", "Species", "class_label", "TARGET_FID", "index_right"],
+)
+def test_what_a_join_or_a_label_adds_is_no_coordinate(shell, name):
+    shell.save(p=f"a,b,{name}\n0.5,0.5,1\n1.5,0.5,3\n5.5,0.5,1\n")
+    assert answered(shell, "cluster p.csv -k 1", "--columns a,b")["cost"] == 5
+
+
+@pytest.mark.parametrize("name", ["Join_Count", "total_demand", "TARGET_FID", "NEAR_DIST", "Lat"])
+def test_what_a_join_adds_is_no_site(shell, name):
+    shell.save(m=f"name,Oak,Elm,{name}\na,50,70,1\nb,50,70,5\nc,50,70,1\n")
+    line = "cluster m.csv -k 1 --metric precomputed"
+    is_weight = name in ("Join_Count", "total_demand")
+    plan = shell.json(line) if is_weight else answered(shell, line, "--columns Oak,Elm")
+    assert plan["center_ids"] == ["Oak"]
+
+
+@pytest.mark.parametrize("sites", ["dist_oak,dist_elm", "Dist Center,Elm"])
+def test_sites_may_be_named_as_distances(shell, sites):
+    shell.save(m=f"name,{sites},pop\na,50,70,1\nb,50,70,5\n")
+    assert shell.json("cluster m.csv -k 1 --metric precomputed")["cost"] == 100
+
+
+def test_a_near_table_is_no_matrix(shell):
+    shell.save(m="OBJECTID,IN_FID,NEAR_FID,NEAR_DIST\n1,1,7,5\n2,1,8,9\n3,2,7,4\n4,2,8,6\n")
+    advice = "--point IN_FID --site NEAR_FID"
+    assert answered(shell, "cluster m.csv -k 1 --metric precomputed", advice)["cost"] == 9
+
+
+@pytest.mark.parametrize("header", ["Store,101,205", "Depot,205,101", "Kunde,101,205"])
+def test_numbered_sites_beside_an_unlike_name_are_asked_about(shell, header):
+    shell.save(m=f"{header}\nA,5,7\nB,6,9\n", bare="C,101,205\nA,5,7\nB,6,9\n")
+    assert answered(shell, "cluster m.csv -k 1 --metric precomputed", "--header")["cost"] == 11
+    assert shell.json("cluster bare.csv -k 1 --metric precomputed")["cost"] == 112
+
+
+@pytest.mark.parametrize("places", [("2.5,0.5", "4.5,0.1"), ("683100,247900", "683900,248100")])
+def test_sites_with_unnamed_coordinates_are_not_joined_to_nodes(shell, places):
+    shell.save(s="station_id,a,b\n2,{}\n4,{}\n".format(*places), t="id,beds,staff\n3,200,40\n")
+    line = f"evaluate {PATH} --centers"
+    assert answered(shell, f"{line} s.csv", "--key s.csv:station_id")["total"] == 3
+    assert shell.json(f"{line} t.csv")["total"] == 6
+
+
+def test_the_count_of_a_join_is_not_the_likely_weight(shell):
+    shell.save(w="OBJECTID,Join_Count,node_id,pop\n1,1,4,10\n2,1,5,90\n")
+    assert "--weight w.csv:pop" in shell.refusal(f"cluster {PATH} -k 1 --weight w.csv")

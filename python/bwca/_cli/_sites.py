@@ -149,6 +149,8 @@ class SiteReader:
         spec, places = self._spec, [column for column in free if _holds_places(table, column)]
         if target.is_network:
             places += [column for pair in _roles.axes(table, free) for column in pair.columns]
+            spare = [c for c in _roles.possible_coordinates(table, free) if _is_fine(table, c)]
+            places = places or (spare if len(spare) > 1 else [])
             advice = "add a column node_id with the node at which each site stands"
         elif len(spare := _roles.possible_coordinates(table, free)) >= self._dataset.data.shape[1]:
             places, names = spare, map(table.title, spare[-self._dataset.data.shape[1] :])
@@ -298,6 +300,12 @@ def _names_nodes(join: Join) -> bool:
     """By its name, or by ids as long as OpenStreetMap's, which do not match by chance."""
     shortest = min(map(len, join.table.text(join.column)))
     return join.is_named or (join.is_plausible and shortest >= _LONG_ID)
+
+
+def _is_fine(table: Table, column: int) -> bool:
+    """Whether numbers have fractions, or are as large as metres on a map, unlike a count."""
+    values = _roles.whole_numbers(table, column)
+    return _roles.has_fractions(table, column) or (values is not None and abs(values).max() >= 1e3)
 
 
 def _holds_places(table: Table, column: int) -> bool:

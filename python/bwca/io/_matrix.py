@@ -11,7 +11,7 @@ from bwca.io import _roles
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._file import ReadError
 from bwca.io._ids import Ids, is_unique, locate, row_numbers, unique_ids
-from bwca.io._names import Role, is_common_word
+from bwca.io._names import Role, is_common_word, is_id_name
 from bwca.io._numbers import is_missing, is_number
 from bwca.io._table import Floats, Table
 from bwca.io._wording import fold, named, quote
@@ -20,7 +20,8 @@ _ROUNDING = 1e-6  # A few steps of float32 near 1, which is the error of a cosin
 _ROWS_COMPARED = 50
 _MARGIN_ROWS = 3
 _MARGIN = re.compile(r"all|sum|(grand)?totals?|capacity|supply|demand|(fixed|opening)costs?")
-_PLAIN_NAMES = ("lat", "latitude", "lon", "lng", "longitude", "year", "date", "shapelength")
+_PLAIN_NAMES = ("latitude", "longitude", "year", "date", "shapelength")
+_HALF_PLACES = ("lat", "lon", "lng")  # Without its twin, each may also be a site.
 _STATE_CODE = re.compile(r"(^|[\W_])[A-Z]{2}$")
 
 
@@ -110,6 +111,11 @@ def first_row_names_sites(table: Table) -> bool:
     if table.n_rows == n + 1 and _has_zero_diagonal(values[1:]):
         return True
     if first[0] not in (0, 1) or (np.diff(first) != 1).any():
+        if columns[0] > 0 and _may_head_names(table.text(0), first):
+            raise table.file.error(
+                f"{table.place(0)} may name the columns; "
+                "give `header=True` if so, or else `header=False`"
+            )
         return False
     if table.first_row_is_quoted:
         return True
@@ -121,6 +127,14 @@ def first_row_names_sites(table: Table) -> bool:
         f"{table.place(0)} counts up, and may name the columns; "
         "give `header=True` if so, or else `header=False`"
     )
+
+
+def _may_head_names(names: Ids, first: Floats) -> bool:
+    """Whether the first name is unlike those below, as in Store,101,205 above A,5,7."""
+    styles = set(map(_style, names[1:_ROWS_COMPARED]))
+    if _style(names[0]) in styles or not (0 < first.min() <= first.max() < np.inf):
+        return False
+    return is_id_name(names[0]) or (len(names) > 2 and bool((np.diff(first) > 0).all()))
 
 
 def _has_zero_diagonal(values: Floats) -> bool:
@@ -312,6 +326,9 @@ def _ask_about_odd_columns(
     if _has_zero_diagonal(data) or (ids is not None and site_ids is ids):
         return
     odd = {*doubtful, *_roles.suspects(table, sites, data)}
+    # A name with a space, such as "Dist Center", is a person's and not a program's.
+    odd.update(c for c in _roles.bookkeeping(table, sites) if " " not in table.names[c])
+    odd.update(c for c in sites if fold(table.names[c]) in _HALF_PLACES)
     series = _roles.numbered_series(table, sites)
     if 2 * len(series) >= len(sites):  # Such as a last "remark" beside s1, s2 and s3.
         kinds = {table.names[c].partition(" ")[0] for c in series}  # But "Station X" belongs.

@@ -36,9 +36,9 @@ _WHOLE = {
     rf"({_THING})(no|nr|num|number|code|name)?|key|code|no|nr|name|zip|zipcode|postcode|fips",
     Role.DATE: r"year|yr|month|day|week|quarter|date|datetime|timestamp|created|updated|"
     r"jahr|datum|fecha|année",
-    Role.WEIGHT: r"weights?|(total|tot)?pop(ulation)?\d*|demand|people|persons|residents|"
-    r"inhabitants|households|jobs|calls|count",
-    Role.LABEL: r"class|labels?|target|cluster|category",
+    Role.WEIGHT: r"weights?|(total|tot|sum|join|num|n)?(pop(ulation)?\d*|demand|people|persons|"
+    r"residents|inhabitants|households|jobs|calls|count)|numpoints",
+    Role.LABEL: r"class|(class|cluster|true)?labels?|target|cluster|category|group|species|variety",
     Role.COST: r"(agg|total|network|travel|drive|walk|freeflow)?"
     r"(costs?|dist|distance|length|len|time|duration|minutes|mins?|seconds|hours|km|kilometers|"
     r"kilometres|meters|metres|miles)(s|m|km|mi|min|sec|p\d+)?|impedance|"
@@ -53,11 +53,15 @@ _AXES = {"lat": Role.LATITUDE, "lon": Role.LONGITUDE, "x": Role.X, "y": Role.Y, 
 # Words for an id or a counter that also name places and measures, as Depot, NO and rank do.
 _COMMON_WORD = rf"(?!tract)({_THING})|nodes|key|code|no|nr|row|rn|rank|seq|serial|counter|index"
 _NO_COST_WORDS = frozenset(["start", "end", "departure", "arrival", "created", "updated", "speed"])
+_BOOKKEEPING = (
+    "shape(area|leng|length)|capacity|lanes|oneway|index(left|right)|(vertex|part)index|"
+    "clustersize|(state|county)fp[0-9]*"
+)
 _ENDS = {
     "source": "from|source|src|origin|start|tail|u|init",
     "target": "to|target|dst|dest|destination|end|head|v|term",
 }
-_OTHER_ENDS = {"source": "fnode|anode|nodea|inputid", "target": "tnode|bnode|nodeb"}
+_OTHER_ENDS = {"source": "fnode|anode|nodea|inputid|infid", "target": "tnode|bnode|nodeb|nearfid"}
 _OF_AN_END = "id|node|vertex|vid|osm|stop|station|zone|junction|no|name"
 
 
@@ -93,11 +97,10 @@ def is_weight_name(name: str) -> bool:
 
 
 def is_bookkeeping(name: str) -> bool:
-    """Whether it names a cost or an attribute that, unlike a length, is no feature of a thing."""
-    own = words(name)
-    if not {"cost", "dist", "distance", "impedance"}.isdisjoint(own):
+    """Whether it names a cost, a row of another table, or an attribute that is no feature."""
+    if not {"cost", "dist", "distance", "impedance", "fid", "oid"}.isdisjoint(words(name)):
         return True
-    return bool(re.fullmatch("shape(area|leng|length)|capacity|lanes|oneway", fold(name)))
+    return bool(re.fullmatch(_BOOKKEEPING, fold(name)))
 
 
 def is_id_name(name: str) -> bool:

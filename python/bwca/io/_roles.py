@@ -178,6 +178,12 @@ def suspects(table: Table, columns: Sequence[int], values: Floats) -> list[int]:
     return [columns[p] for p in sorted(found) if columns[p] not in series]
 
 
+def bookkeeping(table: Table, columns: Sequence[int]) -> list[int]:
+    """The columns that are named as costs or references, unless all are."""
+    found = [column for column in columns if is_bookkeeping(table.names[column])]
+    return found if len(found) < len(columns) else []
+
+
 def numbered_series(table: Table, columns: Sequence[int]) -> set[int]:
     """The columns whose names differ from another's only in a number, as x1 and x2 do."""
     stems = {c: re.sub(r"\d+", "0", table.names[c]) for c in columns if table.names[c]}
@@ -279,8 +285,7 @@ def choose_coordinates(table: Table, metric: str | None, free: Sequence[int]) ->
     if len(numeric) == 1 and (len(table.columns) == 1 or role(table, numeric[0]) not in IDS):
         return numeric
     doubtful = [c for c in numeric if role(table, c) in (*IDS, Role.DATE, Role.WEIGHT, Role.LABEL)]
-    kept = [c for c in numeric if is_bookkeeping(table.names[c])]
-    doubtful += kept if len(kept) < len(numeric) else []
+    doubtful += bookkeeping(table, numeric)
     doubtful = sorted({*doubtful, *suspects(table, numeric, table.numbers(numeric))})
     if doubtful:
         rest = [column for column in numeric if column not in doubtful]
@@ -475,7 +480,9 @@ def choose_amount(table: Table, key: int, possible: list[int], flag: str, file_n
     choices = possible or [column for column in table.columns if column != key]
     if not choices:
         raise table.file.error("it has ids, but no column of weights")
-    likely = max(choices, key=lambda column: is_weight_name(table.names[column]))
+    # ArcGIS adds a Join_Count to any spatial join.
+    names = table.names
+    likely = max(choices, key=lambda c: (is_weight_name(names[c]), fold(names[c]) != "joincount"))
     doubt = f"say which of {table.titles(choices)} to use"
     if len(choices) == 1:
         doubt = f"{table.titles(choices)} may hold no weights; name the column that does"
