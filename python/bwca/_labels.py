@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bwca import _checks, _core, _matching, _memory, _suspicion
 from bwca._errors import NamingPoints
-from bwca._geography import latitude_and_longitude
+from bwca._geography import axis_of, latitude_and_longitude
 from bwca._matching import Axis, Indices, Names, columns_of, names_at, rows_of
 from bwca._sources import DIRECTIONS, METRICS, Posed, as_table, check_graph, pose
 
@@ -58,6 +58,8 @@ class Labels:
         own, usual = _axes(columns_of(rows)), _axes(self.columns)
         if self.metric == "haversine":
             usual = (1, 0) if self.is_longitude_first else (0, 1)
+        elif own is not None and not all(map(axis_of, columns_of(rows))):
+            own = None
         if own is None or usual is None:
             return as_table(_matching.with_columns(name, rows, self.columns), name)
         table = as_table(rows, name)  # Such names as POINT_Y and y are the same axis.
