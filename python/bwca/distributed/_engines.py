@@ -88,13 +88,13 @@ class OnDask:
 
     @staticmethod
     def _partitions(frame: Any, weights: Any) -> tuple[list[Any], Any]:
-        check_weights("sample_weight", weights, frame.columns)
         if hasattr(weights, "to_delayed"):
             if weights.npartitions != frame.npartitions:
                 raise ValueError(
                     f"the frame has {frame.npartitions} partitions, but sample_weight has "
                     f"{weights.npartitions}; pass one of the frame's own columns, or its name"
                 )
+            check_weights("sample_weight", weights, frame.columns)
             weights = list(weights.to_delayed())
         return frame.to_delayed(), weights
 
