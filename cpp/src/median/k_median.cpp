@@ -91,6 +91,7 @@ struct MedianSearch::State {
     run.within_time([&] {
       const std::vector<Index> nearer = lower_travel_at_equal_cover(
           problem, chosen, *solver.instance().objective.cover_radius, run);
+      if (nearer == chosen) return;
       run.to_the_end([&] {
         Clustering polished = cover(nearer);
         if (polished.cost <= best.cost * (1 + 1e-12)) best = std::move(polished);
