@@ -92,6 +92,17 @@ def test_minkowski_neither_overflows_nor_vanishes(p, unit):
     np.testing.assert_allclose(found, unit * np.array(exact, float), 1e-12)
 
 
+def test_a_radius_allows_for_float32_where_p_is_below_one():
+    """As typed, the points are the radius apart. Below 1, p magnifies the error of a short side."""
+    typed = np.array([[0, 1], [1, 1.0001]])
+    radius = (1 + 0.0001**0.4) ** 2.5
+    X = typed.astype(np.float32)
+    assert 1 + 1e-6 < table(X, X[:1], "minkowski:0.4")[1, 0] / radius < 1 + 1e-4
+    model = bwca.KCenter(None, radius=radius, metric="minkowski:0.4").fit(X)
+    assert model.n_clusters_ == 1
+    assert bwca.verify(model.certificate_, X) <= 1
+
+
 def test_correlation_keeps_its_digits_far_from_zero():
     X = counts(30)
     found = table(X + 2.0**50, X[:5] * 1e-100, "correlation")

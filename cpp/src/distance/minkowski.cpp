@@ -3,6 +3,7 @@
 #include "distance/derived.hpp"
 #include "distance/derived_kernels.hpp"
 #include "distance/metrics.hpp"
+#include "distance/ranges.hpp"
 
 namespace bwca {
 namespace {
@@ -32,7 +33,7 @@ Tolerance MinkowskiSource::tolerance() const {
 }
 
 double MinkowskiSource::rounded_up(double limit) const {
-  return tolerance().above(rows().rounded_up(limit));
+  return tolerance().above(limit + input_error(*coordinates_, limit, p_));
 }
 
 double MinkowskiSource::pair_work() const {

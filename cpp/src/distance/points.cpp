@@ -91,19 +91,24 @@ Tolerance CoordinateSource::tolerance() const {
   return {relative, 0};
 }
 
-double input_error(const Coordinates& own, double limit) {
+double input_error(const Coordinates& own, double limit, std::optional<double> p) {
   const auto dims = static_cast<double>(own.dims);
   const double epsilon = own.has_float_rounding ? std::numeric_limits<float>::epsilon()
                                                 : std::numeric_limits<double>::epsilon();
   // Each end of a difference is off by at most half a unit in the last place.
   double error = epsilon * own.magnitude;
-  if (own.metric == Metric::manhattan) error *= dims;
+  // Coordinates far from the origin may well be exact, so they excuse only so much.
+  const double max_error = limit * (own.has_float_rounding ? 1e-4 : 1e-7);
+  if (p && *p < 1 && limit > 0) {
+    // The triangle inequality holds only for the p-th powers: (limitᵖ + dims errorᵖ)^(1/p) − limit.
+    return std::min(max_error,
+                    limit * std::expm1(std::log1p(dims * std::pow(error / limit, *p)) / *p));
+  }
+  if (p || own.metric == Metric::manhattan) return std::min(max_error, error * dims);
   if (own.norm == Norm::squares) error *= std::sqrt(dims);
   if (own.metric == Metric::sqeuclidean) error *= 2 * std::sqrt(limit);
   if (own.metric == Metric::haversine) error *= kEarthRadiusKm / 57;  // a degree is less
   if (own.metric == Metric::cosine) error = 2 * epsilon * std::sqrt(limit);
-  // Coordinates far from the origin may well be exact, so they excuse only so much.
-  const double max_error = limit * (own.has_float_rounding ? 1e-4 : 1e-7);
   return std::min(max_error, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "distance/coordinates.hpp"
 
@@ -24,7 +25,8 @@ inline double max_magnitude(Metric metric, double dims) {
   return metric == Metric::sqeuclidean ? std::sqrt(limit / 2 / dims) : limit;
 }
 
-/// How far the rounding of the input alone may have put a distance beyond `limit`.
-double input_error(const Coordinates& own, double limit);
+/// How far the rounding of the input alone may have put a distance beyond `limit`. A `p` stands for
+/// Minkowski's distance in place of the coordinates' own.
+double input_error(const Coordinates& own, double limit, std::optional<double> p = std::nullopt);
 
 }  // namespace bwca

@@ -59,7 +59,7 @@ class Minkowski(Pairwise):
         self.relative_error = 8 * (points.shape[1] + 8) * EPSILON / min(p, 1)
 
     def reach(self, limit: float) -> float:
-        return float(self.above(self._plain.reach(limit)))
+        return float(self.above(self._plain.reach(limit, self._p)))
 
     def _table(self, points: Indices, sites: Indices) -> Floats:
         """In units of each pair's largest difference, so that no power overflows."""

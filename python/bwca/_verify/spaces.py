@@ -181,7 +181,8 @@ class Points(Space):
             return norms**2 / 2
         return np.minimum(norms**2, LARGEST) if self._metric == "sqeuclidean" else norms
 
-    def reach(self, limit: float) -> float:
+    def reach(self, limit: float, p: float = 1) -> float:
+        """A `p` below 1 is that of a Minkowski distance between these points."""
         epsilon, max_share = (2.0**-23, 1e-4) if self._was_float32 else (EPSILON, 1e-7)
         last_place, dimensions = epsilon * self._magnitude, self._places.shape[1]
         error = {
@@ -191,6 +192,9 @@ class Points(Space):
             "cosine": 2 * epsilon * math.sqrt(limit),
             "chebyshev": last_place,
         }.get(self._metric, last_place * dimensions)
+        if p < 1 and 0 < limit < math.inf:  # only the p-th powers obey the triangle inequality
+            growth = math.log1p(dimensions * (last_place / limit) ** p) / p
+            error = limit * math.expm1(min(growth, 1))
         return float(self.above(limit) + min(error, max_share * limit))
 
     def nearest(self, points: Indices, sites: Indices) -> Floats:
