@@ -74,11 +74,13 @@ double Task::round_work() const {
 }
 
 double Task::spare_bytes() const {
-  constexpr double kOtherBytes = 64;  // of a point, for the task and a plan
+  // Of a point: for the task and a plan, and for what the allocator keeps of the search's arrays.
+  constexpr double kOtherBytes = 128;
   const double each = 1.0 * coordinates->value_bytes * coordinates->dims;
-  const bool is_tight = coordinates->value_bytes < 4 && each >= 2 * kOtherBytes &&
+  const bool is_tight = coordinates->value_bytes < 4 && each >= kOtherBytes &&
                         each * n() >= kParams.large_compact_bytes;
-  return std::min(available_memory(), is_tight ? (each - kOtherBytes) * n() : kInfinity);
+  const double spare = std::max(each - kOtherBytes, each / 2) * n();
+  return std::min(available_memory(), is_tight ? spare : kInfinity);
 }
 
 Task Task::part(Indices rows) const {

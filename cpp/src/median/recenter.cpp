@@ -1,6 +1,7 @@
 #include "median/recenter.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "median/cost_scale.hpp"
@@ -20,7 +21,7 @@ Index better_center(const Instance& instance, const CostScale& cost_scale, const
   std::vector<Index> pool =
       instance.own_candidates.empty() ? iota(instance.m()) : pick(instance.own_candidates, members);
   pool.erase(std::remove(pool.begin(), pool.end(), -1), pool.end());
-  pool = pick(instance.candidates, pool);
+  for (Index& entry : pool) entry = instance.candidates[entry];
 
   const auto best_for = [&](Indices rows, Indices sites, Index count) {
     const auto cost = [&](Index i, double distance) {
@@ -30,9 +31,12 @@ Index better_center(const Instance& instance, const CostScale& cost_scale, const
   };
   const Index n_tried = source.has_expensive_pairs() ? 6 : 20;
   if (afar) {
-    pool = best_for(random.sample(concat(members, {}), kProbes), pool, n_tried);
+    std::vector<Index> probes = random.sample(concat(members, {}), kProbes);
+    probes.shrink_to_fit();
+    pool = best_for(probes, pool, n_tried);
   } else {
-    const Index innermost = members[lowest_of(pick(plan.nearest.distances, members), 1)[0]];
+    const Index innermost = *std::min_element(members.begin(), members.end(),
+                                              by_value(plan.nearest.distances, std::less<>()));
     pool = nearest_sites(source, instance.points[innermost], pool, std::max(reach, n_tried), run);
   }
   return best_for(members, concat({&present, 1}, random.sample(pool, n_tried)), 1)[0];

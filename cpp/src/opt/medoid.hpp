@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "bwca/distance/source.hpp"
@@ -32,9 +33,9 @@ std::vector<Index> best_medoids(const DistanceSource& source, Indices points, In
       }
     }
   });
-  std::vector<Total> totals(m);
-  for (const std::vector<Total>& part : parts) {
-    for (Index j = 0; j < m; ++j) totals[j] += part[j];
+  std::vector<Total> totals = parts.empty() ? std::vector<Total>(m) : std::move(parts[0]);
+  for (Index part = 1; part < length(parts); ++part) {
+    for (Index j = 0; j < m; ++j) totals[j] += parts[part][j];
   }
   return pick(sites, lowest_first(totals, count));
 }
