@@ -135,7 +135,7 @@ TEST_CASE("the relaxation with site terms bounds all plans, and those with a sit
       for (Index site = trial.instance.n_fixed; site < trial.instance.m(); ++site) {
         for (const State state : {State::open, State::closed}) {
           const double least = trial.optimum_with(site, state);
-          if (least < kInfinity) CHECK(fixed.holds(relaxed.bound_with(site, state), least));
+          if (least < kInfinity) CHECK(fixed.holds(relaxed.last().bound_with(site, state), least));
         }
       }
       std::vector<Index> ranking;
@@ -175,7 +175,7 @@ TEST_CASE("the relaxation bounds the plans that keep limits on nested regions") 
     for (const Priced& plan : kept) {
       for (Index site = trial.instance.n_fixed; site < trial.instance.m(); ++site) {
         const State state = contains(trial.own(plan.sites), site) ? State::open : State::closed;
-        CHECK(relaxed.bound_with(site, state) <= plan.cost * (1 + 1e-13));
+        CHECK(relaxed.last().bound_with(site, state) <= plan.cost * (1 + 1e-13));
       }
     }
   });

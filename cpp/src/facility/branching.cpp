@@ -98,9 +98,9 @@ Index Branching::fix_sites(Node& node) {
   const std::vector<Index> free = sites_in(node.states, State::free);
   Index count = 0;
   for (const Index site : free) {
-    if (prunes(relaxation_.bound_with(site, State::open))) {
+    if (prunes(relaxation_.last().bound_with(site, State::open))) {
       node.states[site] = State::closed;
-    } else if (prunes(relaxation_.bound_with(site, State::closed))) {
+    } else if (prunes(relaxation_.last().bound_with(site, State::closed))) {
       node.states[site] = State::open;
     }
     count += static_cast<Index>(node.states[site] != State::free);
@@ -148,7 +148,7 @@ std::optional<Node> Branching::expand(Node node) {
     const Index steps = regions_ ? kParams.steps_per_region : kParams.steps_per_node;
     if (!raise_bound(node, has_expanded_root_ ? steps : 6 * kParams.steps_per_node))
       return std::nullopt;
-    if (const std::vector<Index> open = relaxation_.chosen(); instance_->allows(open))
+    if (const std::vector<Index> open = relaxation_.last().chosen(); instance_->allows(open))
       incumbent_->offer(open);
     needs_bound = 4 * fix_sites(node) > length(free);
   }
@@ -162,14 +162,14 @@ std::optional<Node> Branching::expand(Node node) {
   const std::vector<double>& shares = relaxation_.shares();
   const auto merit = [&](Index site) {
     return (1e-3 + std::min(shares[site], 1 - shares[site])) * (0.01 + shares[site]) *
-           std::sqrt(instance_->opening_costs[site] + relaxation_.savings(site) + 1e-300);
+           std::sqrt(instance_->opening_costs[site] + relaxation_.last().savings(site) + 1e-300);
   };
   const Index site = *std::max_element(free.begin(), free.end(),
                                        [&](Index a, Index b) { return merit(a) < merit(b); });
   Node other = node;
   node.states[site] = shares[site] >= 0.5 ? State::open : State::closed;
   other.states[site] = shares[site] >= 0.5 ? State::closed : State::open;
-  other.bound = std::max(other.bound, relaxation_.bound_with(site, other.states[site]));
+  other.bound = std::max(other.bound, relaxation_.last().bound_with(site, other.states[site]));
   push(std::move(other));
   return node;
 }

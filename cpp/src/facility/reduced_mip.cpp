@@ -21,7 +21,7 @@ constexpr double kMaxCost = 1e9;
 /// capacities needs no x: its rows add up the y directly.
 class Formulation {
  public:
-  Formulation(const Instance& instance, const Node& node, const Relaxation& relaxation,
+  Formulation(const Instance& instance, const Node& node, const Subproblem& solved,
               const Incumbent& incumbent, Meter& meter)
       : instance_(&instance),
         states_(node.states),
@@ -30,7 +30,7 @@ class Formulation {
         cutoff_(instance.enough ? incumbent.cutoff() : incumbent.upper() * (1 + 1e-7)),
         scale_(instance.enough ? 0 : 1e4 / incumbent.upper()) {
     // A pair with a reduced cost above the gap is no use, unless a part of the point may use it.
-    const double gap = instance.is_split ? kInfinity : cutoff_ - relaxation.linear_bound();
+    const double gap = instance.is_split ? kInfinity : cutoff_ - solved.linear_bound();
     std::vector<double> caps(instance.n());
     for (Index row = 0; row < instance.n(); ++row)
       caps[row] = (node.duals->multipliers[row] + gap) * (1 + 1e-6) + 1e-300;
@@ -38,7 +38,7 @@ class Formulation {
     require_room_for(search.sample().first * length(sites_) / 30);
     search.for_each(meter, [&](Index site, Column column) {
       for (const Entry& pair : column) {
-        if (instance.is_split || relaxation.bound_with(pair.other, site, pair.cost) < cutoff_)
+        if (instance.is_split || solved.bound_with(pair.other, site, pair.cost) < cutoff_)
           columns_[site].push_back(pair);
       }
     });
@@ -219,8 +219,8 @@ std::optional<ReducedMip> reduced_mip(const Instance& instance, Branching& branc
   run.within_time([&] {
     run.report("Closing the gap", branching.bound() / incumbent.upper());
     if (const Node* node = incumbent.is_enough() ? nullptr : branching.next_for_mip())
-      posed =
-          std::make_shared<Formulation>(instance, *node, branching.relaxation(), incumbent, meter);
+      posed = std::make_shared<Formulation>(instance, *node, branching.relaxation().last(),
+                                            incumbent, meter);
   });
   const bool counts = limits_work && !run.has_time_limit();
   if (!posed || posed->n_pairs > (counts ? kMaxPairs : pairs_in_time(run))) return std::nullopt;

@@ -46,31 +46,34 @@ class Solver {
   }
 
   /// Of the best bound that needs no branching, as the kind `lagrangian`.
-  [[nodiscard]] Certificate certificate() const;
+  [[nodiscard]] Certificate certificate() const {
+    return certificate_of(*instance_, certified_, incumbent);
+  }
 
   Incumbent incumbent;
 
  private:
   [[nodiscard]] std::vector<State> root_states() const;
-  [[nodiscard]] std::vector<double> penalties() const;
-  [[nodiscard]] const Instance& searched() const { return cover_ ? *cover_ : *instance_; }
-  [[nodiscard]] Span<double> annealing_prices() const;
   [[nodiscard]] double granularity() const;
   [[nodiscard]] bool suits_regions() const;
-  void set_first_duals(bool with_prices);
   void start_ascent();
   std::vector<Index> price_sites();
   void note(const Duals& duals);
   void raise_bound(double max_work, Index max_steps);
+  void take_turns(double effort);
+  void branch(double max_work);
+  void record();
+
+  // These and `start` are in heuristics.cpp.
+  [[nodiscard]] const Instance& searched() const { return cover_ ? *cover_ : *instance_; }
+  [[nodiscard]] std::vector<double> penalties() const;
+  [[nodiscard]] Span<double> annealing_prices() const;
   std::vector<Index> descend(Indices start);
   void anneal(Indices start, double effort);
   void search(Indices start, double effort);
   void drop_spare_sites(double end);
   void cheapen_cover(double effort);
   void decompose(double effort);
-  void take_turns(double effort);
-  void branch(double max_work);
-  void record();
 
   const Instance* instance_;
   std::optional<Instance> cover_;  // of a set cover: its shortfall

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/random.hpp"
-#include "facility/relaxation.hpp"
+#include "facility/pair_table.hpp"
 
 // Which pairs a search stores: all of a small instance, and otherwise those below each row's cap,
 // for as many sites as fit.
