@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from bwca._cli._options import Input
 from bwca._errors import InputError, keyword
-from bwca.io import _roles
+from bwca.io import _axis_roles, _roles, _side_roles
 from bwca.io._dataset import Reading
 from bwca.io._delimited import read_table
 from bwca.io._file import File, ReadError
@@ -212,7 +212,7 @@ class SideFiles:
             return weights, f"{spec.file_name}, in the order of the points"
 
         # The only column that could be the weights is not the key, whatever it matches.
-        possible = _roles.amount_columns(table, table.columns) if column is None else [column]
+        possible = _side_roles.amount_columns(table, table.columns) if column is None else [column]
         is_last = len(possible) == 1 and (column is not None or possible[0] > 0)
         join = self.join(table, possible if is_last else (), needs_all=not is_network)
         owners = self._owners(spec, join)
@@ -221,7 +221,9 @@ class SideFiles:
         if column is None and not possible and n_repeats:
             return self._rows_of_each(spec, owners)
         if column is None:
-            column = _roles.choose_amount(table, join.column, possible, spec.flag, spec.file_name)
+            column = _side_roles.choose_amount(
+                table, join.column, possible, spec.flag, spec.file_name
+            )
         sums = np.bincount(owners, table.amounts(column, "weight"), len(self.point_ids))
         if n_repeats:
             self.notes.append(f"Added up {count(n_repeats, 'repeated row')} of {spec.file_name}.")
@@ -262,7 +264,7 @@ class SideFiles:
             asked = table.find_given(spec.column)
             join = self.join(table, [asked], needs_all=True)
             owners = self._owners(spec, join)
-            column = _roles.choose_label(table, join.column, spec.file_name, asked)
+            column = _side_roles.choose_label(table, join.column, spec.file_name, asked)
         if not np.array_equal(np.sort(owners), np.arange(len(self.point_ids))):
             raise table.file.error(f"it must label each of the {len(self.point_ids):,} points once")
         classes: NDArray[Any] = filled_ids(table, column).astype(str)
@@ -283,7 +285,7 @@ class SideFiles:
         elif table.geometry is not None:
             axes = [table.geometry]
         else:
-            pairs = _roles.axes(table, table.columns)
+            pairs = _axis_roles.axes(table, table.columns)
             axes = [pairs[0].east, pairs[0].north] if pairs else []
         layer = table if isinstance(table, MapTable) and axes == [table.geometry] else None
         if len(axes) != 2 and layer is None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bwca._cli._side_files import SideFiles, Spec
 from bwca._errors import InputError, keyword
 from bwca._sources import widened
-from bwca.io import _maps, _roles
+from bwca.io import _axis_roles, _maps, _roles
 from bwca.io._ids import Ids, is_unique, locate
 from bwca.io._joins import Join, Target, choose_key
 from bwca.io._map_table import MapTable
@@ -168,7 +168,7 @@ class SiteReader:
             raise table.file.error(f"{table.titles(axes)} do not match the input's coordinates")
         if self._dataset.metric != "haversine":
             return axes
-        return _roles.latitude_first(table, axes[::-1] if self._is_longitude_first else axes)
+        return _axis_roles.latitude_first(table, axes[::-1] if self._is_longitude_first else axes)
 
     def _key(self, table: Table, marks: int | None) -> int:
         """The column of ids, unless the sites could as well be places of their own."""
@@ -186,17 +186,18 @@ class SiteReader:
     def _refuse_own_places(self, table: Table, free: list[int], target: Target) -> None:
         """In a file with coordinates, numbers may be its own ids, which match only by chance."""
         spec, places = self._spec, [column for column in free if _holds_places(table, column)]
+        width = self._dataset.data.shape[1]
         if target.is_network:
-            places += [column for pair in _roles.axes(table, free) for column in pair.columns]
-            spare = [c for c in _roles.possible_coordinates(table, free) if _is_fine(table, c)]
+            places += [column for pair in _axis_roles.axes(table, free) for column in pair.columns]
+            spare = [c for c in _axis_roles.possible_coordinates(table, free) if _is_fine(table, c)]
             places = places or (spare if len(spare) > 1 else [])
             advice = "add a column node_id with the node at which each site stands"
-        elif len(spare := _roles.possible_coordinates(table, free)) >= self._dataset.data.shape[1]:
-            places, names = spare, map(table.title, spare[-self._dataset.data.shape[1] :])
+        elif len(spare := _axis_roles.possible_coordinates(table, free)) >= width:
+            places, names = spare, map(table.title, spare[-width:])
             advice = f"give {spec.advice(','.join(names))} if these match the input's, in its order"
         elif all(table.is_numeric(c) and _roles.has_fractions(table, c) for c in free):
             places = free
-            advice = f"there are {len(free)}, but the input has {self._dataset.data.shape[1]}"
+            advice = f"there are {len(free)}, but the input has {width}"
         else:
             advice = "give each coordinate a column of its own, named as in the input"
         joins = [Join.on(table, c, target) for c in free if places and not table.is_nested(c)]

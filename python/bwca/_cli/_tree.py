@@ -167,7 +167,7 @@ def _read_links(path: Path, problem: "Problem") -> Any:
     from scipy.sparse import coo_array
 
     from bwca.io._ids import locate
-    from bwca.io._roles import NO_COST
+    from bwca.io._link_roles import NO_COST
     from bwca.io._wording import named
 
     is_array = path.suffix.lower() == ".npz"

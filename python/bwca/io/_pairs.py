@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from bwca._errors import keyword
 from bwca._memory import require
-from bwca.io import _roles
+from bwca.io import _axis_roles, _link_roles
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._ids import Ids, filled_ids, match, number_ids, one_value_each
-from bwca.io._matrix import without_rounding
 from bwca.io._names import end_rank, is_cost_name
 from bwca.io._numbers import format_number, is_number
 from bwca.io._options import Options
+from bwca.io._squares import without_rounding
 from bwca.io._table import Indices, Table
 from bwca.io._wording import count, fold, quote
 
@@ -29,16 +29,16 @@ def read_edges(table: Table, options: Options) -> Reading:
     allowed = ("header", "source", "target", "cost", "two_way", "one_way")
     options.allow_only(table.file, "an edge list", *allowed)
     cost, two_way, flag = options.cost, options.two_way, table.find_given(options.one_way)
-    taken = {flag, None if cost in (None, _roles.NO_COST) else table.find(str(cost))}
+    taken = {flag, None if cost in (None, _link_roles.NO_COST) else table.find(str(cost))}
     free = [column for column in table.columns if column not in taken]
-    ends = _roles.choose_ends(table, options.source, options.target, free)
+    ends = _link_roles.choose_ends(table, options.source, options.target, free)
     reverses = {c: r for c in table.columns if (r := _reverse_of(table, c)) is not None}
     unfit = set(reverses.values())
     # A cost column that has a reverse column is preferred to all others.
     if made_for := [c for c in reverses if is_cost_name(table.names[c])]:
         unfit = set(table.columns).difference(made_for)
     taken = {*ends, flag, *(unfit if cost is None else ())}
-    cost_column = _roles.choose_cost(table, cost, taken, of_links=True)
+    cost_column = _link_roles.choose_cost(table, cost, taken, of_links=True)
     ids, nodes = number_ids(table, np.column_stack(_end_ids(table, ends)).ravel())
     tails, heads = nodes[0::2], nodes[1::2]
 
@@ -124,8 +124,8 @@ def header_is_link(table: Table, nodes: Ids) -> bool:
 
 def refuse_pairs(table: Table) -> None:
     """A table whose rows are plainly pairs is neither points nor a matrix."""
-    ends = [_roles.named_ends(table, end, table.columns) for end in ("source", "target")]
-    if not all(ends) or _roles.axes(table, table.columns):
+    ends = [_link_roles.named_ends(table, end, table.columns) for end in ("source", "target")]
+    if not all(ends) or _axis_roles.axes(table, table.columns):
         return
     source, target = (table.title(columns[0]) for columns in ends)
     if fold(source) not in ("u", "start", "tail", "init"):  # These may also name coordinates.
@@ -146,7 +146,7 @@ def read_costs(table: Table, options: Options, reserved: Collection[int]) -> Rea
     ends = [table.find(options.point), table.find(options.site)]
     if ends[0] == ends[1]:
         raise table.file.error(f"{both} must be different columns")
-    cost_column = _roles.choose_cost(table, options.cost, {*ends, *reserved}, of_links=False)
+    cost_column = _link_roles.choose_cost(table, options.cost, {*ends, *reserved}, of_links=False)
     assert cost_column is not None
     costs = _costs(table, cost_column, missing=np.inf)
     (ids, points), (site_ids, sites) = (number_ids(table, side) for side in _end_ids(table, ends))

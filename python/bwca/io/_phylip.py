@@ -8,8 +8,8 @@ from bwca._memory import require
 from bwca.io._dataset import Dataset
 from bwca.io._file import File
 from bwca.io._ids import is_unique, row_numbers
-from bwca.io._matrix import without_rounding
 from bwca.io._numbers import is_number, parse_all
+from bwca.io._squares import without_rounding
 
 _FIRST_LINES = re.compile(rb"\s*(.+)\n\s*(.+)\n\s*(.+)\n")
 _NAME_WIDTH = 10

@@ -10,7 +10,7 @@ from bwca._geography import axis_of
 from bwca._geometry import DEGREES, title_of
 from bwca._sources import dense
 from bwca._suspicion import warn
-from bwca.io import _maps, _roles
+from bwca.io import _axis_roles, _maps, _roles
 from bwca.io._dataset import Dataset, Reading
 from bwca.io._map_table import MapTable
 from bwca.io._names import Role
@@ -33,7 +33,7 @@ def read_points(table: Table, options: Options, reserved: Collection[int] = ()) 
     if chosen is None and table.geometry is not None:
         chosen = [table.geometry]
     elif chosen is None:
-        chosen = _roles.choose_coordinates(table, metric, [c for c in free if c != id_column])
+        chosen = _axis_roles.choose_coordinates(table, metric, [c for c in free if c != id_column])
     layer = table if isinstance(table, MapTable) and chosen == [table.geometry] else None
     plane = _plane_of(table, chosen, metric) if layer is None else None
     if layer is not None:
@@ -124,9 +124,9 @@ def _in_degrees(
 ) -> list[int]:
     """On a map x is the longitude, but someone who asks for x, then y may mean the opposite."""
     if plane:  # Flat coordinates without names put x first.
-        return _roles.latitude_first(table, chosen[::-1])
+        return _axis_roles.latitude_first(table, chosen[::-1])
     if asked is None or [fold(table.names[column]) for column in chosen] != ["x", "y"]:
-        return _roles.latitude_first(table, chosen)
+        return _axis_roles.latitude_first(table, chosen)
     if all(name.isdecimal() for name in asked):
         return chosen
     x, y = np.abs(table.numbers(chosen)).max(axis=0)
@@ -182,7 +182,8 @@ def _same_columns(table: Table, points: Reading) -> list[int]:
         names = [source.names[column] for column in points.axes]
         ways = ["up" if r is Role.Z else axis_of(n) for r, n in zip(roles, names, strict=True)]
         in_degrees = Role.LATITUDE in roles
-    for pair in sorted(_roles.axes(table, table.columns), key=lambda p: p.in_degrees != in_degrees):
+    pairs = _axis_roles.axes(table, table.columns)
+    for pair in sorted(pairs, key=lambda p: p.in_degrees != in_degrees):
         by_way = {"east": pair.east, "north": pair.north, "up": pair.up}
         columns = [c for way in ways if way and (c := by_way[way]) is not None]
         if not (is_named or in_degrees) and (pair.in_degrees or columns != sorted(columns)):

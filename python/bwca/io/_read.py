@@ -18,7 +18,8 @@ from bwca.io._facility import (
     parse_warehouses,
 )
 from bwca.io._file import File, PathLike, text_suffix
-from bwca.io._matrix import first_row_names_sites, read_condensed, read_matrix
+from bwca.io._matrix import read_condensed, read_matrix
+from bwca.io._matrix_roles import first_row_names_sites
 from bwca.io._options import Options
 from bwca.io._orlib import looks_like_orlib, parse_orlib
 from bwca.io._pairs import header_is_link, read_costs, read_edges, refuse_pairs
