@@ -156,7 +156,7 @@ class Plan:
             roles = ["fixed"] * self.n_fixed + np.where(is_kept, "kept", "new").tolist()
         parts = None
         if getattr(model, "shares_", None) is not None:
-            parts = Parts.of(model, self.problem.dataset.data, self.centers)
+            parts = Parts.of_plan(model, self.problem.dataset.data)
         return Assignment(self.problem, self.centers, *served, roles, self.site_table, parts)
 
     @cached_property

@@ -43,7 +43,7 @@ class Assignment:
     problem: Problem
     centers: Sites
     clusters: Indices  # A row for each point, and a column for each replica.
-    distances: NDArray[np.float64]  # Likewise.
+    distances: Floats  # Likewise.
     loads: NDArray[np.float64]
     roles: Sequence[str] | None = None  # Of each center, such as "fixed".
     site_table: SiteTable | None = None  # With a row for each center.
@@ -67,10 +67,7 @@ class Assignment:
 
     def trips(self) -> tuple[Floats, Floats]:
         """Each center's mean distance by weight, and its largest; NaN if it serves nobody."""
-        if (parts := self.parts) is None:
-            trips = Trips.whole(self.clusters, self.distances)
-        else:
-            trips = Trips(parts.points, parts.clusters, parts.shares, parts.distances)
+        trips = Trips.whole(self.clusters, self.distances) if self.parts is None else self.parts
         weights = _checks.weights(self.problem.weights, len(self.clusters))
         return trips[trips.clusters >= 0].by_center(weights, len(self.centers))
 
