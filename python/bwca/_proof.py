@@ -33,8 +33,7 @@ def total_name(is_weighted: bool, power: float) -> str:
     return f"{total} distance" + f" to the power {figure(power)}" * (power != 1)
 
 
-def proof(model: Any, objective: str, pays: bool) -> Proof:
-    """`pays` is as from `pays_for_sites`."""
+def proof(model: Any, objective: str) -> Proof:
     bound = model.lower_bound_
     if bound is None and objective == "means":
         why = "--metric cosine" if model.metric == "cosine" else "--no-bound"
@@ -50,7 +49,7 @@ def proof(model: Any, objective: str, pays: bool) -> Proof:
         brief = f"--method {model.method} gives no bound on how much better a plan could be."
         return Proof(brief, _UNPROVED)
     if objective == "center" and model.radius is not None:
-        return _of_reaching(model, pays)
+        return _of_reaching(model)
     if objective == "cover":
         return _of_cover(model)
     return of_cost(model)
@@ -78,13 +77,13 @@ def _optimal(model: Any, beats: str) -> Proof:
     )
 
 
-def _of_reaching(model: Any, pays: bool) -> Proof:
+def _of_reaching(model: Any) -> Proof:
     radius = figure(model.radius) + road_unit(model.metric)
     goal = f"meets the radius of {radius}"
     if model.coverage is not None:
         percent = figure(100 * _checks.share("coverage", model.coverage), digits=12)
         goal = f"has {percent}% within {radius}"
-    if pays:
+    if pays_for_sites(model):
         own = of_cost(model)
         return Proof(f"Its sites cost {figure(model.cost_)}, and it {goal}. {own.brief}", own.plain)
     least = math.ceil(model.lower_bound_)

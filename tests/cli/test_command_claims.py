@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from bwca._cli._plan_report import _claim
 from bwca._figures import DOWN, UP, figure, margin
+from bwca._proof import proof
 
 
 def exactly(text):
@@ -58,5 +58,4 @@ def test_the_claim_in_plain_words(objective, radius, cost, bound, sentence):
         covered_weight_=70,
         coverage=None,
     )
-    problem = SimpleNamespace(has_opening_costs=False)
-    assert _claim(SimpleNamespace(objective=objective, model=model, problem=problem)) == sentence
+    assert proof(model, objective).brief == sentence

@@ -170,12 +170,8 @@ def test_the_proof_gives_the_bound_of_the_model(page_of):
 )
 def test_a_proof_claims_no_more_than_its_bound(objective, stated, words):
     fit = {"cost_": 30, "lower_bound_": 20, "optimal_": False, "covered_weight_": 70}
-    assert (
-        words
-        in proof(
-            SimpleNamespace(coverage=None, metric="euclidean", **fit | stated), objective, False
-        ).plain
-    )
+    model = SimpleNamespace(coverage=None, metric="euclidean", **fit | stated)
+    assert words in proof(model, objective).plain
 
 
 def test_trips_are_counted_by_weight_and_a_bin_holds_its_upper_edge():

@@ -12,7 +12,7 @@ from bwca._cli._report import evaluation_record, print_evaluations
 from bwca._cli._roads import remote_sites_note
 from bwca._cli._site_report import site_lines, site_record
 from bwca._figures import DOWN, figure, is_lower, share
-from bwca._proof import most_covered, proof, total_name
+from bwca._proof import most_covered, pays_for_sites, proof, total_name
 from bwca._trips import trips_of
 from bwca.io._wording import count, named
 
@@ -48,7 +48,8 @@ def report_plan(plan: Plan, output: Output) -> None:
 
 
 def sentences(plan: Plan) -> list[str]:
-    return [*_outcome(plan), _claim(plan), *_checkable(plan), *site_lines(plan), *_remarks(plan)]
+    claim = proof(plan.model, plan.objective).brief
+    return [*_outcome(plan), claim, *_checkable(plan), *site_lines(plan), *_remarks(plan)]
 
 
 def _record(plan: Plan) -> dict[str, Any]:
@@ -94,7 +95,7 @@ def _outcome(plan: Plan) -> Iterator[str]:
         exponent = model._power
         total = total_name(problem.weights is not None, exponent)
         total += f" over {model.n_replicas} replicas" * (model.n_replicas > 1)
-        if _pays_for_sites(plan):
+        if pays_for_sites(model):
             yield (
                 f"With {centers}, the cost is {figure(model.cost_)}: {figure(model.opening_cost_)} "
                 f"for the sites and {figure(model.inertia_)} for travel."
@@ -117,15 +118,6 @@ def _spread(plan: Plan) -> str:
     return f" (mean distance {length(mean)}, largest {length(trips.longest(weights))})"
 
 
-def _pays_for_sites(plan: Plan) -> bool:
-    """Whether opening costs are a part of the model's cost."""
-    return plan.problem.has_opening_costs and plan.model.budget is None
-
-
-def _claim(plan: Plan) -> str:
-    return proof(plan.model, plan.objective, _pays_for_sites(plan)).brief
-
-
 def _checkable(plan: Plan) -> Iterator[str]:
     """The part of the claim that `bwca verify` can confirm, if that is not all of it."""
     model = plan.model
@@ -134,7 +126,7 @@ def _checkable(plan: Plan) -> Iterator[str]:
         return
     if plan.objective == "cover":
         shown = f"covers more than {most_covered(model, bound)}"
-    elif plan.objective == "center" and model.radius is not None and not _pays_for_sites(plan):
+    elif plan.objective == "center" and model.radius is not None and not pays_for_sites(model):
         shown = f"has fewer than {count(math.ceil(bound), 'center')}"
     else:
         shown = f"beats {figure(bound, DOWN)}"

@@ -16,6 +16,7 @@ from bwca._cli._report import input_record, print_heading
 from bwca._cli._writing import Column, write_picture, write_table
 from bwca._elbow import MIN_LATER, MIN_RATIO, Elbow, elbow
 from bwca._figures import DOWN, UP, figure, share
+from bwca._proof import pays_for_sites
 
 
 def report_range(
@@ -31,7 +32,7 @@ def report_range(
     if problem.has_opening_costs:
         columns["opening_cost"] = [model.opening_cost_ for model in models]
     fitted = {model.n_clusters_: model for model in [before, *models] if model is not None}
-    if pays := problem.has_opening_costs and models[0].budget is None:
+    if pays := pays_for_sites(models[0]):
         columns["travel_cost"] = [model.inertia_ for model in models]
         found = Elbow(min(models, key=lambda model: model.cost_).n_clusters_, None, range(0))
         advice = (

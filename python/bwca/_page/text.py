@@ -100,7 +100,6 @@ def _goes_to_nearest(found: Findings) -> bool:
 
 def proof_sentence(found: Findings) -> str:
     model, units = found.model, found.units
-    pays = pays_for_sites(model)
     objective = "means" if isinstance(model, KMeans) else "cover" if found.is_cover else "median"
     total = "total weighted" if found.is_weighted else "total"
     cost, unit = f"{total} {units.quantity}", ""
@@ -112,9 +111,9 @@ def proof_sentence(found: Findings) -> str:
         cost += f" to the power {figure(model._power)}"
     elif not found.is_weighted:
         unit = units.symbol
-    if pays:
+    if pays_for_sites(model):
         cost, unit = "total cost of sites" + " and travel" * (objective == "median"), ""
-    return proof(model, objective, pays).plain.format(cost=cost, unit=f" {unit}".rstrip())
+    return proof(model, objective).plain.format(cost=cost, unit=f" {unit}".rstrip())
 
 
 def comparison(found: Findings) -> Table | None:

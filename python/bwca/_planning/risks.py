@@ -18,6 +18,7 @@ from bwca._planning.fitted import NO_PLAN, Fitted
 from bwca._planning.regret import MAX_TRIPS_TRIED, Regret
 from bwca._planning.report import Risk, Sensitivity, Wording
 from bwca._planning.trips import cost_of, is_radius, is_set_cover
+from bwca._proof import pays_for_sites
 from bwca._run import progress, seed_from
 from bwca._stability.given import Indices
 from bwca._trips import Trips
@@ -247,8 +248,7 @@ def _cost_name(model: Any) -> str:
     if isinstance(model, MaxCover):
         return "uncovered weight"
     if is_set_cover(model):
-        is_priced = model._fit_arguments.get("opening_cost") is not None and model.budget is None
-        return "opening cost" if is_priced else "number of centers"
+        return "opening cost" if pays_for_sites(model) else "number of centers"
     return "longest trip" if is_radius(model) else "cost"
 
 
