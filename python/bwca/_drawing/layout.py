@@ -102,8 +102,10 @@ def map_aspect(lat_lon: Floats) -> float:
     return float(1 / max(np.cos(np.radians(lat_lon[:, 0].mean())), 0.1))
 
 
-def cut_at_seam(line: Floats, west: float = -180) -> Floats:
+def cut_at_seam(line: Floats, west: float | None) -> Floats:
     """A step across the map's edge leaves by one side, and after a NaN comes back by the other."""
+    if west is None:
+        return line
     steps = np.flatnonzero(np.abs(np.diff(line[:, 0])) > 180)
     start, end = line[steps], line[steps + 1]
     is_eastward = start[:, 0] > end[:, 0]

@@ -79,7 +79,7 @@ def atlas(found: Findings) -> Atlas | None:
         ),
     ]
     for rank, line in roads.lines.items():
-        whole = line if layout.west is None else cut_at_seam(line, layout.west)
+        whole = cut_at_seam(line, layout.west)
         stores.append(_store(f"roads {rank}", _plane(whole, layout)))
         style: dict[str, Any] = {
             "color": GREYS[rank],

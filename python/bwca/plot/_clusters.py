@@ -147,14 +147,10 @@ def _draw_radii(
     served, firsts = np.unique(labels[order], return_index=True)
     for cluster, point in zip(served[served >= 0], order[firsts[served >= 0]], strict=True):
         center, colour = tuple(layout.centers[cluster]), tuple(tints[cluster])
-        ax.plot(*_cut(np.array([center, layout.points[point]]), layout), c=colour, linewidth=0.8)
+        line = cut_at_seam(np.array([center, layout.points[point]]), layout.west)
+        ax.plot(*line.T, c=colour, linewidth=0.8)
         if layout.is_to_scale:
             ax.add_patch(Circle(center, distances[point], fill=False, color=colour, linewidth=0.6))
-
-
-def _cut(line: Floats, layout: Layout) -> Floats:
-    """As a row of x and a row of y."""
-    return (line if layout.west is None else cut_at_seam(line, layout.west)).T
 
 
 def _draw_streets(ax: Axes, roads: Streets, layout: Layout) -> None:
@@ -163,7 +159,7 @@ def _draw_streets(ax: Axes, roads: Streets, layout: Layout) -> None:
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
     for rank, line in roads.lines.items():
         style: dict[str, Any] = {"color": GREYS[rank], "linewidth": 0.55 * WIDTHS[rank]}
-        ax.plot(*_cut(line, layout), zorder=0, rasterized=True, **style)
+        ax.plot(*cut_at_seam(line, layout.west).T, zorder=0, rasterized=True, **style)
     if roads.credit:
         box = {"facecolor": "white", "linewidth": 0, "alpha": 0.8, "pad": 1}
         corner: dict[str, Any] = {"ha": "right", "va": "bottom", "transform": ax.transAxes}
