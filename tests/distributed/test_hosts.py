@@ -5,6 +5,7 @@ import pickle
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bwca
@@ -113,6 +114,23 @@ def test_dask_from_the_command(cluster, assert_as_in_process):
     flags = "--engine=dask", "--scheduler", SCHEDULER, "--out=out.csv"
     done = cluster.run("login", "bwca", "cluster", *FILES, *FLAGS, *flags)
     assert_as_in_process(cluster, done, "login")
+
+
+@pytest.mark.parametrize(("engine", "reader"), [("dask", "login"), ("mpi", "host0")])
+def test_fixed_centers_go_by_name_though_their_reader_has_no_part(cluster, engine, reader):
+    pd.DataFrame(PARTS[0], columns=["a", "b", "c"]).to_csv(
+        cluster.disks["host2"] / "named.csv", index=False
+    )
+    pd.DataFrame({"c": [3.0], "a": [1.0], "b": [2.0]}).to_parquet(
+        cluster.disks[reader] / "fixed.parquet"
+    )
+    command = "bwca", "cluster", "named.csv", *FLAGS, "--fixed=fixed.parquet", f"--engine={engine}"
+    if engine == "dask":
+        done = cluster.run("login", *command, "--scheduler", SCHEDULER)
+    else:
+        done = on_ranks(cluster, *command)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["cluster_centers"][0] == [1, 2, 3]
 
 
 CLIENT = f"""

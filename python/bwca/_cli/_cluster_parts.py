@@ -1,7 +1,9 @@
 """`bwca cluster` on many files, each of which is one part."""
 
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +24,15 @@ from bwca._metrics import resolved
 from bwca._proof import of_cost
 from bwca._sources import is_sparse
 from bwca.distributed._mpi import meet
+from bwca.io._dataset import Reading
 from bwca.io._file import ReadError
 from bwca.io._options import Options
+from bwca.io._parquet import ParquetTable
 from bwca.io._points import coordinates_beside, same_coordinates
 from bwca.io._read import load
 from bwca.io._wording import count, named
+
+_Matcher = Callable[[list[Path]], Any]
 
 _READ = ("columns", "id", "format", "header", "decimal", "encoding", "sheet", "crs")
 
@@ -40,19 +46,35 @@ def _read_options(given: Input) -> dict[str, Any]:
     return {name: getattr(given, name) for name in _READ} | metric
 
 
-def _fixed_centers(path: Path, parts: list[Path], given: Input) -> Any:
-    """Their coordinates, in the order of the parts' columns."""
+def _fixed_centers(path: Path, parts: list[Path], given: Input) -> tuple[Any, _Matcher | None]:
+    """Their coordinates, in the order of the parts' columns.
+
+    If no part is on this machine they keep their own order, and come with a function that matches
+    them where one is.
+    """
     options = Options.among({"metric": "euclidean"} | _read_options(given))
     fixed = load(path, options)
-    for part in filter(Path.exists, parts):  # Under MPI, others are on other machines.
+    if isinstance(fixed.table, ParquetTable):
+        fixed.table.leaves = []  # They serve only for writing, and cannot be pickled.
+    match = partial(_matched, fixed, replace(options, weight=given.weight))
+    return (fixed.dataset.data, match) if (found := match(parts)) is None else (found, None)
+
+
+def _matched(fixed: Reading, options: Options, parts: list[Path]) -> Any:
+    """None if no part can be read here."""
+    for part in filter(Path.exists, parts):
         try:
-            points = load(part, replace(options, weight=given.weight))
+            points = load(part, options)
         except ReadError:  # Its site reports what is wrong with a part.
             continue
         if fixed.table is not None and (axes := same_coordinates(fixed.table, points)):
             return coordinates_beside(fixed.table, axes, points.dataset)
-        break
-    return fixed.dataset.data
+        return fixed.dataset.data
+    return None
+
+
+def _first_match(found: Iterable[Any], otherwise: Any) -> Any:
+    return next((centers for centers in found if centers is not None), otherwise)
 
 
 def cluster_parts(
@@ -70,15 +92,19 @@ def _cluster(
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("a file is listed twice")
     options: dict[str, Any] = {"sample_weight": given.weight, "read_options": _read_options(given)}
-    fixed, is_written = None, output.out is not None
+    fixed, match, is_written = None, None, output.out is not None
     if comm is None or comm.rank == 0:
         inputs = paths if goal.fixed is None else [*paths, Path(goal.fixed)]
         check_targets({"--out": output.out}, [path for path in inputs if path.exists()])
         if goal.fixed is not None:
-            fixed = _fixed_centers(Path(goal.fixed), paths, given)
+            fixed, match = _fixed_centers(Path(goal.fixed), paths, given)
     if comm is not None:
         meet(comm)
-        fixed, is_written = comm.bcast((fixed, is_written))
+        fixed, match, is_written = comm.bcast((fixed, match, is_written))
+        if match is not None:
+            own = match(paths)
+            meet(comm)
+            fixed = _first_match(comm.allgather(own), fixed)
     (k,) = count_centers(goal, 0 if fixed is None else len(fixed), None)
     model = make_model(goal, k, resolved(given.metric or "euclidean"), fixed, jobs)
 
@@ -91,7 +117,10 @@ def _cluster(
     if engine == "dask":
         with dask_client(spread.scheduler, len(paths), jobs) as client:
             model.n_jobs = None  # Each worker has one core.
-            fitted, labelling = fit([path.absolute() for path in paths], client)
+            parts = [path.absolute() for path in paths]
+            if match is not None:
+                model.fixed_centers = _first_match(client.run(match, parts).values(), fixed)
+            fitted, labelling = fit(parts, client)
     elif engine == "mpi":
         shares = share_files(comm, paths)
         paths = [path for share in shares for path in share]
