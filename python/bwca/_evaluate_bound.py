@@ -52,7 +52,7 @@ def with_bound(
         return replace(found, lower_bound=0.0, best_cost=0.0)
 
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FitWarning)  # That is about our own centers.
+        warnings.simplefilter("ignore", FitWarning)  # It is about the centers of this fit.
         warnings.simplefilter("ignore", InputWarning)  # It has been given.
         model.fit(X, sample_weight=weights, **arguments)
     bound = _core.checked_bound(model.lower_bound_, cost)

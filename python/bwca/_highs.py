@@ -88,7 +88,7 @@ def solve_milp(
     """Minimise cost @ x, with row_lower <= matrix @ x <= row_upper and 0 <= x <= 1.
 
     `max_nodes` limits the search by a count, so that its result repeats. This is the core's
-    `mip_solver`: see bindings/mip.cpp.
+    `mip_solver`: see bindings/run.cpp.
     """
     n_rows, n_columns = np.size(row_lower), np.size(cost)
     rows = sparse.csr_array(matrix, (n_rows, n_columns), np.float64)

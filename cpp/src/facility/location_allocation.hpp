@@ -8,7 +8,7 @@
 
 namespace bwca::facility {
 
-/// Whether clusters are so large that flows are dear, and each should move many centers.
+/// Whether clusters are so large that flows are expensive, and each should move many centers.
 bool suits_location_allocation(const Instance& instance, Index n_open);
 
 /// Location-allocation: alternates the flow with a medoid step, in which each cluster takes the
