@@ -1,7 +1,6 @@
 #include "facility/instance.hpp"
 
 #include <cmath>
-#include <functional>
 #include <numeric>
 #include <string>
 

@@ -6,7 +6,6 @@
 
 #include "core/memory.hpp"
 #include "core/pace.hpp"
-#include "facility/params.hpp"
 
 namespace bwca::facility {
 namespace {

@@ -5,9 +5,10 @@
 #include <mutex>
 
 #include "bwca/core/errors.hpp"
+#include "core/buffer.hpp"
 #include "core/check.hpp"
 #include "core/memory.hpp"
-#include "linkage/columns.hpp"
+#include "distance/coordinates.hpp"
 #include "linkage/kernels.hpp"
 #include "linkage/objective.hpp"
 #include "linkage/pruner.hpp"

@@ -7,7 +7,6 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 #include <cmath>
-#include <utility>
 
 namespace bwca::means {
 namespace {
