@@ -31,7 +31,7 @@ def _keys(rows: Any) -> list[object]:
     return [tuple(row) for row in rows.tolist()]
 
 
-def _sparse_keys(rows: Any) -> list[object]:
+def sparse_keys(rows: Any) -> list[object]:
     from bwca._sparse_rows import canonical
 
     rows = canonical(rows)
@@ -138,7 +138,7 @@ class SiteList:
         is_any_sparse = any(map(is_sparse, (places, self._data, *self._coordinates.values())))
         if not is_any_sparse:
             sites = sites[np.isin(self._places(sites, slice(1))[:, 0], places[:, 0])]
-        keys_of = _sparse_keys if is_any_sparse else _keys
+        keys_of = sparse_keys if is_any_sparse else _keys
         free: dict[object, list[int]] = defaultdict(list)
         for site, key in zip(sites[::-1], keys_of(self._places(sites[::-1])), strict=True):
             free[key].append(site)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
@@ -49,10 +50,11 @@ def test_the_copies_are_ordinary_models():
     assert np.array_equal(last.fit(graph).center_indices_, model.center_indices_)
 
 
-def test_a_duplicate_of_a_point_is_no_other_site():
-    X = line(0, 0, 1, 1, 3, 3, 3)
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_a_duplicate_of_a_point_is_no_other_site(form):
+    X = form(line(0, 0, 1, 1, 3, 3, 3))
     plans = bwca.alternatives(bwca.KMedian(1).fit(X), X, min_changes=1)
-    assert [plan.cluster_centers_.item() for plan in plans] == [1, 3, 0]
+    assert [plan.cluster_centers_[0, 0] for plan in plans] == [1, 3, 0]
 
 
 def test_frames_keep_their_names_in_any_order():

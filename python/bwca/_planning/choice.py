@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bwca import _checks, _core
 from bwca._errors import UndecidedError
@@ -15,7 +15,9 @@ from bwca._geometry import is_geoframe
 from bwca._labels import labels_of
 from bwca._planning.fitted import NO_PLAN, Fitted, without_warnings
 from bwca._run import progress
+from bwca._site_list import sparse_keys
 from bwca._site_terms import Group
+from bwca._sources import is_sparse
 
 _Model = TypeVar("_Model", bound=CenterEstimator)
 _PLAN = ("centers", "assignments", "cost", "share_points", "share_clusters", "shares")
@@ -110,7 +112,7 @@ def _rules_to_differ(fitted: Fitted, plan: Any, min_changes: int) -> list[Group]
     )
     if are_alike and (places := fitted.posed.coordinates(free)) is not None:
         # To move to a duplicate of a point is no change.
-        place_of = np.unique(places, axis=0, return_inverse=True)[1].ravel()
+        place_of = _numbered_by_place(places)
         is_taken = np.isin(place_of, place_of[is_taken])
     if min(len(own), int(np.sum(~is_taken))) < min_changes:
         return []
@@ -119,6 +121,13 @@ def _rules_to_differ(fitted: Fitted, plan: Any, min_changes: int) -> list[Group]
     if least < most:  # Or else to close some sites would do.
         rules.append((sites.indices(free[~is_taken]), min_changes, None))
     return rules
+
+
+def _numbered_by_place(rows: Any) -> NDArray[np.int64]:
+    if not is_sparse(rows):
+        return np.unique(rows, axis=0, return_inverse=True)[1].ravel()
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in sparse_keys(rows)])
 
 
 def _as_plan_of(model: Any, plan: Any, fitted: Fitted) -> Any:
