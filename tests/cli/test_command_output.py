@@ -3,6 +3,7 @@
 import csv
 import gzip
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -142,10 +143,11 @@ def test_help_loads_nothing_heavy():
 
 
 @pytest.mark.parametrize("line", ["--help", "cluster --help", "tree -h"])
-def test_help_shows_no_value_beside_a_switch(shell, line):
+def test_help_shows_no_types_of_python(shell, line):
     text = shell.summary(line)
     assert "--help" in text
     assert "bool" not in text.lower()
+    assert not re.search(r"<path>|list\[", text)
 
 
 def test_a_closed_pipe_ends_quietly(shell):

@@ -46,22 +46,24 @@ _SUBCOMMANDS: Sequence[Callable[..., None]] = (
 )
 
 
-class _PlainSwitches:
-    """Some releases of Typer show `<bool>` beside a switch, as if it took a value."""
+class _WithoutTypes:
+    """Some releases of Typer show `<bool>` beside a switch, and `<path>` beside an argument."""
 
     def get_params(self, ctx: Any) -> Any:
         parameters = super().get_params(ctx)  # type: ignore[misc]
         for parameter in parameters:
             if getattr(parameter, "is_flag", False):
                 parameter.metavar = ""
+            elif parameter.param_type_name == "argument":
+                parameter.display_type_rich = lambda ctx: ""
         return parameters
 
 
-class _Group(_PlainSwitches, TyperGroup):
+class _Group(_WithoutTypes, TyperGroup):
     pass
 
 
-class _Subcommand(_PlainSwitches, TyperCommand):
+class _Subcommand(_WithoutTypes, TyperCommand):
     pass
 
 

@@ -105,7 +105,7 @@ def tune(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="One file for each instance, or one labelled table to sample."
+            metavar="FILE", help="One file for each instance, or one labelled table to sample."
         ),
     ],
     aim: Aim,
