@@ -22,6 +22,7 @@ def test_the_summary_json_table_and_picture_agree(shell):
     assert record["tour_ids"] == ["home", "east", "far", "north"]
     assert (record["tour"], record["cost"], record["gap"]) == ([0, 2, 1, 3], 14, 0)
     assert record["status"] == "optimal"
+    assert not any(key.startswith("_") for key in record)
     assert shell.json("tour stops.csv --method greedy")["status"] == "feasible"
     assert record["certified"] < record["refuted"] == pytest.approx(10 / 8)
 

@@ -52,6 +52,7 @@ class TourReport:
         if self.stable is not None:
             rival = self.stable.rival
             record |= vars(self.stable) | {"rival_ids": None if rival is None else ids[rival]}
+        del record["_points"]
         return input_record(self.problem) | record
 
     def _outcome(self) -> Iterator[str]:
