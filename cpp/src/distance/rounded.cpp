@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "distance/derived.hpp"
+#include "distance/mapped_search.hpp"
 #include "distance/metrics.hpp"
-#include "distance/pair_buffer.hpp"
 
 namespace bwca {
 namespace {
@@ -54,43 +54,6 @@ class Rounder {
   double error_;
 };
 
-class RoundedSearch final : public RangeSearch {
- public:
-  RoundedSearch(const CoordinateSource& rows, Rounding rounding, Indices points, Span<double> radii,
-                Indices sites, Run& run)
-      : rounder_(rows, rounding),
-        points_(points),
-        sites_(sites),
-        radii_(radii.begin(), radii.end()),
-        reaches_(radii_) {
-    for (double& reach : reaches_) reach = rounder_.reach(reach);
-    search_ = rows.within(points, reaches_, sites, run);
-  }
-
-  [[nodiscard]] Index batch_size() const override { return search_->batch_size(); }
-
-  void visit(Index first, Index count, const Visitor& visitor) const override {
-    PairBuffer found(visitor);
-    search_->visit(first, count, [&](const Pairs& pairs) {
-      for (Index at = 0; at < pairs.count; ++at) {
-        const Index i = pairs.points[at];
-        const Index j = pairs.sites[at];
-        const double distance = rounder_(pairs.distances[at], points_[i], sites_[j]);
-        if (distance <= radii_[i]) found.add(i, j, distance);
-      }
-    });
-    found.flush();
-  }
-
- private:
-  Rounder rounder_;
-  Indices points_;
-  Indices sites_;
-  std::vector<double> radii_;
-  std::vector<double> reaches_;
-  std::unique_ptr<RangeSearch> search_;
-};
-
 }  // namespace
 
 RoundedSource::RoundedSource(const CoordinateSource& rows, Rounding rounding)
@@ -137,7 +100,13 @@ Nearest RoundedSource::nearest(Indices points, Indices centers, Run& run) const 
 
 std::unique_ptr<RangeSearch> RoundedSource::within(Indices points, Span<double> radii,
                                                    Indices sites, Run& run) const {
-  return std::make_unique<RoundedSearch>(*exact_, rounding_, points, radii, sites, run);
+  const Rounder rounder(*exact_, rounding_);
+  const auto reach = [&](double radius) { return rounder.reach(radius); };
+  const auto map = [=](double distance, Index i, Index j) {
+    return rounder(distance, points[i], sites[j]);
+  };
+  return std::make_unique<MappedSearch<decltype(map)>>(*exact_, points, radii, sites, reach, map,
+                                                       run);
 }
 
 }  // namespace bwca

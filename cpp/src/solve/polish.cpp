@@ -2,7 +2,7 @@
 
 #include "bwca/distance/source.hpp"
 #include "center/solver.hpp"
-#include "distance/pair_buffer.hpp"
+#include "distance/mapped_search.hpp"
 #include "median/solver.hpp"
 #include "solve/searches.hpp"
 
@@ -40,11 +40,16 @@ class Surcharged final : public DistanceSource {
   }
 
   [[nodiscard]] std::unique_ptr<RangeSearch> within(Indices points, Span<double> radii,
-                                                    Indices sites, Run& run) const override;
+                                                    Indices sites, Run& run) const override {
+    const auto reach = [this](double radius) {
+      return std::min(radius, std::max(radius_, radius * (1 + 1e-15) - surcharge_));
+    };
+    const auto map = [this](double distance, Index, Index) { return charged(distance); };
+    return std::make_unique<MappedSearch<decltype(map)>>(*source_, points, radii, sites, reach, map,
+                                                         run);
+  }
 
  private:
-  class Search;
-
   [[nodiscard]] double charged(double distance) const {
     return distance > radius_ ? distance + surcharge_ : distance;
   }
@@ -53,41 +58,6 @@ class Surcharged final : public DistanceSource {
   double radius_;
   double surcharge_;
 };
-
-class Surcharged::Search final : public RangeSearch {
- public:
-  Search(const Surcharged& owner, Indices points, Span<double> radii, Indices sites, Run& run)
-      : owner_(&owner), radii_(radii.begin(), radii.end()), plain_radii_(radii_) {
-    for (double& radius : plain_radii_)
-      radius = std::min(radius, std::max(owner.radius_, radius * (1 + 1e-15) - owner.surcharge_));
-    search_ = owner.source_->within(points, plain_radii_, sites, run);
-  }
-
-  [[nodiscard]] Index batch_size() const override { return search_->batch_size(); }
-
-  void visit(Index first, Index count, const Visitor& visitor) const override {
-    PairBuffer kept(visitor);
-    search_->visit(first, count, [&](const Pairs& pairs) {
-      for (Index at = 0; at < pairs.count; ++at) {
-        const double distance = owner_->charged(pairs.distances[at]);
-        if (distance <= radii_[pairs.points[at]])
-          kept.add(pairs.points[at], pairs.sites[at], distance);
-      }
-    });
-    kept.flush();
-  }
-
- private:
-  const Surcharged* owner_;
-  std::vector<double> radii_;
-  std::vector<double> plain_radii_;
-  std::unique_ptr<RangeSearch> search_;
-};
-
-std::unique_ptr<RangeSearch> Surcharged::within(Indices points, Span<double> radii, Indices sites,
-                                                Run& run) const {
-  return std::make_unique<Search>(*this, points, radii, sites, run);
-}
 
 }  // namespace
 
