@@ -106,17 +106,23 @@ std::vector<Load> heaviest_sites(const DistanceSource& source, const WeightedBal
   return std::move(tasks[0].loads);
 }
 
+std::vector<Index> highest_by_label(Indices among, Indices labels, Span<double> keys) {
+  std::vector<Index> bests;
+  for (const Index i : among) {
+    if (labels[i] + 1 >= length(bests)) bests.resize(labels[i] + 2, -1);
+    Index& best = bests[labels[i] + 1];
+    if (best < 0 || keys[i] > keys[best]) best = i;
+  }
+  drop_if(bests, [](Index i) { return i < 0; });
+  return bests;
+}
+
 std::vector<Index> best_apart(const DistanceSource& source, Indices places, Span<double> keys,
                               Indices anchors, Index count, Meter& meter) {
   meter.spend(10.0 * places.size());
   if (!source.is_indexed() || anchors.empty()) return highest_of(keys, count);
   const Nearest nearest = find_nearest(meter, source, places, anchors);
-  std::vector<Index> bests(anchors.size() + 1, -1);
-  for (Index i = 0; i < places.size(); ++i) {
-    Index& best = bests[nearest.labels[i] + 1];
-    if (best < 0 || keys[i] > keys[best]) best = i;
-  }
-  drop_if(bests, [](Index i) { return i < 0; });
+  const std::vector<Index> bests = highest_by_label(iota(places.size()), nearest.labels, keys);
   return pick(bests, highest_of(pick(keys, bests), count));
 }
 

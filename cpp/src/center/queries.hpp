@@ -54,6 +54,9 @@ std::vector<double> coverage(const DistanceSource& source, Indices points,
 std::vector<Load> heaviest_sites(const DistanceSource& source, const WeightedBalls& balls,
                                  Indices sites, Meter& meter);
 
+/// Of the positions `among`, the first with the highest key for each label, by label from -1 up.
+std::vector<Index> highest_by_label(Indices among, Indices labels, Span<double> keys);
+
 /// The positions of up to `count` of the `places` with the highest `keys`. With an index, only one
 /// is taken of those nearest to each of the `anchors`, so that they do not all fill the same hole.
 std::vector<Index> best_apart(const DistanceSource& source, Indices places, Span<double> keys,

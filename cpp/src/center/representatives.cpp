@@ -67,13 +67,11 @@ bool Representatives::add_missed(const Plan& plan, Meter& meter) {
   const Model& model = *objective_.model;
   const std::vector<double>& distances = plan.nearest.distances;
   const double radius = objective_.at(target_).radius;
-  std::vector<Index> farthest(model.fixed.size() + plan.chosen.size() + 1, -1);
-  for (Index i = 0; i < length(distances); ++i) {
-    Index& top = farthest[plan.nearest.labels[i] + 1];
-    if (distances[i] > (top < 0 ? radius : distances[top])) top = i;
-  }
+  const auto is_missed = [&](Index i) { return distances[i] > radius; };
+  std::vector<Index> farthest =
+      highest_by_label(where(length(distances), is_missed), plan.nearest.labels, distances);
   meter.spend(2.0 * length(distances));
-  drop_if(farthest, [&](Index i) { return i < 0 || contains(points_, model.points[i]); });
+  drop_if(farthest, [&](Index i) { return contains(points_, model.points[i]); });
   points_ = concat(points_, pick(model.points, farthest));
   return !farthest.empty();
 }

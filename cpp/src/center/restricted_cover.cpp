@@ -53,7 +53,6 @@ void RestrictedCover::add_missed(const Plan& plan, double radius, Random& random
     }
   }
   std::vector<Index> missed;
-  std::vector<Index> farthest(model_->fixed.size() + plan.chosen.size() + 1, -1);
   double outlier_budget = model_->outliers;
   for (Index i = 0; i < length(distances); ++i) {
     if (distances[i] <= radius) continue;
@@ -62,12 +61,10 @@ void RestrictedCover::add_missed(const Plan& plan, double radius, Random& random
       continue;
     }
     missed.push_back(i);
-    Index& top = farthest[plan.nearest.labels[i] + 1];
-    if (top < 0 || distances[i] > distances[top]) top = i;
   }
   meter_->spend(2.0 * length(distances) + 10.0 * length(missed));
-  farthest.erase(std::remove(farthest.begin(), farthest.end(), -1), farthest.end());
-  std::vector<Index> added = concat(farthest, random.sample(missed, batch_size() - k_));
+  std::vector<Index> added = concat(highest_by_label(missed, plan.nearest.labels, distances),
+                                    random.sample(missed, batch_size() - k_));
   if (outlier_budget > 0) {
     const auto is_farther = [&](Index a, Index b) { return distances[a] > distances[b]; };
     std::stable_sort(missed.begin(), missed.end(), is_farther);
