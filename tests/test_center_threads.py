@@ -65,3 +65,15 @@ def test_other_fits_on_a_coreset_are_shared_too(make, options):
     assert one.stats_.critical_work < min(7e8, 0.65 * one.stats_.work)
     assert (one.stats_.work, one.lower_bound_) == (three.stats_.work, three.lower_bound_)
     np.testing.assert_array_equal(one.center_indices_, three.center_indices_)
+
+
+def test_the_fewest_centers_do_not_depend_on_the_threads():
+    # At this effort, searches of the radius follow the search for a cover.
+    X = square()
+    one, three = (
+        bwca.KCenter(None, radius=0.15, effort=0.7, random_state=0, n_jobs=n_jobs).fit(X)
+        for n_jobs in (1, 3)
+    )
+    assert one.stats_.work == three.stats_.work
+    np.testing.assert_array_equal(one.center_indices_, three.center_indices_)
+    assert cdist(X, one.cluster_centers_).min(axis=1).max() <= 0.15

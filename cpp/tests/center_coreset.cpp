@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "center/averaged_multipliers.hpp"
+#include "center/count_search.hpp"
 #include "center/primal_heuristic.hpp"
 #include "center/start.hpp"
 #include "small_problem.hpp"
@@ -72,6 +73,28 @@ TEST_CASE("a search near the plan reports true radii, and mostly the least") {
     n_optimal += static_cast<Index>(bounds.upper == trial.best);
   }
   CHECK(n_optimal > 0.8 * kTrials);
+}
+
+TEST_CASE("searches of the radius offer only covers, and mostly the smallest") {
+  Random random(5);
+  Index n_smallest = 0;
+  for (Index at = 0; at < kTrials; ++at) {
+    Trial trial(random, at % 4 == 0);
+    trial.problem.clients.max_distance = trial.best;
+    const Index enough = trial.problem.n_new;
+    trial.problem.n_new = length(trial.problem.candidates);
+    const Objective counting{&trial.problem, true};
+    Bounds bounds{1, 1.0 * trial.problem.n_new, trial.problem.candidates};
+    Balls balls(counting, kParams.max_listed);
+    const Core core;
+    const auto start = [&](const Objective& fixed_k) { return traverse(fixed_k, {}, trial.run); };
+    CountSearch search(counting, {&balls, &trial.coreset, &core}, start, 2e6, trial.meter);
+    const double until = trial.meter.spent() + 5e7;
+    while (trial.meter.spent() < until && bounds.upper > enough) search.step(bounds, until);
+    CHECK(bounds.upper == counting.cost(counting.plan(bounds.chosen, trial.meter)));
+    n_smallest += static_cast<Index>(bounds.upper <= enough);
+  }
+  CHECK(n_smallest > 0.8 * kTrials);
 }
 
 TEST_CASE("the densest balls are within three times the least radius") {

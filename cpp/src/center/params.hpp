@@ -31,6 +31,8 @@ struct Params {
   double min_heuristic_work = 0.5;  ///< as a share of the usual
   double min_bounding_work = 0.15;
   double stalled_share = 0.25;  ///< of a round, where the search may not stop
+  Index points_per_site = 16;   ///< beyond this, the heuristic can stall without a pool too
+  double min_few_sites_work = 0.1;
 
   // Primal heuristic.
   SearchParams whole_search{1, 64, 20, 1, 0.1, 1.2, 3, 1e-4, 0};
@@ -79,6 +81,10 @@ struct Params {
   Index coarse_per_center = 50;
   double coarse_work = 0.25;
   double coarse_count_work = 0.05;  ///< the same with a fixed radius
+
+  // The fewest centers by searches of the radius. Work is a share of the usual.
+  double count_review_work = 0.15;
+  double count_search_share = 3;  ///< of a round
 };
 
 inline constexpr Params kParams;

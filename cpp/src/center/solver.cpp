@@ -33,9 +33,8 @@ LowerBounding& Solver::bounding() {
   return *bounding_;
 }
 
-Index Solver::coarse_size() const {
-  return std::clamp<Index>(kParams.coarse_per_center * typical_k_, 1500,
-                           std::max(kParams.max_pool, 12 * typical_k_));
+Index Solver::coarse_size(Index k) {
+  return std::clamp<Index>(kParams.coarse_per_center * k, 1500, std::max(kParams.max_pool, 12 * k));
 }
 
 bool Solver::is_closed(const Bounds& bounds) const {
@@ -59,6 +58,7 @@ void Solver::record_progress() {
 
 void Solver::free_searches() {
   heuristic_.reset();
+  count_search_.reset();
   bounding_.reset();
   averaged_.reset();
 }
@@ -93,39 +93,40 @@ Coreset Solver::draw_coreset() {
   Index few = RestrictedCover::pool_limit(typical_k_);
   if (!model.source->walks()) few = std::clamp<Index>(150 * typical_k_, 4000, few);
   if (is_coarse_ || is_closed() || length(model.candidates) <= few) return coreset;
-  run_->within_time([&] { coreset = Coreset(model, coarse_size(), meter_); });
+  run_->within_time([&] { coreset = Coreset(model, coarse_size(typical_k_), meter_); });
   return coreset;
 }
 
 /// Solves the problem on the first points of the coreset, where moving a center far costs little.
-void Solver::start_from_coreset() {
-  needs_coarse_start_ = false;
-  const Index wanted = kParams.coarse_per_center * typical_k_;
-  const Index size = coarse_size();
-  const Model coarse = coreset_.coarsen(*objective_.model, size, meter_);
-  const Objective objective{&coarse, objective_.counts_centers};
+Plan Solver::coarse_plan(const Objective& fine, Meter& meter) {
+  const Index k = fine.counts_centers ? typical_k_ : fine.model->n_new;
+  const Index wanted = kParams.coarse_per_center * k;
+  const Index size = coarse_size(k);
+  const Model coarse = coreset_.coarsen(*fine.model, size, meter);
+  const Objective objective{&coarse, fine.counts_centers};
   Solver solver(objective, initial_bounds(objective, *run_), *run_, true);
   // With few points for each center, a better coarse plan is little better on all the points.
   const double fineness = std::min(1.0, 1.0 * size / wanted);
   // With a fixed radius the coarse one is smaller, so its plan has too many centers anyway.
-  const double share = objective_.counts_centers ? kParams.coarse_count_work : kParams.coarse_work;
+  const double share = fine.counts_centers ? kParams.coarse_count_work : kParams.coarse_work;
   // On a graph, finding its pairs takes about half of the work.
   const double work = std::min(2 * fineness * fineness * solver.usual_work(),
-                               (objective_.model->source->walks() ? 2 : 1) * share * usual_work());
+                               (fine.model->source->walks() ? 2 : 1) * share * usual_work());
   // Under a short time limit, a rough plan must leave time for a bound.
   const double reserved = 0.8 * run_->seconds_left();
   constexpr Index kSlices = 32;
   for (Index slice = 0; slice < kSlices && run_->seconds_left() >= reserved; ++slice)
     solver.narrow(work / kSlices);
-  meter_.add(solver.total().counts());
+  meter.add(solver.total().counts());
+  Plan plan;
   run_->to_the_end([&] {
-    const std::vector<Index>& chosen = solver.bounds().chosen;
-    const bool is_whole = !objective_.counts_centers && length(chosen) == objective_.model->n_new &&
-                          solver.bounds().upper < kInfinity;
-    const Plan plan = is_whole ? balls_.plan(chosen, solver.bounds().upper, kInfinity, meter_)
-                               : traverse(objective_, chosen, *run_);
-    bounds_.offer(objective_.cost(plan), plan.chosen);
+    const Bounds& found = solver.bounds();
+    const bool is_whole =
+        !fine.counts_centers && length(found.chosen) == k && found.upper < kInfinity;
+    plan = is_whole ? balls_.plan(found.chosen, found.upper, kInfinity, meter)
+                    : traverse(fine, found.chosen, *run_);
   });
+  return plan;
 }
 
 /// With a pool, 2 s and some passes over the points. Otherwise quadratic in n up to 3.5 s, plus
@@ -150,7 +151,10 @@ void Solver::narrow(double work) {
   const double least =
       source.walks() && !takes_turns_ ? 600 * source.pair_work() * source.n_sites() : 0;
   run_->within_time([&] {
-    if (needs_coarse_start_) start_from_coreset();
+    if (std::exchange(needs_coarse_start_, false)) {
+      const Plan plan = coarse_plan(objective_, meter_);
+      bounds_.offer(objective_.cost(plan), plan.chosen);
+    }
     while (!is_closed() && allowed_ < begin + work) {
       const double clock = run_->elapsed() / (run_->elapsed() + run_->seconds_left());
       run_->report("Improving and bounding", std::max(clock, (allowed_ - begin) / work));
@@ -180,29 +184,53 @@ bool Solver::share_out(double length, bool may_stop) {
   allowed_ += length;
   upper_pacing_.note(heuristic_meter_.spent(), bounds_.upper);
   lower_pacing_.note(bounding_meter_.spent(), bounds_.lower);
-  const auto share = [&](const Pacing& pacing, double min_work) {
-    if (!is_pooled_ || !pacing.has_stalled(bounds_.upper - bounds_.lower, min_work)) return 1.0;
-    return may_stop ? 0 : kParams.stalled_share;
-  };
-  const double one_effort = usual_work() / run_->effort();
+  start_count_search_if_due();
+  const double stalled = may_stop && is_pooled_ ? 0 : kParams.stalled_share;
+  const double upper_share = has_heuristic_stalled() ? stalled
+                             : count_search_         ? kParams.count_search_share
+                                                     : 1;
   // Without a coreset the first plans are poor, and the balls at their radius needlessly large.
   const bool waits = is_pooled_ && coreset_.empty() && !heuristic_->has_failed() &&
-                     allowed_ < std::min(one_effort, usual_work()) / 3 &&
+                     allowed_ < usual_work() / std::max(1.0, run_->effort()) / 3 &&
                      3 * run_->elapsed() < run_->seconds_left();
-  const bool is_settled = averaged_ && averaged_->has_settled();
-  const double upper_share = share(upper_pacing_, kParams.min_heuristic_work * one_effort);
-  const double lower_share =
-      is_coarse_ || waits
-          ? 0
-          : share(lower_pacing_, is_settled ? kParams.min_bounding_work * one_effort : kInfinity);
+  const bool has_bound_stalled = averaged_ && averaged_->has_settled() &&
+                                 has_stalled(lower_pacing_, kParams.min_bounding_work);
+  const double lower_share = is_coarse_ || waits ? 0 : has_bound_stalled ? stalled : 1;
   upper_pacing_.allowed += upper_share * length;
   lower_pacing_.allowed += lower_share * length;
   return upper_share + lower_share > 0;
 }
 
+bool Solver::has_stalled(const Pacing& pacing, double min_work_share) const {
+  return pacing.has_stalled(bounds_.upper - bounds_.lower,
+                            min_work_share * (usual_work() / run_->effort()));
+}
+
+bool Solver::has_heuristic_stalled() const {
+  if (count_search_) return count_search_->has_stalled();
+  if (is_pooled_) return has_stalled(upper_pacing_, kParams.min_heuristic_work);
+  // Among few sites the best plan comes early, and the rest of the work is its proof.
+  const Model& model = *objective_.model;
+  return !is_coarse_ && kParams.points_per_site * length(model.candidates) < length(model.points) &&
+         has_stalled(upper_pacing_, kParams.min_few_sites_work);
+}
+
+/// On a graph it would spend its work on walks, and gain nothing.
+void Solver::start_count_search_if_due() {
+  if (count_search_ || !objective_.counts_centers || coreset_.empty()) return;
+  if (objective_.model->source->walks() || !has_heuristic_stalled()) return;
+  count_search_.emplace(
+      objective_, Pooling{&balls_, &coreset_, &averaged_->core()},
+      [this](const Objective& fine) { return coarse_plan(fine, heuristic_meter_); },
+      kParams.count_review_work * usual_work(), heuristic_meter_);
+}
+
 void Solver::improve(Bounds& bounds) {
   const double until = upper_pacing_.allowed;
-  while (heuristic_meter_.spent() < until && !is_closed(bounds)) heuristic_->step(bounds, until);
+  while (heuristic_meter_.spent() < until && !is_closed(bounds)) {
+    count_search_&& bounds.upper > 1 ? count_search_->step(bounds, until)
+                                     : heuristic_->step(bounds, until);
+  }
 }
 
 void Solver::raise_bound(Bounds& bounds) {

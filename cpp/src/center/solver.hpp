@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "center/averaged_multipliers.hpp"
+#include "center/count_search.hpp"
 #include "center/lower_bounding.hpp"
 #include "center/pacing.hpp"
 #include "center/primal_heuristic.hpp"
@@ -62,15 +63,18 @@ class Solver {
  private:
   [[nodiscard]] bool is_closed(const Bounds& bounds) const;
   [[nodiscard]] bool has_many_sites() const;
-  [[nodiscard]] Index coarse_size() const;
+  [[nodiscard]] static Index coarse_size(Index k);
   LowerBounding& bounding();
   [[nodiscard]] Meter total() const;
 
   /// Throws InternalError if a plan meets a target that was refuted.
   void check_and_record() const;
   Coreset draw_coreset();
-  void start_from_coreset();
+  Plan coarse_plan(const Objective& fine, Meter& meter);
   bool share_out(double length, bool may_stop);
+  [[nodiscard]] bool has_stalled(const Pacing& pacing, double min_work_share) const;
+  [[nodiscard]] bool has_heuristic_stalled() const;
+  void start_count_search_if_due();
   void improve(Bounds& bounds);
   void raise_bound(Bounds& bounds);
   void run_two_tasks(double length);
@@ -92,6 +96,7 @@ class Solver {
   Balls balls_{objective_, room_for_lists(*objective_.model)};
   std::optional<AveragedMultipliers> averaged_;
   std::optional<PrimalHeuristic> heuristic_;
+  std::optional<CountSearch> count_search_;
   std::optional<LowerBounding> bounding_;
   double averaging_work_ = 0;
   bool needs_coarse_start_ = !coreset_.empty();
