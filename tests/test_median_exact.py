@@ -69,6 +69,7 @@ def test_a_plan_is_returned_however_short_the_time(method, n):
     assert len(set(model.center_indices_)) == 20
     assert model.cost_ == pytest.approx(bwca.evaluate(X, model.cluster_centers_).mean * n)
     assert not model.optimal_
+    assert "interchange" in model.stats_.route
 
 
 @pytest.mark.parametrize(("name", "k", "optimum"), [("pmed2", 10, 4093), ("pmed6", 5, 7824)])

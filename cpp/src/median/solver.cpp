@@ -376,10 +376,11 @@ void Solver::search_and_prove(bool until_the_limit) {
                              !instance_.objective.cover_radius && 16 * m < n &&
                              pairs > kParams.swap_pairs && m <= size.columns;
   const bool wants_guide = speedup > 1 && pairs > kParams.complete_pairs && n > 60 * instance_.k;
+  const bool samples = (has_many_pairs && is_large) || has_few_sites;
+  route_ = samples ? "interchange and Lagrangian relaxation on a sample"
+                   : "interchange, Lagrangian relaxation, and branch and bound";
   run_->within_time([&] {
-    route_ = "interchange and Lagrangian relaxation on a sample";
-    if ((has_many_pairs && is_large) || has_few_sites) return search_large(until_the_limit);
-    route_ = "interchange, Lagrangian relaxation, and branch and bound";
+    if (samples) return search_large(until_the_limit);
     search_whole(has_many_pairs || wants_guide, until_the_limit);
   });
 }
