@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from scipy import sparse
 
 import bwca
 from bwca._cli import _shard_files
@@ -79,6 +80,28 @@ def test_parquet_keeps_its_types_and_npy_its_rows(shell):
     shell.summary("shard data.npy -k 3 --out arrays")
     rows = np.concatenate([np.load(path) for path in Path("arrays").glob("shard-*")])
     assert (rows.dtype, sorted(rows.tolist())) == (np.int32, sorted(np.load("data.npy").tolist()))
+
+
+def test_sparse_rows_stay_sparse_and_go_where_the_router_says(shell):
+    dense = np.random.default_rng(0).integers(1, 9, (200, 30), np.int32)
+    dense[:, 1:][dense[:, 1:] > 2] = 0
+    sparse.save_npz("texts.npz", sparse.coo_matrix(dense))
+    record = shell.json("shard texts.npz -k 4 --replicas 2 --metric cosine --out out")
+    assert "on sparse rows" in shell.summary("shard texts.npz --router out/router.npz --out again")
+    routes = bwca.Dispatcher.load("out/router.npz").route(dense)
+    assert (sum(record["loads"]), max(record["loads"]) <= 110) == (400, True)
+    for folder in ("out", "again"):
+        for shard, name in enumerate(record["files"]):
+            rows = sparse.load_npz(Path(folder, name)).toarray()
+            assert rows.dtype == np.int32
+            assert np.array_equal(rows, dense[(routes == shard).any(axis=1)])
+    line = "shard texts.npz --router out/router.npz --out refused"
+    sparse.save_npz("texts.npz", sparse.csr_array(dense[:, :5]))
+    assert "5 coordinates, but the router takes 30" in shell.refusal(line)
+    dense[6] = 0
+    sparse.save_npz("texts.npz", sparse.csr_array(dense))
+    assert "row 7 is a zero vector" in shell.refusal(line)
+    assert "needs dense points" in shell.refusal("shard texts.npz -k 2 --rule tree --out refused")
 
 
 def test_formulas_stay_text(shell):

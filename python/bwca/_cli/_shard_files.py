@@ -21,11 +21,15 @@ from bwca.io._parquet import ParquetTable
 from bwca.io._table import Indices, Table
 
 
+def shard_paths(folder: Path, k: int, suffix: str) -> list[Path]:
+    return [folder / f"shard-{j:0{len(str(k - 1))}}{suffix}" for j in range(k)]
+
+
 class ShardFiles(ABC):
     def __init__(self, batches: Batches, folder: Path, k: int, suffix: str) -> None:
         self._batches = batches
         self.n_guarded = 0  # Rows in which a cell got an apostrophe.
-        self.paths = [folder / f"shard-{j:0{len(str(k - 1))}}{suffix}" for j in range(k)]
+        self.paths = shard_paths(folder, k, suffix)
 
     @abstractmethod
     def append(self, batch: Batch, rows: list[Indices]) -> None:

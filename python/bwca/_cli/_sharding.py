@@ -5,7 +5,7 @@ import math
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 import bwca
 from bwca._cli._printing import print_json, print_lines, print_table, working
 from bwca._cli._shard import Sharding
-from bwca._cli._shard_files import shard_files
+from bwca._cli._shard_files import shard_files, shard_paths
 from bwca._cli._shard_folder import MANIFEST, ROUTER, publish, replaceable_files
 from bwca._cli._writing import check_targets, write_picture
 from bwca._dispatch.bare import Dispatcher
@@ -24,11 +24,13 @@ from bwca._errors import InputError
 from bwca._figures import UP, figure
 from bwca._run import progress, seed_from
 from bwca.io._batches import Batch, Batches
+from bwca.io._file import File
 from bwca.io._options import Options
 from bwca.io._wording import count, named
 
 _SAMPLE_VALUES = 2**25
 _SAMPLE_ROWS = 300_000
+_ZERO_VECTOR = "is a zero vector, which has no cosine distance"
 
 
 def run(asked: Sharding) -> None:
@@ -43,9 +45,14 @@ def run(asked: Sharding) -> None:
         draft = Path(scratch, "new")
         draft.mkdir()
         batches = Batches(asked.path, options)
-        if asked.router is None:
-            _learn(dispatcher, batches, balance, seed_from(asked.seed or 0))
-        record = _write(dispatcher, batches, draft, asked.verbatim)
+        if batches.file.kind == "sparse":
+            record = _split_sparse(dispatcher, batches.file, options, draft, not asked.router)
+        else:
+            if asked.router is None:
+                _learn(dispatcher, batches, balance, seed_from(asked.seed or 0))
+            record = _write(dispatcher, batches, draft, asked.verbatim)
+        dispatcher.save(draft / ROUTER)
+        (draft / MANIFEST).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
         publish(draft, out, asked.overwrite)
     _warn_if_uneven(record["loads"], balance)
     if asked.plot is not None:
@@ -88,7 +95,7 @@ def _in_progress(batches: Batches, stage: str, metric: str) -> Iterator[Batch]:
         for batch in batches:
             if metric == "cosine" and not (is_filled := batch.points.any(axis=1)).all():
                 place = batch.table.place(int(np.argmin(is_filled)))
-                raise batches.file.error(f"{place} is a zero vector, which has no cosine distance")
+                raise batches.file.error(f"{place} {_ZERO_VECTOR}")
             yield batch
             n_rows += len(batch.points)
             show(f"{stage}: {n_rows:,} rows", 0)
@@ -124,11 +131,7 @@ def _write(
     k, n_rows = dispatcher.n_shards, 0
     files, loads = shard_files(batches, folder, k, verbatim), np.zeros(k, np.int64)
     for batch in _in_progress(batches, "Writing", dispatcher.metric):
-        if (width := batch.points.shape[1]) != dispatcher.n_features_in_:
-            raise batches.file.error(
-                f"it has {count(width, 'coordinate')}, but the router takes "
-                f"{dispatcher.n_features_in_}"
-            )
+        _check_width(dispatcher, batches.file, batch.points.shape[1])
         shards = dispatcher.route(batch.points, first_row=n_rows)
         files.append(batch, rows_by_shard(shards, k))
         loads += loads_of(shards, k)
@@ -141,22 +144,59 @@ def _write(
             "got a leading apostrophe; --verbatim copies it unchanged",
             stacklevel=2,
         )
-    dispatcher.save(folder / ROUTER)
     assert batches.first is not None
-    record = {
+    return _record(dispatcher, n_rows, files.paths, loads, batches.first.columns, batches.notes)
+
+
+def _split_sparse(
+    dispatcher: Dispatcher, file: File, options: Options, folder: Path, learns: bool
+) -> dict[str, Any]:
+    """SciPy's file can only be read whole, so all its rows are learned from."""
+    from scipy.sparse import save_npz
+
+    from bwca.io._network import read_sparse
+
+    points: Any = read_sparse(file, options).data
+    if dispatcher.metric == "cosine" and len(empty := np.flatnonzero(abs(points).sum(axis=1) == 0)):
+        raise file.error(f"row {empty[0] + 1} {_ZERO_VECTOR}")
+    if learns:
+        with working("Learning the shards"):
+            dispatcher.fit(points)
+    _check_width(dispatcher, file, points.shape[1])
+    k, shards = dispatcher.n_shards, dispatcher.route(points)
+    paths = shard_paths(folder, k, ".npz")
+    for path, rows in zip(paths, rows_by_shard(shards, k), strict=True):
+        save_npz(path, points[rows], compressed=False)
+    return _record(dispatcher, len(shards), paths, loads_of(shards, k))
+
+
+def _check_width(dispatcher: Dispatcher, file: File, width: int) -> None:
+    if width != dispatcher.n_features_in_:
+        raise file.error(
+            f"it has {count(width, 'coordinate')}, but the router takes {dispatcher.n_features_in_}"
+        )
+
+
+def _record(
+    dispatcher: Dispatcher,
+    n_rows: int,
+    paths: list[Path],
+    loads: NDArray[np.int64],
+    columns: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> dict[str, Any]:
+    return {
         "n_points": n_rows,
-        "n_shards": k,
+        "n_shards": dispatcher.n_shards,
         "n_replicas": dispatcher._replicas(),
         "metric": dispatcher._metric(),
         "rule": dispatcher.rule,
-        "columns": batches.first.columns,
-        "notes": batches.notes,
-        "files": [path.name for path in files.paths],
+        "columns": columns,
+        "notes": notes,
+        "files": [path.name for path in paths],
         "loads": loads.tolist(),
         "router": ROUTER,
     }
-    (folder / MANIFEST).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
-    return record
 
 
 def _warn_if_uneven(loads: list[int], balance: float | None) -> None:
@@ -173,8 +213,10 @@ def _warn_if_uneven(loads: list[int], balance: float | None) -> None:
 
 def _summarise(asked: Sharding, record: dict[str, Any]) -> None:
     columns = record["columns"]
-    ends = f"columns {columns[0]} to {columns[-1]}"
-    used = named("column", columns, limit=12) if len(columns) <= 12 else ends
+    if len(columns) > 12:
+        used = f"columns {columns[0]} to {columns[-1]}"
+    else:
+        used = named("column", columns, limit=12) if columns else "sparse rows"
     metric = record["metric"]
     measure = "inner product" if metric == "inner_product" else f"{metric} distance"
     heading = f"{asked.path}: {count(record['n_points'], 'row')}; {measure} on {used}."
