@@ -130,7 +130,7 @@ def test_blocks_of_a_matrix_miss_no_pair(direction):
 
 @pytest.mark.parametrize("direction", ["to_center", "from_center"])
 def test_paths_take_the_shortest_of_parallel_links_and_avoid_zones(direction, monkeypatch):
-    monkeypatch.setattr("bwca._verify.spaces._CELLS", 256)
+    monkeypatch.setattr("bwca._verify.graphs._CELLS", 256)
     rng, n = np.random.default_rng(0), 300
     ring, zones = np.arange(20, n), np.arange(20)
     tails = np.r_[ring, zones, zones + 20, rng.integers(0, n, 300)]

@@ -16,6 +16,7 @@ from bwca._metrics import MISMATCHES, ROUNDED, check_metric, exponent_of, name_o
 from bwca._roads import Roads
 from bwca._site_list import SiteList
 from bwca._sources import DIRECTIONS, as_links, dense, is_sparse
+from bwca._verify.graphs import Graph, Places
 from bwca._verify.limits import Loads
 from bwca._verify.opening import Opening, site_values
 from bwca._verify.pairwise import Function, Minkowski, Mismatches, SparseMismatches
@@ -24,10 +25,8 @@ from bwca._verify.spaces import (
     LARGEST,
     METRICS,
     Floats,
-    Graph,
     Indices,
     Matrix,
-    Places,
     Points,
     RoundedPoints,
     Rows,

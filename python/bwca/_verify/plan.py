@@ -34,7 +34,8 @@ def checked_cost(certificate: Certificate, instance: Instance) -> float:
     else:
         centers = _centers(certificate, instance, k)
         parts = _parts(certificate, instance, _clusters(certificate, instance, k), k)
-        distances = _distances(instance, instance.sites[centers], parts)
+        points, sites = instance.points[parts.rows], instance.sites[centers]
+        distances = instance.space.assigned(points, sites, parts.clusters)
     is_cover, is_beyond = instance.problem.objective == "cover", distances > instance.reach
     if not is_cover or instance.loads is not None:
         _refuse(instance, parts.rows[is_beyond], "serves {} from beyond its reach")
@@ -168,17 +169,6 @@ def _whole_numbers(name: str, values: object, shape: tuple[int, ...]) -> Indices
     if np.any((array != np.floor(array)) | (abs(array) > 2**53)):
         raise CertificateError(f"the certificate's {name} are not indices")
     return array.astype(np.int64)
-
-
-def _distances(instance: Instance, centers: Indices, parts: _Parts) -> Floats:
-    distances = np.empty(len(parts.rows))
-    order = np.argsort(parts.clusters)
-    starts = np.searchsorted(parts.clusters[order], np.arange(len(centers)))
-    for j, own in enumerate(np.split(order, starts)[1:]):
-        distances[own] = instance.space.nearest(
-            instance.points[parts.rows[own]], centers[j : j + 1]
-        )
-    return distances
 
 
 def _check_loads(instance: Instance, parts: _Parts, k: int, centers: Indices | None) -> None:

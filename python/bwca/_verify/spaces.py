@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse import vstack
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
@@ -73,6 +72,12 @@ def chunks(items: Indices, size: int) -> Iterator[Indices]:
     return (items[first : first + size] for first in range(0, len(items), size))
 
 
+def grouped(labels: Indices, n_labels: int) -> list[Indices]:
+    """The positions of each label."""
+    order = np.argsort(labels)
+    return np.split(order, np.searchsorted(labels[order], np.arange(1, n_labels)))
+
+
 class Rows:
     """The sites' coordinates in float64, times 2^shift, without a copy of many wide points."""
 
@@ -134,12 +139,19 @@ class Space(ABC):
     def nearest(self, points: Indices, sites: Indices) -> Floats:
         """Each point's distance from the nearest of the sites."""
 
+    def assigned(self, points: Indices, sites: Indices, clusters: Indices) -> Floats:
+        """Each point's distance from the site at the position that `clusters` gives."""
+        found = np.empty(len(points))
+        for j, own in enumerate(grouped(clusters, len(sites))):
+            found[own] = self.nearest(points[own], sites[j : j + 1])
+        return found
+
     @abstractmethod
     def blocks(self, points: Indices, radii: Floats, sites: Indices) -> Iterator[Block]:
         """Positions among the points, positions among the sites, and a new table of distances.
 
         The distances are rounded down. No pair comes twice, and one beyond its point's radius may
-        be missing or infinite.
+        be missing or too long.
         """
 
 
@@ -343,72 +355,3 @@ class Matrix(Space):
         for some in chunks(np.arange(len(points)), _CELLS // len(sites)):
             cells = self._table[np.ix_(points[some], sites)]
             yield some, np.arange(len(sites)), np.maximum(cells, 0, dtype=np.float64)
-
-
-class Graph(Space):
-    """Shortest paths from points to sites, over links from `tails` to `heads`."""
-
-    def __init__(
-        self, n: int, tails: Indices, heads: Indices, lengths: NDArray[Any], no_through: Indices
-    ) -> None:
-        if not np.all(lengths >= 0):
-            raise InputError("a link's length is NaN or negative")
-        if np.any((no_through < 0) | (no_through >= n)):
-            raise InputError("no_through names a node that is not in the graph")
-        self.n_points = self.n_sites = n
-        self.relative_error = n * EPSILON
-        self._length_rounding = input_rounding(lengths)
-        # Links leave a node that paths may not pass from a copy of it, where they can only start.
-        zones = np.unique(no_through)
-        self._starts = np.arange(n)
-        self._starts[zones] = n + np.arange(len(zones))
-        self._forward = self._arcs(tails, heads, lengths.astype(np.float64))
-        self._backward = self._arcs(heads, tails, lengths.astype(np.float64))
-
-    def _arcs(self, tails: Indices, heads: Indices, lengths: Floats) -> Any:
-        """With the shortest of parallel links, which SciPy would add up."""
-        n = self._starts.max() + 1
-        zones = np.flatnonzero(self._starts >= self.n_points)
-        keys = self._starts[np.r_[tails, zones]] * n + np.r_[heads, zones]
-        lengths = np.r_[lengths, np.zeros(len(zones))]
-        order = np.argsort(lengths)[: np.count_nonzero(lengths < np.inf)]
-        keys, shortest = np.unique(keys[order], return_index=True)
-        ends = (keys // n).astype(np.int32), (keys % n).astype(np.int32)
-        return csr_array((lengths[order[shortest]], ends), shape=(n, n))
-
-    def reach(self, limit: float) -> float:
-        return float(self.above(limit * (1 + self._length_rounding)))
-
-    def nearest(self, points: Indices, sites: Indices) -> Floats:
-        found = dijkstra(self._backward, indices=self._starts[sites], min_only=True)
-        return np.asarray(found[points])
-
-    def blocks(self, points: Indices, radii: Floats, sites: Indices) -> Iterator[Block]:
-        for some in chunks(np.argsort(radii), 32 * _CELLS // len(self._starts)):
-            starts, limit = self._starts[points[some]], radii[some].max()
-            distances = dijkstra(self._forward, indices=starts, limit=limit)
-            near = np.flatnonzero((distances.min(axis=0) < np.inf)[sites])
-            yield some, near, distances[:, sites[near]] * (1 - self.relative_error)
-
-
-class Places(Graph):
-    """A graph whose first nodes are the points and `n_extra` more sites, on a connected map."""
-
-    all_finite = True
-
-    def __init__(
-        self, n: int, tails: Indices, heads: Indices, costs: Floats, n_points: int, n_extra: int
-    ) -> None:
-        super().__init__(n, tails, heads, costs, np.arange(0))
-        self.n_points, self.n_sites = n_points, n_points + n_extra
-        self._length_rounding = 0
-
-    def blocks(self, points: Indices, radii: Floats, sites: Indices) -> Iterator[Block]:
-        """With few candidates, a search from each of those is the quicker way."""
-        if len(points) <= len(sites):
-            yield from super().blocks(points, radii, sites)
-            return
-        for some in chunks(np.arange(len(sites)), 32 * _CELLS // len(self._starts)):
-            distances = dijkstra(self._backward, indices=sites[some], limit=radii.max())[:, points]
-            near = np.flatnonzero(distances.min(axis=0) < np.inf)
-            yield near, some, distances[:, near].T * (1 - self.relative_error)
