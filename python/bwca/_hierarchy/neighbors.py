@@ -96,7 +96,9 @@ def _in_space(data: NDArray[Any], metric: str, count: int, threads: int, show: S
                 "for a fast one, pip install 'bwca[neighbors]'"
             )
     algorithm = "kd_tree" if has_tree else "brute"
-    index = NearestNeighbors(n_neighbors=count, algorithm=algorithm, metric=_NORMS[metric])
+    # Only under this name does scikit-learn search by matrix products.
+    norm = _NORMS[metric].replace("l2", "euclidean")
+    index = NearestNeighbors(n_neighbors=count, algorithm=algorithm, metric=norm)
     index.fit(points)
     return lambda part: index.kneighbors(points[part], return_distance=False)
 
