@@ -82,6 +82,14 @@ def test_many_clusters_meet_their_limits_at_least_cost(kind, lowest, highest):
     assert_optimal_for_its_centers(model, X, lowest, highest)
 
 
+@pytest.mark.parametrize("kind", ["blobs", "duplicates"])
+def test_many_small_clusters_are_equal_at_least_cost(kind):
+    X = cloud(kind, 4000, 104)
+    model = KMeans(400, balance=0, max_iter=5).fit(X)
+    assert model.stats_.route == "lloyd with auctions and flows"
+    assert_optimal_for_its_centers(model, X, 10, 10)
+
+
 def test_auctions_keep_fixed_centers_and_each_clusters_own_limits():
     X = cloud("blobs", 8000, 104)
     highest = np.tile([30, 60], 100)

@@ -58,6 +58,7 @@ struct Params {
     Index min_clusters = 200;
     double min_work = 5e6;     ///< of a round of flows
     Index min_even_size = 40;  ///< smaller clusters end better from k-means++ than from bisection
+    double max_displaced = 0.35;   ///< unless the limits take a larger share from the nearest seeds
     double max_correction = 0.01;  ///< the share of the points that the last flow may move
     double max_staleness =
         0.15;  ///< the share of the points that may move before lists are renewed

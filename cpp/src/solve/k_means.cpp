@@ -13,6 +13,7 @@
 #include "means/params.hpp"
 #include "means/priced_rounds.hpp"
 #include "means/seeding.hpp"
+#include "means/tracker.hpp"
 #include "model/model.hpp"
 #include "model/result.hpp"
 #include "solve/exact.hpp"
@@ -75,13 +76,39 @@ Fit assign_exactly(Task task, Centroids centroids, flow::Potentials potentials, 
   return lloyd(task, std::move(centroids), std::move(potentials), meter);
 }
 
+/// The share of the points that equal limits would take from their nearest seeds, at the least.
+double displaced_share(const Task& task, const flow::SizeLimits& limits, const Centroids& seeds,
+                       Run& run) {
+  std::vector<Index> sizes(seeds.k);
+  const auto tracker = make_tracker(*task.coordinates, task.points, seeds, run);
+  for (const Index j : tracker->nearest(seeds, run)) ++sizes[j];
+  Index excess = 0;
+  Index deficit = 0;
+  for (const Index size : sizes) {
+    excess += std::max<Index>(0, size - limits.highest[0]);
+    deficit += std::max<Index>(0, limits.lowest[0] - size);
+  }
+  return 1.0 * std::max(excess, deficit) / task.n();
+}
+
+/// A plan that meets the limits. Small clusters end better from k-means++ than from bisection,
+/// unless the limits undo its clusters, which also takes the longest flows.
+Fit start_for_auctions(const Task& task, const flow::SizeLimits& limits, bool may_search,
+                       Random& random, Meter& meter) {
+  const bool is_even = wants_even_seeds(task);
+  if (!is_even || task.n() < kParams.priced.min_even_size * task.options->k) {
+    Centroids seeds = seed_for_limits(task, may_search, random, meter);
+    if (!is_even ||
+        displaced_share(task, limits, seeds, meter.run()) <= kParams.priced.max_displaced)
+      return assign_exactly(task, std::move(seeds), {}, meter);
+  }
+  return bisect_evenly(task, limits.lowest[0], limits.highest[0], random, meter);
+}
+
 /// Many clusters under limits: rounds with auctions from a plan that meets them, and then a flow.
 Fit fit_by_auctions(const Task& task, const flow::SizeLimits& limits, bool may_search,
                     Random& random, Meter& meter) {
-  Fit rough =
-      wants_even_seeds(task) && task.n() >= kParams.priced.min_even_size * task.options->k
-          ? bisect_evenly(task, limits.lowest[0], limits.highest[0], random, meter)
-          : assign_exactly(task, seed_for_limits(task, may_search, random, meter), {}, meter);
+  Fit rough = start_for_auctions(task, limits, may_search, random, meter);
   if (!rough.integral.exists()) return rough;
   const bool has_settled = priced_rounds(task, limits, rough, meter);
   Fit fit = assign_exactly(task, rough.centroids, rough.potentials, meter);
