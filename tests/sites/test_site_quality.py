@@ -1,5 +1,7 @@
 """Plans of middling size beside the textbook greedy and an integer programme."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy import optimize, sparse
@@ -93,6 +95,16 @@ def test_a_remote_point_proves_a_balanced_radius(n_replicas):
     )
     assert model.gap_ < 0.1
     assert bwca.verify(model.certificate_, X) == pytest.approx(model.lower_bound_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_search_that_ends_early_on_few_sites_finds_the_best_backup_cover(seed):
+    X, people = towns(seed, 400)
+    is_near = cdist(X, X[:15]) <= 2
+    best = min(people @ (is_near[:, own].sum(axis=1) < 2) for own in combinations(range(15), 6))
+    model = bwca.MaxCover(6, radius=2, n_replicas=2, random_state=0)
+    assert model.fit(X, sample_weight=people, candidates=np.arange(15)).cost_ == best
+    assert model.optimal_
 
 
 def test_many_small_clusters_are_improved_part_by_part():

@@ -33,6 +33,11 @@ struct Params {
   Index max_whole_items = 40;   ///< a site that takes more points keeps its fractional knapsack
   double exact_branching = 40;  ///< times `branching_work`, before a MIP solver takes over
 
+  /// With more, the searches end after a round that gains nothing, and branching after a quarter
+  /// of its work that closes less than `min_gap_closed` of the gap.
+  double many_points_per_site = 20;
+  double min_gap_closed = 0.05;
+
   // For large clusters with many sites to choose from.
   Index min_recentered_cluster = 40;  ///< points, on average
   Index min_sites_per_center = 5;

@@ -115,6 +115,7 @@ void Solver::take_turns(double effort) {
   // A priced round takes a pass over all sites, however little else it does.
   const Index priced_rounds = std::clamp(2 * effort, 0.25, 1.0) * kParams.priced_rounds;
   const Index rounds = is_part_ ? 2 : table_.has_all_sites ? kParams.rounds : priced_rounds;
+  bool searches = true;
   for (Index round = 0; round < rounds && !is_done(); ++round) {
     // Branching needs all sites. Without it, the last rounds take whole points for a better bound.
     relaxation_.is_integral =
@@ -133,8 +134,14 @@ void Solver::take_turns(double effort) {
     const Index count =
         std::clamp<Index>(std::lround(sum_of(shares)), instance.min_open, instance.max_open);
     // Tighter multipliers make better starts, so the later rounds get more of the work.
-    search(sorted_unique(Indices(order).slice(0, count)),
-           effort * 2 * (round + 0.5) / rounds / rounds);
+    const std::vector<Index> start = sorted_unique(Indices(order).slice(0, count));
+    const double before = incumbent.plan.cost;
+    if (searches) {
+      search(start, effort * 2 * (round + 0.5) / rounds / rounds);
+      searches = round == 0 || !has_expensive_steps() || incumbent.plan.cost < before;
+    } else {
+      incumbent.offer(start);
+    }
 
     const Span<double> multipliers = Span(duals_.multipliers).slice(0, instance.n());
     const Indices kept = Indices(order).slice(0, std::min(4 * count, length(order) / 3));
@@ -151,6 +158,12 @@ void Solver::relax(double effort) {
   price_sites();
 }
 
+/// With few sites for its points, each step reads many pairs, and there are few plans to find.
+bool Solver::has_expensive_steps() const {
+  return table_.has_all_sites && incumbent.exists() && !instance_->enough &&
+         instance_->n() > kParams.many_points_per_site * instance_->m();
+}
+
 bool Solver::suits_regions() const {
   return incumbent.exists() && suits_location_allocation(*instance_, length(incumbent.plan.open)) &&
          instance_->m() <= kParams.max_grouped_sites &&
@@ -165,9 +178,12 @@ void Solver::branch(double max_work) {
   }
   constexpr Index kShares = 4;
   for (Index share = 0; share < kShares && branching_->has_nodes() && !is_done(); ++share) {
+    const double gap = incumbent.plan.cost - bound();
     branching_->run(max_work / kShares);
     if (!is_part_) incumbent.polish(2);
     record();
+    const bool has_paid = incumbent.plan.cost - bound() <= (1 - kParams.min_gap_closed) * gap;
+    if (!has_paid && !is_proving_ && has_expensive_steps()) return;
   }
 }
 

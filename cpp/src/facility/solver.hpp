@@ -55,6 +55,7 @@ class Solver {
  private:
   [[nodiscard]] std::vector<State> root_states() const;
   [[nodiscard]] double granularity() const;
+  [[nodiscard]] bool has_expensive_steps() const;
   [[nodiscard]] bool suits_regions() const;
   void start_ascent();
   std::vector<Index> price_sites();
