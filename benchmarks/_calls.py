@@ -1,14 +1,47 @@
-"""Every public call, ready to be timed on some input with k = 20."""
+"""The main calls, ready to be timed on some input with k = 20, and the timers of the sweeps."""
 
+import os
+import subprocess
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 import bwca
+from benchmarks._data import MissingDataError
+from benchmarks._harness import duration, measure
 
 K = 20
+
+run_program = partial(subprocess.run, check=True, capture_output=True)
+
+
+def timed(call):
+    run = measure(call, seconds=0)
+    return measure(call, seconds=0.3) if run.seconds < 0.3 else run
+
+
+def cell(run):
+    gap = getattr(run.result, "gap_", getattr(run.result, "gap", None))
+    return duration(run.seconds) + ("" if gap is None else f", {100 * gap:.1f}%")
+
+
+def seconds_in_cpp(name, points, **arrays):
+    """The best time of the call that calls.cpp has under this name."""
+    if "BWCA_BUILD_DIR" not in os.environ:
+        raise MissingDataError("BWCA_BUILD_DIR is not set")
+    program = Path(os.environ["BWCA_BUILD_DIR"]).resolve() / "bwca_calls"
+    shape = (*points.shape, 1)[:2]
+    if sparse.issparse(points):
+        points, arrays["columns"], arrays["starts"] = points.data, points.indices, points.indptr
+    with tempfile.TemporaryDirectory() as folder:
+        for file, array in (arrays | {"points": points}).items():
+            array.tofile(Path(folder, file))
+        return float(run_program([program, name, *map(str, shape)], cwd=folder).stdout)
 
 
 class Call(NamedTuple):

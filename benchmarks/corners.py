@@ -1,45 +1,31 @@
 """A sweep for slow corners: each call by size, kind of input and interface."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from benchmarks._calls import CALLS
-from benchmarks._data import MissingDataError, blobs, road_grid
+from benchmarks._calls import CALLS, cell, run_program, seconds_in_cpp, timed
+from benchmarks._data import blobs, road_grid
 from benchmarks._harness import duration, measure, suite
 
 _SIZES = (100, 10**4, 10**5, 10**6)
-_run_program = partial(subprocess.run, check=True, capture_output=True)
 
 
 def _points(n, dims=2):
     return blobs(n, dims, 30, seed=5, dtype=np.float64)
 
 
-def _measure(call):
-    run = measure(call, seconds=0)
-    return measure(call, seconds=0.3) if run.seconds < 0.3 else run
-
-
-def _cell(run):
-    gap = getattr(run.result, "gap_", getattr(run.result, "gap", None))
-    return duration(run.seconds) + ("" if gap is None else f", {100 * gap:.1f}%")
-
-
-def _timed(name, X, **options):
-    return _cell(_measure(CALLS[name].prepare(X, **options)))
+def _cell_of(name, X, **options):
+    return cell(timed(CALLS[name].prepare(X, **options)))
 
 
 @cache
 def _on_blobs(name):
     call = CALLS[name]
-    return {n: _measure(call.prepare(_points(n))) for n in _SIZES if n <= call.most_points}
+    return {n: timed(call.prepare(_points(n))) for n in _SIZES if n <= call.most_points}
 
 
 @suite
@@ -48,19 +34,16 @@ def sizes():
     for name in CALLS:
         runs = _on_blobs(name)
         peaks = [f"{runs[n].peak_bytes / 1e6:.0f}" for n in runs if n > 100][-2:]
-        yield {"call": name, "MB": " → ".join(peaks)} | {f"{n:,}": _cell(runs[n]) for n in runs}
+        yield {"call": name, "MB": " → ".join(peaks)} | {f"{n:,}": cell(runs[n]) for n in runs}
 
 
 @suite
 def languages():
     """The same calls from C++: the time at 100 points, and beyond that its share of Python's."""
-    if "BWCA_BUILD_DIR" not in os.environ:
-        raise MissingDataError("BWCA_BUILD_DIR is not set")
-    program = Path(os.environ["BWCA_BUILD_DIR"]) / "bwca_calls"
     for name in (name for name, call in CALLS.items() if call.is_in_cpp):
         row = {"call": name}
         for n, run in _on_blobs(name).items():
-            seconds = float(_run_program([program, name], input=_points(n).tobytes()).stdout)
+            seconds = seconds_in_cpp(name, _points(n))
             row[f"{n:,}"] = duration(seconds) if n == 100 else f"{seconds / run.seconds:.1f}"
         yield row
 
@@ -83,7 +66,7 @@ def inputs():
     }
     names = ("KCenter greedy", "KMedian swap", "evaluate", "linkage single")
     for kind, (data, options) in kinds.items():
-        yield {"input": kind} | {name: _timed(name, data, **options) for name in names}
+        yield {"input": kind} | {name: _cell_of(name, data, **options) for name in names}
 
 
 @suite
@@ -96,11 +79,11 @@ def networks():
         names += ["KCenter auto", "KMedian auto"] * (n <= 10**5)
         row = {"nodes": f"{n:,}" + (f", {n_sites} candidates" if n_sites else "")}
         row |= {
-            name: _timed(name, roads, metric="graph", fit={"candidates": sites}) for name in names
+            name: _cell_of(name, roads, metric="graph", fit={"candidates": sites}) for name in names
         }
         if not n_sites:
-            row["evaluate"] = _timed("evaluate", roads, metric="graph")
-            row["linkage single"] = _timed("linkage single", roads + roads.T, metric="graph")
+            row["evaluate"] = _cell_of("evaluate", roads, metric="graph")
+            row["linkage single"] = _cell_of("linkage single", roads + roads.T, metric="graph")
         yield row
 
 
@@ -112,7 +95,7 @@ def matrices():
         names = ["KCenter greedy", "KMedian swap", "KCenter auto", "KMedian auto", "evaluate"]
         names += ["linkage single"] * (n == m)
         yield {"shape": f"{n:,} × {m:,}"} | {
-            name: _timed(name, table, metric="precomputed") for name in names
+            name: _cell_of(name, table, metric="precomputed") for name in names
         }
 
 
@@ -136,7 +119,7 @@ def options():
         "max_distance 2.5": ((median,), {"max_distance": 2.5}),
     }
     for case, (names, given) in cases.items():
-        yield {"option": case} | {name: _timed(name, **({"X": X} | given)) for name in names}
+        yield {"option": case} | {name: _cell_of(name, **({"X": X} | given)) for name in names}
 
 
 @suite
@@ -190,7 +173,7 @@ def commands():
         for line, most in lines.items():
             start = [sys.executable, "-m", "bwca", *line.split(), "--columns", "x,y"]
             yield {"command": line} | {
-                name: _cell(_measure(partial(_run_program, [*start, f"{name}.csv"], cwd=folder)))
+                name: cell(timed(partial(run_program, [*start, f"{name}.csv"], cwd=folder)))
                 for name, n in files.items()
                 if 100 <= n <= most
             }
