@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 import bwca
 from bwca._certificate import Problem
@@ -119,6 +120,14 @@ def test_blocks_of_points_miss_no_pair(metric):
     if metric == "jaccard":  # Without zeros, all rows would be the same set.
         X = np.unpackbits(X.astype(np.uint8), axis=1).astype(float)
     check_blocks(X, spaces.point_distances(X, X, metric), metric=metric)
+
+
+@pytest.mark.parametrize("p", [0.5, 1.5, 3, 20])
+def test_minkowski_skips_no_pair_even_along_a_diagonal(p):
+    """There the Euclidean distance is the most beside a Minkowski distance with p > 2."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(300, size=(300, 1)) + 1.0 * (rng.random((300, 9)) < 0.02)
+    check_blocks(X, cdist(X, X, "minkowski", p=p), metric=f"minkowski:{p}")
 
 
 @pytest.mark.parametrize("direction", ["to_center", "from_center"])

@@ -5,8 +5,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 import bwca
+from bwca._verify.spaces import SparsePoints
 from oracles import pairwise
 from sparse_inputs import METRICS, topics, untidy
 
@@ -119,3 +121,17 @@ def test_a_graph_without_its_metric_is_pointed_out():
     with pytest.warns(bwca.InputWarning, match='metric="graph"'):
         bwca.KCenter(2).fit(path)
     bwca.KCenter(2).fit(topics(0, 60, 60))
+
+
+@pytest.mark.parametrize("apart", [1, 0.2, 1e-4, 1e-12, 0])
+@pytest.mark.parametrize("small", [1, 1e-100])
+def test_the_checkers_products_round_down_and_keep_the_digits_of_near_rows(apart, small):
+    X = topics(0, 40).toarray()
+    X = np.r_[X, small * X[:20], small * (X[:20] + apart * X[20:])]
+    space, rows = SparsePoints(sparse.csr_array(X), [], "euclidean"), np.arange(len(X))
+    found = np.full((len(X), len(X)), np.nan)
+    for some, columns, table in space.blocks(rows, np.full(len(X), np.inf), rows[::-1]):
+        found[np.ix_(some, rows[::-1][columns])] = table
+    exact = cdist(X, X)
+    assert np.all(found <= exact)
+    assert np.all(found >= exact * (1 - space.relative_error))

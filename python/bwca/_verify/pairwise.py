@@ -1,4 +1,4 @@
-"""Points under the distances that give no way to skip far pairs, so that each pair is measured."""
+"""Points under the distances that have no index of their own, and are measured pair by pair."""
 
 import math
 from abc import abstractmethod
@@ -51,6 +51,7 @@ class Minkowski(Pairwise):
 
     def __init__(self, points: NDArray[Any], extra: list[NDArray[Any]], p: float) -> None:
         self._plain = Points(points, extra, "manhattan")  # which checks them
+        self._euclidean = Points(points, extra, "euclidean")
         self._rows = partial(
             rows_at, points, np.concatenate([points[:0], *extra], dtype=np.float64)
         )
@@ -61,16 +62,31 @@ class Minkowski(Pairwise):
     def reach(self, limit: float) -> float:
         return float(self.above(self._plain.reach(limit, self._p)))
 
+    def blocks(self, points: Indices, radii: Floats, sites: Indices) -> Iterator[Block]:
+        """Powers are slow, so it skips far pairs by ‖x‖₂ ≤ max(1, d^(1/2 − 1/p)) ‖x‖ₚ."""
+        wider = radii * (self._pair_cells ** max(0, 1 / 2 - 1 / self._p) * (1 + 1e-9))
+        for some, columns, lower in self._euclidean.blocks(points, wider, sites):
+            here, there = self._rows(points[some]), self._rows(sites[columns])
+            table = np.full(lower.shape, np.inf)
+            near = np.flatnonzero(lower <= wider[some, None])
+            for cells in chunks(near, _CELLS // 8 // self._pair_cells):
+                i, j = np.divmod(cells, len(columns))
+                table[i, j] = self._norms(here[i] - there[j])
+            yield some, columns, self.below(table)
+
     def _table(self, points: Indices, sites: Indices) -> Floats:
+        return self._norms(self._rows(points)[:, None] - self._rows(sites))
+
+    def _norms(self, differences: Floats) -> Floats:
         """In units of each pair's largest difference, so that no power overflows."""
-        gaps = abs(self._rows(points)[:, None] - self._rows(sites))
-        largest = gaps.max(axis=2, keepdims=True)
+        gaps = abs(differences)
+        largest = gaps.max(axis=-1, keepdims=True)
         gaps /= np.where(largest > 0, largest, 1)
         with np.errstate(over="ignore"):
-            table = largest[..., 0] * np.sum(gaps**self._p, axis=2) ** (1 / self._p)
-        if not table.max() < math.inf:
+            norms = largest[..., 0] * np.sum(gaps**self._p, axis=-1) ** (1 / self._p)
+        if not norms.max() < math.inf:
             raise InputError("a minkowski distance overflows")
-        return np.asarray(table)
+        return np.asarray(norms)
 
 
 class Mismatches(Pairwise):
@@ -92,7 +108,9 @@ class Mismatches(Pairwise):
     def _table(self, points: Indices, sites: Indices) -> Floats:
         here, there = self._rows(points), self._rows(sites)
         if self._metric == "jaccard":
-            return cdist(here != 0, there != 0, "jaccard")
+            here, there = 1.0 * (here != 0), 1.0 * (there != 0)
+            both = here @ there.T
+            return _jaccard(both, here.sum(axis=1)[:, None] + there.sum(axis=1) - both)
         return cdist(here, there, "hamming")
 
 
@@ -117,8 +135,12 @@ class SparseMismatches(Mismatches):
         both = shared(self._columns)
         either = self._sizes[points, None] + self._sizes[sites] - both
         if self._metric == "jaccard":
-            return np.asarray((either - both) / np.maximum(either, 1))
+            return _jaccard(both, either)
         return np.asarray((either - shared(self._entries)) / self._dimensions)
+
+
+def _jaccard(both: Floats, either: Floats) -> Floats:
+    return np.asarray((either - both) / np.maximum(either, 1))
 
 
 def _check_finite(*tables: NDArray[Any]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import vstack
+from scipy.sparse import csr_array, vstack
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
@@ -318,8 +318,32 @@ class SparsePoints(Points):
         return np.asarray(self._distances(found))
 
     def blocks(self, points: Indices, radii: Floats, sites: Indices) -> Iterator[Block]:
-        for some, columns, norms in self._norms(points, sites):
+        tables = self._norms_by_products if self._p == 2 else self._norms
+        for some, columns, norms in tables(points, sites):
             yield some, columns, self._distances(norms, self._norm_error)
+
+    def _norms_by_products(self, points: Indices, sites: Indices) -> Iterator[Block]:
+        """√(‖a‖² + ‖b‖² − 2ab), rounded down. Where that would cancel, the rows are subtracted."""
+        places: Any = self._places
+        used, slots = np.unique(places.indices, return_inverse=True)
+        rows: Any = csr_array((places.data, slots, places.indptr), (self.n_sites, len(used) + 1))
+        squares, longest = _row_squares(rows), 1 + np.diff(rows.indptr).max()
+        for columns in chunks(np.arange(len(sites)), 8 * _SITES_IN_A_BLOCK):
+            own = sites[columns]
+            there = rows[own].T.tocsr()
+            for some in chunks(np.arange(len(points)), 2 * _CELLS // len(columns)):
+                sizes = squares[points[some], None] + squares[own]
+                table = (rows[points[some]] @ there).toarray() * -2
+                table += sizes * (1 - self._norm_error / 2)
+                is_near = table <= sizes / 12 + 1e-280  # or so small that products underflow
+                for cells in chunks(np.flatnonzero(is_near), 8 * _CELLS // longest):
+                    i, j = np.divmod(cells, len(own))
+                    table[i, j] = _row_squares(rows[points[some[i]]] - rows[own[j]])
+                yield some, columns, np.sqrt(table, out=table)
+
+
+def _row_squares(rows: Any) -> Floats:
+    return np.asarray(rows.multiply(rows).sum(axis=1))
 
 
 def _row_norms(rows: Indices, values: Floats, n_rows: int, p: float) -> Floats:
