@@ -21,6 +21,7 @@ _INPUT_FILE = re.compile(r"\b(?!plan|out)\w+\.(?:csv|npy|npz|osm|xlsx|geojson|gp
 
 class Feature(NamedTuple):
     n: int
+    """A size that takes under a second, or little more than 100 points do."""
     prepare: Callable
     """Takes a `Sample`, does what is not to be timed, and returns the rest."""
     line: str | None = None
