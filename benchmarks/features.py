@@ -251,20 +251,22 @@ def cpp_arrays(feature, sample):
 
 def _rows(part):
     for name, feature in PARTS[part].items():
-        python, others = {}, {}
-        for size, n in {"100": 100, "n": feature.n, "10 n": 10 * feature.n}.items():
+        sizes = {"100": 100, "n": feature.n, "10 n": 10 * feature.n}
+        row = {"feature": name, "n": f"{feature.n:,}"}
+        row |= {f"{way}, {size}": None for way in ("Python", "C++", "command") for size in sizes}
+        for size, n in sizes.items():
             with tempfile.TemporaryDirectory() as folder:
                 sample = Sample(n, Path(folder))
                 run = timed(feature.prepare(sample))
-                python[f"Python, {size}"] = cell(run)
+                row[f"Python, {size}"] = cell(run)
                 if run.seconds > _PATIENCE and size == "10 n":
                     continue
                 if feature.cpp_points:
                     seconds = seconds_in_cpp(name, **cpp_arrays(feature, sample))
-                    others[f"C++, {size}"] = duration(seconds)
+                    row[f"C++, {size}"] = duration(seconds)
                 if feature.line:
-                    others[f"command, {size}"] = cell(timed(command(feature, sample)))
-        yield {"feature": name, "n": f"{feature.n:,}"} | python | others
+                    row[f"command, {size}"] = cell(timed(command(feature, sample)))
+        yield row
 
 
 @suite
