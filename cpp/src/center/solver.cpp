@@ -228,8 +228,11 @@ void Solver::start_count_search_if_due() {
 void Solver::improve(Bounds& bounds) {
   const double until = upper_pacing_.allowed;
   while (heuristic_meter_.spent() < until && !is_closed(bounds)) {
-    count_search_&& bounds.upper > 1 ? count_search_->step(bounds, until)
-                                     : heuristic_->step(bounds, until);
+    if (count_search_ && bounds.upper > 1) {
+      count_search_->step(bounds, until);
+    } else {
+      heuristic_->step(bounds, until);
+    }
   }
 }
 
