@@ -47,6 +47,17 @@ def test_near_rows_keep_their_digits(metric, unit):
     np.testing.assert_array_equal(found, found.T)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_short_row_near_a_long_one_keeps_its_digits(seed):
+    rng = np.random.default_rng(seed)
+    short = rng.normal(size=300) * (rng.random(300) < 0.03)
+    long = short + 1e-9 * rng.normal(size=300) * (rng.random(300) < 0.7)
+    short[rng.choice([0, 150, 299, *np.flatnonzero(long == 0)], 3)] += 1e-9
+    found = table(sparse.csr_array([short, long]), "sqeuclidean")
+    truth = sum((Fraction(a) - Fraction(b)) ** 2 for a, b in zip(short, long, strict=True))
+    assert found[0, 1] == found[1, 0] == pytest.approx(float(truth), rel=1e-13, abs=0)
+
+
 @pytest.mark.parametrize("metric", METRICS)
 def test_copies_are_at_distance_zero_and_count_as_one_place(metric):
     X = untidy(topics(0, 5, words=20)[np.arange(600) % 5])

@@ -1,7 +1,9 @@
 #include "distance/sparse_rows.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/vectors.hpp"
 #include "distance/ranges.hpp"
@@ -12,6 +14,36 @@ namespace {
 double extended(Norm norm, double raw, double difference) {
   if (norm == Norm::squares) return raw + difference * difference;
   return norm == Norm::sum ? raw + std::abs(difference) : std::max(raw, std::abs(difference));
+}
+
+/// As a centroid is beside a point. Its columns are then found by bisection.
+bool is_far_longer(const SparseRow& many, const SparseRow& few) { return many.size > 8 * few.size; }
+
+/// A long run of values goes to several sums, so that no addition waits for the last.
+double sum_of_squares(const double* values, Index count) {
+  std::array<double, 8> sums{};
+  Index at = 0;
+  for (; at + length(sums) <= count; at += length(sums)) {
+    for (Index lane = 0; lane < length(sums); ++lane)
+      sums[lane] += values[at + lane] * values[at + lane];
+  }
+  for (; at < count; ++at) sums[0] += values[at] * values[at];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+double squares_by_runs(const SparseRow& many, const SparseRow& few) {
+  double raw = 0;
+  Index done = 0;
+  for (Index i = 0; i < few.size; ++i) {
+    const Index at =
+        std::lower_bound(many.columns + done, many.columns + many.size, few.columns[i]) -
+        many.columns;
+    raw += sum_of_squares(many.values + done, at - done);
+    const bool is_shared = at < many.size && many.columns[at] == few.columns[i];
+    raw = extended(Norm::squares, raw, few.values[i] - (is_shared ? many.values[at] : 0));
+    done = at + static_cast<Index>(is_shared);
+  }
+  return raw + sum_of_squares(many.values + done, many.size - done);
 }
 
 }  // namespace
@@ -56,6 +88,8 @@ void SparseRows::end_row(double total) {
 }
 
 double raw_by_differences(Norm norm, const SparseRow& a, const SparseRow& b) {
+  if (norm == Norm::squares && is_far_longer(a, b)) return squares_by_runs(a, b);
+  if (norm == Norm::squares && is_far_longer(b, a)) return squares_by_runs(b, a);
   double raw = 0;
   Index i = 0;
   Index j = 0;
@@ -82,7 +116,7 @@ double raw_by_overlap(Norm norm, const SparseRow& a, const SparseRow& b, double 
 double raw_distance(Norm norm, const SparseRow& a, const SparseRow& b) {
   const SparseRow& few = a.size <= b.size ? a : b;
   const SparseRow& many = a.size <= b.size ? b : a;
-  const bool should_bisect = many.size > 8 * few.size;  // as in a centroid
+  const bool should_bisect = is_far_longer(many, few);
   const std::int32_t* const end = many.columns + many.size;
   const std::int32_t* at = many.columns;
   double overlaps = 0;
