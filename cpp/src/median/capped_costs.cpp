@@ -2,7 +2,17 @@
 
 #include <utility>
 
+#include "bwca/distance/sparse.hpp"
+
 namespace bwca::median {
+namespace {
+
+/// Such points are far smaller than their pairs, so the lists of those get no room to spare.
+bool is_sparse(const Instance& instance) {
+  return dynamic_cast<const SparseSource*>(instance.source) != nullptr;
+}
+
+}  // namespace
 
 CappedCosts::CappedCosts(const Instance& instance, const CostScale& cost_scale,
                          std::vector<Cost> caps)
@@ -47,9 +57,35 @@ void CappedCosts::read(Indices rows, Indices columns, Run& run) {
     columns_[columns[site]].push_back(static_cast<Entry>(cost) << row_bits_ |
                                       static_cast<Entry>(row));
   };
-  for_each_pair(*instance_->source, pick(instance_->points, rows), radii,
-                pick(instance_->candidates, columns), run,
-                [&](const Pairs& pairs) { cost_scale_->for_each_cost(pairs, store, rows.data()); });
+  const std::vector<Index> points = pick(instance_->points, rows);
+  const std::vector<Index> sites = pick(instance_->candidates, columns);
+  const auto visitor = [&](const auto& use) {
+    return [this, use, rows](const Pairs& pairs) {
+      cost_scale_->for_each_cost(pairs, use, rows.data());
+    };
+  };
+  const DistanceSource& source = *instance_->source;
+  const double n_pairs = 1.0 * rows.size() * columns.size();
+  if (!is_sparse(*instance_)) {
+    for_each_pair(source, points, radii, sites, run, visitor(store));
+  } else if (8 * n_pairs < 1.0 * n() * instance_->m()) {
+    // So few pairs are cheap to count first. More are trimmed, a batch of columns at a time.
+    std::vector<Index> counts(columns.size());
+    for_each_pair(source, points, radii, sites, run, visitor([&](Index row, Index site, Cost cost) {
+                    counts[site] += static_cast<Index>(cost < caps_[row]);
+                  }));
+    for (Index j = 0; j < columns.size(); ++j)
+      columns_[columns[j]].reserve(size(columns[j]) + counts[j]);
+    for_each_pair(source, points, radii, sites, run, visitor(store));
+  } else {
+    const auto search = source.within(points, radii, sites, run);
+    run.parallel_chunks(columns.size(), search->batch_size(), source.pair_work() * n_pairs,
+                        [&](Index first, Index count) {
+                          search->visit(first, count, visitor(store));
+                          for (const Index column : columns.slice(first, count))
+                            columns_[column].shrink_to_fit();
+                        });
+  }
   for (const Index column : columns) {
     const std::vector<Entry>& entries = columns_[column];
     if (entries.empty() || homes_[column] >= 0) continue;
@@ -67,7 +103,9 @@ void CappedCosts::load(Indices columns, Run& run) {
     unload(std::vector<Index>(loaded_));
     fresh = iota(instance_->m());
   }
-  for (const Index column : fresh) columns_[column].reserve(expected);
+  if (!is_sparse(*instance_)) {
+    for (const Index column : fresh) columns_[column].reserve(expected);
+  }
   read(iota(n()), fresh, run);
   for (const Index column : fresh) {
     is_loaded_[column] = 1;

@@ -23,6 +23,9 @@ ClosestCenters::ClosestCenters(const CappedCosts& costs, Indices open)
       is_open_(costs.instance().m()),
       losses_(open.size() + 1),
       heads_(costs.n(), -1) {
+  Index n_links = 0;
+  for (const Index column : open) n_links += costs.size(column);
+  links_.reserve(n_links + n_links / 8);  // Moves change their number little.
   closest_.reserve(costs.n());
   for (const Cost cap : costs.caps()) {
     closest_.push_back(capped(cap, open.size()));

@@ -4,10 +4,28 @@
 #include <map>
 
 #include "core/union_find.hpp"
-#include "median/closest_centers.hpp"
 
 namespace bwca::median {
 namespace {
+
+/// What each row pays under a plan, and to which slot. Slot k stands for the cap.
+struct Service {
+  Service(const CappedCosts& costs, Indices open)
+      : paid(costs.caps()), slots(costs.n(), open.size()), is_open(costs.instance().m()) {
+    for (Index slot = 0; slot < open.size(); ++slot) {
+      is_open[open[slot]] = 1;
+      costs.for_each(open[slot], [&](Index row, Cost cost) {
+        if (cost >= paid[row]) return;
+        paid[row] = cost;
+        slots[row] = slot;
+      });
+    }
+  }
+
+  std::vector<Cost> paid;
+  std::vector<Index> slots;
+  std::vector<char> is_open;
+};
 
 /// What taking a region from the other plan does.
 struct Region {
@@ -44,20 +62,20 @@ void choose(std::vector<Region>& regions) {
 std::vector<Index> crossover(const CappedCosts& costs, Indices base, Indices other) {
   // Items 0 to k - 1 are the base's slots, and k to 2k - 1 the other's.
   const Index k = base.size();
-  const ClosestCenters ours(costs, base);
-  const ClosestCenters theirs(costs, other);
+  const Service ours(costs, base);
+  const Service theirs(costs, other);
   const auto differs = [&](Index item) {
-    return item < k ? !theirs.is_open(base[item]) : !ours.is_open(other[item - k]);
+    return (item < k ? theirs.is_open[base[item]] : ours.is_open[other[item - k]]) == 0;
   };
   std::vector<Index> sets = iota(2 * k);
   std::vector<Cost> changes(2 * k);
   for (Index row = 0; row < costs.n(); ++row) {
-    const TwoClosest& a = ours.closest()[row];
-    const TwoClosest& b = theirs.closest()[row];
-    const bool loses = a.first_slot < k && differs(a.first_slot);
-    const bool gains = b.first_slot < k && differs(k + b.first_slot);
-    if (loses && gains) sets[root_in(sets, a.first_slot)] = root_in(sets, k + b.first_slot);
-    if (loses || gains) changes[loses ? a.first_slot : k + b.first_slot] += b.first - a.first;
+    const Index a = ours.slots[row];
+    const Index b = theirs.slots[row];
+    const bool loses = a < k && differs(a);
+    const bool gains = b < k && differs(k + b);
+    if (loses && gains) sets[root_in(sets, a)] = root_in(sets, k + b);
+    if (loses || gains) changes[loses ? a : k + b] += theirs.paid[row] - ours.paid[row];
   }
   std::vector<Region> regions(2 * k);
   for (Index item = 0; item < 2 * k; ++item) {

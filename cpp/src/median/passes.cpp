@@ -110,8 +110,10 @@ std::vector<Swap> best_swaps(const CappedCosts& costs, const SwapSearch& search,
   const CostScale& cost_scale = costs.cost_scale();
   const Index k = length(search.open());
   std::vector<Cost> losses(k + 1);
-  for (const TwoClosest& closest : pick(search.closest(), rows))
+  for (const Index row : rows) {
+    const TwoClosest& closest = search.closest()[row];
     losses[closest.first_slot] += closest.second - closest.first;
+  }
   const Index width = k + 2;  // the extra of each slot and of the cap, then the gain
   std::vector<Swap> swaps(costs.instance().m());
   const auto price_batch = [&](const RangeSearch& range, Index first, Index count) {

@@ -1,6 +1,7 @@
 #include "median/restricted_problem.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "core/check.hpp"
 #include "core/memory.hpp"
@@ -14,6 +15,15 @@ namespace {
 
 /// A sweep that saves a smaller share of the cost is not repeated until the end.
 constexpr double kRough = 1e-3;
+
+/// Where a sweep leads. Its tables are freed before the plan is checked, which takes as many.
+std::vector<Index> swept(const CappedCosts& costs, Indices open, Index exchange_size,
+                         Meter& meter) {
+  SwapSearch search(costs, open, meter);
+  exchange_size > 1 ? search.descend_by_exchanges(exchange_size)
+                    : static_cast<void>(search.sweep());
+  return search.open();
+}
 
 }  // namespace
 
@@ -84,21 +94,20 @@ RestrictedProblem::Fallbacks RestrictedProblem::fallbacks(Indices rows, Indices 
   if (parts > open.size()) parts = 1;
   const std::vector<Index> points = pick(instance_->points, rows);
   const std::vector<Index> sites = random_->sample(pick(instance_->candidates, open), open.size());
-  std::vector<Nearest> by_part(parts);
+  std::mutex mutex;
   // A search of a graph takes one thread, and others share their own.
   run_->parallel_for(
       parts, instance_->source->walks() ? 100.0 * points.size() * parts : 0, [&](Index part) {
         const Index first = part * open.size() / parts;
         const Indices some = Indices(sites).slice(first, (part + 1) * open.size() / parts - first);
-        by_part[part] = instance_->source->nearest(points, some, *run_);
+        const Nearest nearest = instance_->source->nearest(points, some, *run_);
+        const std::scoped_lock lock(mutex);
+        for (Index i = 0; i < rows.size(); ++i) {
+          const Cost cost = cost_scale_->cost(rows[i], nearest.distances[i]);
+          found.nearest[i] = std::min(found.nearest[i], cost);
+          found.caps[i] = std::max(found.caps[i], cost);
+        }
       });
-  for (const Nearest& nearest : by_part) {
-    for (Index i = 0; i < rows.size(); ++i) {
-      const Cost cost = cost_scale_->cost(rows[i], nearest.distances[i]);
-      found.nearest[i] = std::min(found.nearest[i], cost);
-      found.caps[i] = std::max(found.caps[i], cost);
-    }
-  }
   if (instance_->objective.cover_radius) found.caps.assign(rows.size(), cost_scale_->penalty());
   return found;
 }
@@ -141,12 +150,9 @@ bool RestrictedProblem::offer(Indices open) {
 
 void RestrictedProblem::descend(double negligible, Index exchange_size) {
   for (bool again = true; again && best_cost_ > 0 && !run_->out_of_time();) {
-    SwapSearch search(*costs_, best_, *meter_);
     run_->to_the_end([&] {
       const Cost before = best_cost_;
-      exchange_size > 1 ? search.descend_by_exchanges(exchange_size)
-                        : static_cast<void>(search.sweep());
-      const bool raised_caps = offer(search.open());
+      const bool raised_caps = offer(swept(*costs_, best_, exchange_size, *meter_));
       const Cost saved = before - best_cost_;
       again = saved > 0 ? saved > negligible * before : raised_caps;
     });
@@ -190,6 +196,7 @@ double RestrictedProblem::screen(Indices rows) {
     best_change = std::min(best_change, swap.change);
   }
   if (best_change == 0) return 0;
+  swaps = std::vector<Swap>();
   const double before = costs_->cost_scale().true_bound(best_cost_);
   const auto is_wanted = [](Cost rank) { return rank < kPerCenter; };
   load_best(ranks, std::count_if(ranks.begin(), ranks.end(), is_wanted));
@@ -227,9 +234,7 @@ void RestrictedProblem::optimise_exchanges(Index size) {
 }
 
 void RestrictedProblem::learn_from(Indices open) {
-  SwapSearch search(*costs_, open, *meter_);
-  search.sweep();
-  const std::vector<Index> rival = search.open();
+  const std::vector<Index> rival = swept(*costs_, open, 1, *meter_);
   std::vector<Index> other = best_;
   offer(rival);
   if (best_ == other) other = rival;
