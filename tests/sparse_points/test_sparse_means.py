@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 
 import bwca
@@ -162,3 +163,18 @@ def test_what_cannot_be_done_is_refused():
 def test_it_can_be_interrupted():
     X = topics(0, 50_000, 5000, 100, 20)
     assert_interruptible(lambda: bwca.KMeans(200, n_init=500).fit(X))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_round_on_many_long_rows_gives_their_means(dtype):
+    """The means then come in batches, and their index is a large one."""
+    rng, k = np.random.default_rng(0), 21
+    shape = 420, 100_000
+    X = sparse.random_array(shape, density=0.03, format="csr", dtype=dtype, random_state=rng)
+    labels = pairwise_distances_argmin(X.astype(float), X[:k].astype(float))
+    model = bwca.KMeans(k, init=X[:k].toarray(), max_iter=1).fit(X)
+    means = np.array([X[labels == j].astype(float).mean(axis=0) for j in range(k)])
+    np.testing.assert_allclose(model.cluster_centers_, means, rtol=1e-6)
+    centers = model.cluster_centers_.astype(float)
+    scores = (centers**2).sum(axis=1) - 2 * (X @ centers.T)
+    np.testing.assert_array_equal(model.labels_, scores.argmin(axis=1))

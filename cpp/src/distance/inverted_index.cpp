@@ -17,6 +17,9 @@ InvertedIndex::InvertedIndex(Norm norm, Index dims, std::vector<SparseRow> rows)
     : norm_(norm), rows_(std::move(rows)), totals_(round_up(length(rows_), kLanes), kInfinity) {
   Index n_entries = 0;
   for (const SparseRow& row : rows_) n_entries += row.size;
+  // Beyond the caches a vector is worth only what it takes to read.
+  constexpr Index kCachedEntries = 250'000;
+  if (n_entries > kCachedEntries) full_share_ = 3;
   unsigned bits = 6;
   while ((Index{1} << bits) < 3 * n_entries) ++bits;
   if ((Index{1} << bits) < dims) {
@@ -48,7 +51,7 @@ InvertedIndex::InvertedIndex(Norm norm, Index dims, std::vector<SparseRow> rows)
       if (is_full(column)) {
         full_[column.start + j] = row.values[at];
       } else {
-        listed_[--column.start] = {j, row.values[at]};
+        listed_[--column.start] = {static_cast<std::int32_t>(j), row.values[at]};
       }
     }
   }

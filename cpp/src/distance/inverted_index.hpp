@@ -27,8 +27,8 @@ class InvertedIndex {
     std::int32_t count = 0;
     Index start = 0;  // in `full_` or in `listed_`
   };
-  struct Posting {
-    Index row;
+  struct [[gnu::packed]] Posting {
+    std::int32_t row;
     double value;
   };
 
@@ -37,7 +37,7 @@ class InvertedIndex {
 
   /// Whether so many rows have it that whole vectors are faster than a list, as with centroids.
   [[nodiscard]] bool is_full(const Column& column) const {
-    return norm_ == Norm::squares && 6 * Index{column.count} >= width();
+    return norm_ == Norm::squares && full_share_ * column.count >= width();
   }
 
   template <Norm kNorm>
@@ -50,6 +50,7 @@ class InvertedIndex {
   std::vector<Column> slots_;
   std::uint64_t multiplier_ = 1;
   unsigned shift_ = 0;
+  Index full_share_ = 6;  // A full column has one in so many rows, or more.
   std::vector<double> full_;
   std::vector<Posting> listed_;
   const SparseKernels* kernels_ = &sparse_kernels();

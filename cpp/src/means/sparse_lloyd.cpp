@@ -25,17 +25,21 @@ std::unique_ptr<flow::Costs> squared_costs(const Task& task, const SparseCentroi
 
 /// As `round_to_floats`, if the options ask for it and it has not been done.
 void settle_centers(const Task& task, SparseFit& fit) {
-  if (!task.options->float_centers || fit.floats.size() > 0) return;
+  if (!task.options->float_centers || !fit.floats.empty()) return;
   const double scale = task.coordinates->scale;
   SparseRows rounded;
-  for (SparseRows* rows : {&rounded, &fit.floats})
-    rows->reserve(task.options->k, fit.centroids.rows().n_entries());
+  rounded.reserve(task.options->k, fit.centroids.rows().n_entries());
+  fit.floats.reserve(fit.centroids.rows().n_entries());
   for (Index j = 0; j < task.options->k; ++j) {
     const SparseRow row = fit.centroids.rows()[j];
-    std::vector<SparseEntry> entries(row.size);
-    for (Index at = 0; at < row.size; ++at)
-      entries[at] = {row.columns[at], static_cast<float>(row.values[at] / scale)};
-    fit.floats.append(entries);
+    std::vector<SparseEntry> entries;
+    entries.reserve(row.size);
+    for (Index at = 0; at < row.size; ++at) {
+      const auto value = static_cast<float>(row.values[at] / scale);
+      if (value == 0) continue;
+      entries.push_back({row.columns[at], value});
+      fit.floats.push_back(value);
+    }
     if (task.coordinates->metric == Metric::cosine) normalize(entries);
     rounded.append(entries);
   }
@@ -94,7 +98,7 @@ double sparse_round_work(const Task& task) {
 
 SparseFit sparse_lloyd(const Task& task, SparseRows start, Meter& meter) {
   Run& run = meter.run();
-  SparseFit fit{{task, std::move(start)}, {}, {}, 0, 0, Nearest(), SparseRows()};
+  SparseFit fit{{task, std::move(start)}, {}, {}, 0, 0, Nearest(), {}};
   const bool can_move = task.n_fixed() < task.options->k;
   if (!serve(task, fit, !can_move, meter) || !can_move) return fit;
   const double small_move = task.tolerance * spread(task, fit);

@@ -13,8 +13,9 @@ struct SparseFit {
   flow::Potentials potentials;
   double potential_unit = 0;
   Index n_rounds = 0;
-  Nearest nearest;    ///< without limits, for each of the task's points
-  SparseRows floats;  ///< with `float_centers`, the centers as the caller gets them
+  Nearest nearest;  ///< without limits, for each of the task's points
+  /// With `float_centers`, the centroids' values in turn, as the caller gets them.
+  std::vector<float> floats;
 };
 
 /// The counted work of measuring every point against every centroid.

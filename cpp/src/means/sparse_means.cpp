@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "core/ranking.hpp"
@@ -57,6 +58,49 @@ class Averager {
   std::vector<Cell> cells_;
   std::vector<std::uint64_t> used_;
 };
+
+/// A cluster without a mean keeps its centroid. The means of a large input come some at a time,
+/// since together they are nearly as large, and each is held twice until it is packed.
+SparseRows means_of(const Task& task, const SparseRows& centroids,
+                    const std::vector<std::vector<std::int32_t>>& members, Index n_entries,
+                    Run& run) {
+  constexpr Index kEntriesAtOnce = 500'000;
+  constexpr Index kMaxBatches = 8;
+  const Index k = centroids.size();
+  // A task's cells take the room of three dense centers.
+  const Index n_tasks = std::min<Index>(run.threads(), ceil_div(k, 4));
+  const Index n_batches = std::clamp<Index>(n_entries / kEntriesAtOnce, 1, kMaxBatches);
+  const Index batch = round_up(ceil_div(k, n_batches), n_tasks);
+  std::vector<std::optional<Averager>> averagers(n_tasks);
+  SparseRows all;
+  for (Index first = 0; first < k; first += batch) {
+    std::vector<SparseRows> means(std::min(batch, k - first));
+    run.parallel_for(n_tasks, 5.0 * n_entries / n_batches, [&](Index own) {
+      std::optional<Averager>& averager = averagers[own];
+      if (!averager) averager.emplace(task);
+      for (Index i = own; i < length(means); i += n_tasks) {
+        run.poll();
+        if (members[first + i].empty()) continue;
+        std::vector<SparseEntry> mean = averager->mean_of(members[first + i]);
+        if (task.coordinates->metric == Metric::cosine && !normalize(mean)) continue;
+        means[i].reserve(1, length(mean));
+        means[i].append(mean);
+      }
+    });
+    if (first + batch >= k) averagers.clear();
+    const auto row = [&](Index i) {
+      return means[i].size() > 0 ? means[i][0] : centroids[first + i];
+    };
+    if (first == 0) {
+      Index size = 0;
+      for (Index i = 0; i < length(means); ++i) size += row(i).size;
+      const Index likely = std::max(size * k / batch, centroids.n_entries());
+      all.reserve(k, batch >= k ? size : likely + likely / 4);
+    }
+    for (Index i = 0; i < length(means); ++i) all.append(row(i));
+  }
+  return all;
+}
 
 /// Up to `count` points that pay most, and more than nothing, at the first of their columns.
 std::vector<Index> costliest(const Task& task, const std::vector<SparseRow>& centroids,
@@ -120,29 +164,14 @@ SparseRows sparse_means(const Task& task, const SparseRows& centroids, Indices c
         members[j].push_back(static_cast<std::int32_t>(i));
     }
   }
-  std::vector<SparseRows> means(k);
-  std::vector<SparseRow> rows(k);
-  // A task's cells take the room of three dense centers.
-  const Index n_tasks = std::min<Index>(run.threads(), ceil_div(k, 4));
-  run.parallel_for(n_tasks, 5.0 * replicas * own.points->n_entries(), [&](Index first) {
-    Averager averager(task);
-    for (Index j = first; j < k; j += n_tasks) {
-      run.poll();
-      rows[j] = centroids[j];
-      if (members[j].empty()) continue;
-      std::vector<SparseEntry> mean = averager.mean_of(members[j]);
-      if (own.metric == Metric::cosine && !normalize(mean)) continue;
-      means[j].reserve(1, length(mean));
-      means[j].append(mean);
-      rows[j] = means[j][0];
-    }
-  });
+  SparseRows means = means_of(task, centroids, members, replicas * own.points->n_entries(), run);
   const std::vector<Index> empty =
       where(k, [&](Index j) { return j >= task.n_fixed() && members[j].empty(); });
-  if (!empty.empty()) {
-    const std::vector<Index> points = costliest(task, rows, columns, length(empty));
-    for (Index i = 0; i < length(points); ++i) rows[empty[i]] = own.row(points[i]);
-  }
+  if (empty.empty()) return means;
+  std::vector<SparseRow> rows(k);
+  for (Index j = 0; j < k; ++j) rows[j] = means[j];
+  const std::vector<Index> points = costliest(task, rows, columns, length(empty));
+  for (Index i = 0; i < length(points); ++i) rows[empty[i]] = own.row(points[i]);
   return packed(rows);
 }
 

@@ -68,8 +68,9 @@ SparseMeansClustering search(const Task& task, Random& random, Meter& meter) {
   best.prices = kept->potentials.values;
   best.prices.resize(options.k);
   for (double& price : best.prices) price *= kept->potential_unit;
-  best.rows = options.float_centers ? std::move(kept->floats) : SparseRows(kept->centroids.rows());
-  if (!options.float_centers) best.rows.multiply(1 / task.coordinates->scale);
+  best.rows = kept->centroids.rows();
+  best.rows.multiply(1 / task.coordinates->scale);
+  best.floats = std::move(kept->floats);
   best.dims = task.coordinates->dims;
   best.are_floats = options.float_centers;
   return best;
