@@ -92,6 +92,15 @@ def dense(rows: Any) -> NDArray[Any]:
     return np.asarray(rows.toarray())
 
 
+def dense_centers(rows: Any) -> NDArray[Any]:
+    """At the end of a fit, so that they take the place of the memory that it has freed."""
+    from bwca import _core
+
+    if is_sparse(rows):
+        _core.means.make_room(rows.shape[0] * rows.shape[1] * rows.dtype.itemsize)
+    return dense(rows)
+
+
 def for_caller(rows: Any) -> Any:
     """Sparse rows as a plain CSR array."""
     if not is_sparse(rows):

@@ -8,6 +8,8 @@ from scipy import sparse
 from bwca._errors import InputTypeError
 from bwca._sources import is_sparse, widened
 
+_CELLS_AT_ONCE = 2**18
+
 
 class SparseRows(sparse.csr_array):
     """Rows of floats that can be counted and picked like those of an array.
@@ -23,9 +25,18 @@ class SparseRows(sparse.csr_array):
         raise InputTypeError("this needs dense points, but they are sparse; pass X.toarray()")
 
 
+def _from_dense(table: Any) -> Any:
+    """Some rows at a time, since SciPy takes three times the room of its result."""
+    step = 1 + _CELLS_AT_ONCE // max(1, table.shape[1])
+    if len(table) <= step:
+        return sparse.csr_array(table)
+    blocks = [sparse.csr_array(table[first : first + step]) for first in range(0, len(table), step)]
+    return sparse.vstack(blocks, "csr")
+
+
 def sparse_rows(X: Any) -> SparseRows:
     """From any 2-D format, with the arrays of a CSR matrix of floats shared."""
-    rows = X.tocsr() if is_sparse(X) else sparse.csr_array(widened(X))
+    rows = X.tocsr() if is_sparse(X) else _from_dense(widened(X))
     if rows.dtype == bool:  # True twice is True, and not 2.
         rows = rows.copy()
         rows.sum_duplicates()

@@ -14,6 +14,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import train_test_split
 
 import bwca
+from bwca._sparse_rows import sparse_rows
 from extras import GRAPH_RULE
 from oracles import pairwise
 from processes import in_new_python
@@ -256,8 +257,7 @@ def test_memory_follows_the_entries(kind, k, dtype):
     output = in_new_python(PEAK_OF_A_FIT, Path(__file__).parents[1], kind, str(k), dtype)
     peak, size = map(int, output.split())
     centers = 0 if kind == "center" else np.dtype(dtype).itemsize * k * 40_000
-    flow = 100 * 60_000 if kind == "dispatcher" else 0  # A table would take 320 bytes a point.
-    assert peak <= 3 * size + centers + flow
+    assert peak <= 3 * size + centers
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
@@ -280,6 +280,11 @@ def test_a_large_part_is_served_in_blocks(model, monkeypatch):
     blocks = bwca.distributed.fit(model, [X], summary_size=20, n_rounds=1)
     np.testing.assert_array_equal(blocks.labels_, whole.labels_)
     np.testing.assert_array_equal(blocks.distances_, whole.distances_)
+
+
+def test_dense_rows_are_made_sparse_in_blocks():
+    table = topics(0, 23, 40_000).toarray()
+    np.testing.assert_array_equal(sparse_rows(table).toarray(), table)
 
 
 def test_a_repeated_true_is_true():

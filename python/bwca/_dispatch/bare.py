@@ -150,7 +150,7 @@ class Dispatcher(Base):
             rule = kind.learn(Training(points, setting, limits, size, np.random.default_rng(seed)))
             placed = _place(rule, points, setting, 0)
         self._note_columns(X)
-        self._keep(rule, loads_of(placed, k))
+        self._keep(rule.finished(), loads_of(placed, k))
         return placed
 
     def _metric(self) -> str:

@@ -1,6 +1,6 @@
 """The price rule: the nearest centers, once each has added its price."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from bwca import _core
 from bwca._dispatch.rule import Indices, Points, Rule, Setting, Training
 from bwca._dispatch.spread import deal, tally
 from bwca._errors import InputError
+from bwca._sources import dense_centers, is_sparse, stacked
 
 
 def check_scale(largest_distance: float) -> None:
@@ -30,7 +31,8 @@ class PriceRule(Rule):
     takes_sparse = True
 
     centers: NDArray[np.float64]
-    """As many for each shard, in the order of the shards."""
+    """As many for each shard, in the order of the shards. Those of sparse points are sparse until
+    the rule is finished."""
     prices: NDArray[np.float64]
     """For each shard, and then for any dummy."""
     tolerance: NDArray[np.float64]
@@ -47,6 +49,8 @@ class PriceRule(Rule):
     @classmethod
     def learn(cls, training: Training) -> "PriceRule":
         setting, n, centers = training.setting, len(training.points), cls.find_centers(training)
+        if is_sparse(training.points):
+            centers = stacked([training.points[:0], centers], np.float64)
         posed, copies = setting.pose(training.points, centers), setting.most_copies
         # Prices are cheap enough to fit to every point.
         found = setting.fit_prices(posed, training.limits.for_points(n, setting))
@@ -58,6 +62,9 @@ class PriceRule(Rule):
         shards = found.labels.reshape(n, copies)[routes.tied_points]
         deals = tally(np.repeat(_names_of_ties(routes, len(prices)), copies), shards.ravel())
         return cls(centers, prices, np.array(tolerance), deals)
+
+    def finished(self) -> "PriceRule":
+        return replace(self, centers=dense_centers(self.centers))
 
     def place(self, points: Points, setting: Setting, turn: int) -> Indices:
         posed = setting.pose(points, self.centers)

@@ -132,7 +132,9 @@ class Training:
         sizes = self.one_copy_limits().for_points(n, self.setting.one_copy(), weights is not None)
         amounts = None if weights is None else weights.astype(np.float64)
         service = _core.ServiceOptions(self.setting.run, amounts, sizes=sizes)
-        return k_means(self.setting.pose(sample), service, self.setting.n_shards)
+        posed = replace(self.setting.pose(sample), points=None)
+        del sample  # The core has its own copy of sparse rows.
+        return k_means(posed, service, self.setting.n_shards)
 
 
 class Rule(ABC):
@@ -156,6 +158,10 @@ class Rule(ABC):
     @abstractmethod
     def rank(self, points: Points, setting: Setting, placed: Indices, count: int) -> Indices:
         """Distinct shards for each point, the likeliest to hold its neighbours first."""
+
+    def finished(self) -> "Rule":
+        """As it is kept, once it has placed the training points."""
+        return self
 
     def router(self, setting: Setting) -> _core.Router | None:
         """What routes single points in microseconds, if the rule has that."""

@@ -119,7 +119,7 @@ def _from_all_points(job: Job, model: Estimator, union: Union) -> Found:
     """As on one machine, so its bound and its refusals hold as they are."""
     fitted = job.copy_of(model, 1)
     fitted.fit(union.points, sample_weight=union.weights.astype(weight_type(job.counts)))
-    centers = Centers.of(fitted, union.points, union.rows)
+    centers = Centers.taken_from(fitted, union.points, union.rows)
     by_part = np.split(fitted.assignments_, first_rows(job.counts)[1:])
     orders = [Order(job.goal, centers.places, clusters=own) for own in by_part]
     extras = {"n_iter_": fitted.n_iter_} if job.has_centroids else {}

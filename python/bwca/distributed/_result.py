@@ -17,7 +17,7 @@ from bwca._matching import Axis, Indices
 from bwca._metrics import name_of, point_metrics, resolved
 from bwca._run import progress, seed_from
 from bwca._site_terms import refuse_site_options
-from bwca._sources import dense, for_caller, is_sparse, stacked
+from bwca._sources import dense, dense_centers, for_caller, stacked
 from bwca._suspicion import trusted
 from bwca.distributed._engines import start
 from bwca.distributed._goal import (
@@ -192,9 +192,7 @@ def _attributes(job: Job, found: Found) -> dict[str, Any]:
     gap = None if bound is None else (cost - bound) / cost if cost > 0 else 0.0
     sizes = np.array([count.n for count in job.counts])
     places = found.centers.places
-    if job.has_centroids and is_sparse(places):
-        _core.means.make_room(math.prod(places.shape) * places.dtype.itemsize)
-    places = dense(places) if job.has_centroids else for_caller(places)
+    places = dense_centers(places) if job.has_centroids else for_caller(places)
     attributes = {
         "cluster_centers_": job.labels.callers_coordinates(places),
         "n_clusters_": len(found.centers.places),
