@@ -1,26 +1,16 @@
 #include <variant>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "common.hpp"
+#include "means/sparse_means.hpp"
 #include "solve/sparse_k_means.hpp"
 
 namespace bwca::bindings {
 namespace {
 
-/// A large array gets fresh pages, on top of those that a fit has freed and glibc has kept.
-void make_room([[maybe_unused]] Index bytes) {
-#ifdef __GLIBC__
-  if (bytes >= Index{1} << 22) malloc_trim(0);
-#endif
-}
-
 template <class T>
 py::array dense_centers(const SparseMeansClustering& fit) {
   const Index size = fit.rows.size() * fit.dims;
-  make_room(size * static_cast<Index>(sizeof(T)));
+  means::make_room(size * static_cast<Index>(sizeof(T)));
   py::array_t<T> centers(size);
   fit.write_centers(centers.mutable_data());
   return centers;
@@ -53,7 +43,7 @@ void bind_means(py::module_ module) {
       .def_property_readonly("centers", [](const SparseMeansClustering& fit) {
         return fit.are_floats ? dense_centers<float>(fit) : dense_centers<double>(fit);
       });
-  module.def("make_room", &make_room, "n_bytes"_a);
+  module.def("make_room", &means::make_room, "n_bytes"_a);
   module.def("k_means", &fit, "source"_a, "service"_a, "k"_a, "fixed"_a, "start"_a, "is_greedy"_a,
              "n_starts"_a, "max_rounds"_a, "tolerance"_a, "bound"_a, "float_centers"_a = false);
 }

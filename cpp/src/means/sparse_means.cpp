@@ -5,6 +5,10 @@
 #include <optional>
 #include <utility>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "core/ranking.hpp"
 
 namespace bwca::means {
@@ -136,6 +140,12 @@ std::shared_ptr<const SparseCoordinates> with_extra(const SparseCoordinates& bas
 }
 
 }  // namespace
+
+void make_room([[maybe_unused]] Index bytes) {
+#ifdef __GLIBC__
+  if (bytes >= Index{1} << 22) malloc_trim(0);
+#endif
+}
 
 SparseRows centroids_at(const Task& task, Indices sites) {
   return packed(sparse_coordinates(task).rows(sites));

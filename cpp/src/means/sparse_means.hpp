@@ -12,6 +12,9 @@ inline const SparseCoordinates& sparse_coordinates(const Task& task) {
   return static_cast<const SparseCoordinates&>(*task.coordinates);
 }
 
+/// A large array gets fresh pages, on top of those that a fit has freed and glibc has kept.
+void make_room(Index bytes);
+
 SparseRows centroids_at(const Task& task, Indices sites);
 
 SparseRows in_order(const SparseRows& rows, Indices order);

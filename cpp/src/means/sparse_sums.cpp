@@ -1,19 +1,6 @@
 #include "means/sparse_sums.hpp"
 
-#include <algorithm>
-
 namespace bwca::means {
-namespace {
-
-/// Of a column's rows, to be as quick as its sums. Those are slower in a table beyond the caches.
-Index longest_list(const std::vector<std::int32_t>& counts, Index k) {
-  constexpr Index kCachedSums = 4'000'000;
-  const Index n_common =
-      std::count_if(counts.begin(), counts.end(), [k](Index count) { return count > k / 8; });
-  return n_common * k > kCachedSums ? k / 3 : k / 8;
-}
-
-}  // namespace
 
 std::vector<std::int32_t> count_in_columns(const Task& task) {
   std::vector<std::int32_t> counts(task.coordinates->dims);
@@ -33,16 +20,17 @@ ColumnSums::ColumnSums(const Task& task, Index k, double unit)
       slots_(count_in_columns(task)),
       starts_(slots_.size() + 1),
       clusters_(task.n() + task.n_fixed(), static_cast<std::int32_t>(width_)) {
-  const Index most_listed = longest_list(slots_, k);
-  std::int32_t n_slots = 1;  // the rare columns share a row of zeros
+  constexpr Index kClustersPerListed = 8;  // for each row of a list, which is then as quick
+  std::int32_t n_slots = 1;                // the rare columns share a row of zeros
   Index n_listed = 0;
   // A list is filled from its end, which leaves its start in `starts_`.
   for (Index column = 0; column < length(slots_); ++column) {
-    const bool is_rare = slots_[column] <= most_listed;
+    const bool is_rare = kClustersPerListed * slots_[column] <= k;
     starts_[column] = n_listed += is_rare ? slots_[column] : 0;
     slots_[column] = is_rare ? 0 : n_slots++;
   }
   starts_.back() = n_listed;
+  make_room(8 * k * n_slots);
   table_ = filled<double>(n_slots * k + kLanes);
   members_.resize(n_listed);
   terms_.resize(n_listed);
