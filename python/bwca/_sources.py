@@ -260,7 +260,10 @@ def _pose_points(
         nonlocal extra
         if given.ndim == 1:
             return given
-        extra = stacked([extra, as_rows(given)], np.float64)
+        rows = as_rows(given)
+        # Sparse centroids can be nearly as large as the points, and the core copies them anyway.
+        is_ready = is_sparse(rows) and rows.dtype == np.float64 and len(extra) == 0
+        extra = rows if is_ready else stacked([extra, rows], np.float64)
         return np.arange(n + len(extra) - given.shape[0], n + len(extra))
 
     fixed_sites = np.arange(0) if fixed is None else sites(fixed)
