@@ -2,17 +2,7 @@
 
 #include <utility>
 
-#include "bwca/distance/sparse.hpp"
-
 namespace bwca::median {
-namespace {
-
-/// Such points are far smaller than their pairs, so the lists of those get no room to spare.
-bool is_sparse(const Instance& instance) {
-  return dynamic_cast<const SparseSource*>(instance.source) != nullptr;
-}
-
-}  // namespace
 
 CappedCosts::CappedCosts(const Instance& instance, const CostScale& cost_scale,
                          std::vector<Cost> caps)
@@ -66,7 +56,7 @@ void CappedCosts::read(Indices rows, Indices columns, Run& run) {
   };
   const DistanceSource& source = *instance_->source;
   const double n_pairs = 1.0 * rows.size() * columns.size();
-  if (!is_sparse(*instance_)) {
+  if (!instance_->is_sparse()) {
     for_each_pair(source, points, radii, sites, run, visitor(store));
   } else if (8 * n_pairs < 1.0 * n() * instance_->m()) {
     // So few pairs are cheap to count first. More are trimmed, a batch of columns at a time.
@@ -103,7 +93,7 @@ void CappedCosts::load(Indices columns, Run& run) {
     unload(std::vector<Index>(loaded_));
     fresh = iota(instance_->m());
   }
-  if (!is_sparse(*instance_)) {
+  if (!instance_->is_sparse()) {
     for (const Index column : fresh) columns_[column].reserve(expected);
   }
   read(iota(n()), fresh, run);

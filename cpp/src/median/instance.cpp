@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "bwca/distance/sparse.hpp"
 #include "distance/kd_tree.hpp"
 #include "distance/network.hpp"
 #include "distance/projection.hpp"
@@ -86,6 +87,8 @@ Instance::Instance(const Presolve& presolve, const Objective& goal, Run& run)
                                  : source->nearest(points, model.fixed, run).distances;
   if (model.points_are_candidates) own_candidates = columns_of(presolve.representatives(points));
 }
+
+bool Instance::is_sparse() const { return dynamic_cast<const SparseSource*>(source) != nullptr; }
 
 std::vector<Index> Instance::columns_of(Indices sites) const {
   return pick(positions_of(candidates, source->n_sites()), sites);

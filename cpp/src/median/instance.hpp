@@ -47,6 +47,9 @@ struct Instance {
   [[nodiscard]] Index n() const { return length(points); }
   [[nodiscard]] Index m() const { return length(candidates); }
 
+  /// Sparse points are far smaller than their pairs, so the lists of those get no room to spare.
+  [[nodiscard]] bool is_sparse() const;
+
   /// The position of each site among the candidates, or -1.
   [[nodiscard]] std::vector<Index> columns_of(Indices sites) const;
 

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <utility>
 
-#include "bwca/distance/sparse.hpp"
 #include "core/memory.hpp"
 #include "core/messages.hpp"
 #include "core/pace.hpp"
@@ -26,11 +25,6 @@ void check_start(const Model& model, Indices start) {
       std::includes(model.candidates.begin(), model.candidates.end(), sites.begin(), sites.end()))
     return;
   throw InputError("the start must hold distinct candidates, and no more than are to open");
-}
-
-/// Such an input is far smaller than its pairs.
-bool is_sparse(const DistanceSource& source) {
-  return dynamic_cast<const SparseSource*>(&source) != nullptr;
 }
 
 /// A local optimum, then kicks for about half as long again.
@@ -107,7 +101,7 @@ void Solver::search_sample(SampleSize size, double max_pairs, const SampleSearch
   // Storing fewer pairs takes more passes over the sample, which matter little beside such inputs.
   const DistanceSource& source = *instance_.source;
   const bool saves_memory =
-      is_sparse(source) ||
+      instance_.is_sparse() ||
       (!source.is_indexed() && !source.has_expensive_pairs() && instance_.n() > 100 * size.rows);
   max_pairs *= saves_memory ? 0.15 : 1.5;
   std::vector<Index> sure;
@@ -302,7 +296,7 @@ void Solver::start_whole(bool starts_on_sample) {
     polish(size.rows, walks ? 4 : kParams.polishing_rounds);
   }
   tabulate_if_worthwhile();
-  double max_pairs = is_sparse(*instance_.source) ? kParams.complete_pairs : kParams.proof_pairs;
+  double max_pairs = instance_.is_sparse() ? kParams.complete_pairs : kParams.proof_pairs;
   if (quick != nullptr && instance_.m() * pairs_per_column_ > kParams.complete_pairs) {
     max_pairs = std::clamp(quick->loaded_per_center * instance_.k * pairs_per_column_,
                            kParams.complete_pairs / 2, max_pairs);

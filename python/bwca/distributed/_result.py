@@ -17,7 +17,7 @@ from bwca._matching import Axis, Indices
 from bwca._metrics import name_of, point_metrics, resolved
 from bwca._run import progress, seed_from
 from bwca._site_terms import refuse_site_options
-from bwca._sources import dense, dense_centers, for_caller, stacked
+from bwca._sources import dense, dense_centers, for_caller, is_sparse, stacked
 from bwca._suspicion import trusted
 from bwca.distributed._engines import start
 from bwca.distributed._goal import (
@@ -92,8 +92,9 @@ class Centers:
     def taken_from(cls, fitted: Estimator, points: Floats, rows: Indices) -> "Centers":
         """The same, and the fit lets go of dense centroids, which can dwarf sparse points."""
         centers = cls.of(fitted, points, rows)
-        if isinstance(fitted, KMeans):
-            fitted.cluster_centers_ = centers.places
+        if isinstance(fitted, KMeans) and is_sparse(points):
+            size, fitted.cluster_centers_ = fitted.cluster_centers_.nbytes, centers.places
+            _core.means.make_room(size)  # The parts' threads do not reuse this thread's memory.
         return centers
 
 
