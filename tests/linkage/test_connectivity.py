@@ -120,6 +120,18 @@ def test_neighbours_are_the_nearest(metric, dims):
     np.testing.assert_array_equal(bwca.linkage(X, "average", metric, n_neighbors=12), expected)
 
 
+@pytest.mark.parametrize(("n_groups", "spread"), [(3, 1e9), (12, 1e8)])
+def test_tight_groups_far_apart_have_their_true_neighbours(n_groups, spread):
+    rng = np.random.default_rng(2)
+    X = spread * rng.normal(size=(n_groups, 20))[np.arange(240) % n_groups]
+    X += rng.normal(size=X.shape)
+    X[:40] = spread * rng.normal(size=(40, 20))  # For these, matrix products are good enough.
+    source = bwca._hierarchy.inputs.source_of(X, "euclidean", bwca._run.quiet_run(1))
+    tails, heads = neighbors.nearest_neighbors(X, "euclidean", source, 5, 1, lambda *_: None)
+    D = cdist(X, X)
+    np.testing.assert_allclose(np.sort(D[tails, heads].reshape(-1, 5)), np.sort(D)[:, 1:6], 1e-6)
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation"])
 @pytest.mark.parametrize("dtype", [np.float16, np.int8])
 def test_compact_points_have_the_neighbours_of_their_values(dtype, metric):

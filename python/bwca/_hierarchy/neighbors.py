@@ -29,6 +29,7 @@ _NORMS = {
     "manhattan": "l1",
     "chebyshev": "chebyshev",
 }
+_LEAST_SURE_DISTANCE = 1e-3  # from matrix products, as a share of the point's norm
 _BATCH = 512  # queries
 _CELLS_AT_ONCE = 2**21
 # The hierarchical navigable small world (HNSW) index: its links for a point, and its search width.
@@ -96,11 +97,24 @@ def _in_space(data: NDArray[Any], metric: str, count: int, threads: int, show: S
                 "for a fast one, pip install 'bwca[neighbors]'"
             )
     algorithm = "kd_tree" if has_tree else "brute"
-    # Only under this name does scikit-learn search by matrix products.
-    norm = _NORMS[metric].replace("l2", "euclidean")
-    index = NearestNeighbors(n_neighbors=count, algorithm=algorithm, metric=norm)
+    index = NearestNeighbors(n_neighbors=count, algorithm=algorithm, metric=_NORMS[metric])
     index.fit(points)
-    return lambda part: index.kneighbors(points[part], return_distance=False)
+    if has_tree or _NORMS[metric] != "l2":
+        return lambda part: index.kneighbors(points[part], return_distance=False)
+    # Only under this name does scikit-learn search by matrix products.
+    by_products = NearestNeighbors(n_neighbors=count, algorithm="brute", metric="euclidean")
+    by_products.fit(points)
+
+    def search(part: slice) -> Rows:
+        """Products cancel where neighbours are far closer to a point than the origin is."""
+        queries = points[part]
+        distances, found = by_products.kneighbors(queries)
+        is_unsure = distances[:, -1] < _LEAST_SURE_DISTANCE * np.linalg.norm(queries, axis=1)
+        if is_unsure.any():
+            found[is_unsure] = index.kneighbors(queries[is_unsure], return_distance=False)
+        return np.asarray(found)
+
+    return search
 
 
 def _placed(data: NDArray[Any], metric: str) -> NDArray[Any]:
