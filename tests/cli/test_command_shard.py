@@ -104,6 +104,12 @@ def test_sparse_rows_stay_sparse_and_go_where_the_router_says(shell):
     assert "needs dense points" in shell.refusal("shard texts.npz -k 2 --rule tree --out refused")
 
 
+def test_a_sparse_row_with_the_least_integer_is_no_zero_vector(shell):
+    rows = np.array([[-128, 127, 1], [1, 2, 0], [0, 3, 4]], np.int8)
+    sparse.save_npz("codes.npz", sparse.csr_array(rows))
+    assert shell.json("shard codes.npz -k 1 --metric cosine --out out")["loads"] == [3]
+
+
 def test_formulas_stay_text(shell):
     shell.save(data="id,x,y\n=1+1,-1e-3,0\n-a,1,1\nb-c,2,2\n")
     assert "in 2 rows, text" in shell.run("shard data.csv -k 1 --out out")[2]

@@ -157,8 +157,8 @@ def _split_sparse(
     from bwca.io._network import read_sparse
 
     points: Any = read_sparse(file, options).data
-    if dispatcher.metric == "cosine" and len(empty := np.flatnonzero(abs(points).sum(axis=1) == 0)):
-        raise file.error(f"row {empty[0] + 1} {_ZERO_VECTOR}")
+    if dispatcher.metric == "cosine" and not (sizes := (points != 0).sum(axis=1)).all():
+        raise file.error(f"row {np.argmin(sizes) + 1} {_ZERO_VECTOR}")
     if learns:
         with working("Learning the shards"):
             dispatcher.fit(points)
