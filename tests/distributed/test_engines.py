@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import cloudpickle
@@ -235,3 +236,28 @@ def test_mpi_agrees_and_no_rank_hangs_on_an_error(expected, tmp_path):
     for _, errors in ranks:
         causes = [*FAULTS.values(), "shortfall", "rank 1: there are 0 parts"]
         assert all(re.search(cause, error) for cause, error in zip(causes, errors, strict=True))
+
+
+def test_fixed_centers_go_by_name_though_the_workers_come_late(tmp_path, capsys):
+    from bwca._cli import main
+
+    part, fixed = tmp_path / "part.csv", tmp_path / "fixed.csv"
+    fixed.write_text("c,a,b\n3,1,2\n")
+
+    def join_when_there_is_work():
+        while not cluster.scheduler.tasks and not has_ended.wait(0.05):
+            pass
+        part.write_text("a,b,c\n0,1,2\n5,4,3\n7,9,8\n")  # as if only the worker had it
+        cluster.scale(1)
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=0, **local) as cluster:
+        has_ended, joining = threading.Event(), threading.Thread(target=join_when_there_is_work)
+        joining.start()
+        flags = f"--fixed={fixed}", "--engine=dask", f"--scheduler={cluster.scheduler_address}"
+        try:
+            assert main(["cluster", str(part), "-k2", "--json", *flags]) == 0
+        finally:
+            has_ended.set()
+            joining.join()
+    assert json.loads(capsys.readouterr().out)["cluster_centers"][0] == [1, 2, 3]

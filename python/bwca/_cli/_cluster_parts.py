@@ -119,7 +119,9 @@ def _cluster(
             model.n_jobs = None  # Each worker has one core.
             parts = [path.absolute() for path in paths]
             if match is not None:
-                model.fixed_centers = _first_match(client.run(match, parts).values(), fixed)
+                # If no worker has joined yet, a task waits for one, as those of the fit would.
+                found = client.run(match, parts).values() or [client.submit(match, parts).result()]
+                model.fixed_centers = _first_match(found, fixed)
             fitted, labelling = fit(parts, client)
     elif engine == "mpi":
         shares = share_files(comm, paths)
