@@ -1,5 +1,6 @@
 """The sparse source against exact arithmetic, and the input that it takes and refuses."""
 
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -146,3 +147,16 @@ def test_the_checkers_products_round_down_and_keep_the_digits_of_near_rows(apart
     exact = cdist(X, X)
     assert np.all(found <= exact)
     assert np.all(found >= exact * (1 - space.relative_error))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "jaccard", "hamming"])
+def test_the_checker_takes_no_memory_for_empty_columns(metric):
+    narrow = sparse.csr_array(topics(0, 40))
+    X = sparse.csr_array((narrow.data, narrow.indices, narrow.indptr), (40, 2**23))
+    certificate = bwca.KMedian(2, metric=metric, random_state=0).fit(X).certificate_
+    tracemalloc.start()
+    try:
+        bwca.verify_plan(certificate, X)
+        assert tracemalloc.get_traced_memory()[1] < X.shape[1]
+    finally:
+        tracemalloc.stop()

@@ -121,12 +121,15 @@ class SparseMismatches(Mismatches):
         places: Any = vstack([canonical(rows) for rows in (points, *extra)], "csr")
         _check_finite(places.data)
         self.n_points, (self.n_sites, self._dimensions) = points.shape[0], places.shape
-        ones, starts = np.ones(places.nnz), places.indptr
-        self._metric, self._sizes = metric, np.diff(starts)
-        self._columns = csr_array((ones, places.indices, starts), places.shape)
-        # A column of its own for each pair of a column and a value.
-        codes = np.unique(places.indices + 1j * places.data, return_inverse=True)[1]
-        self._entries = csr_array((ones, codes, starts), (self.n_sites, places.nnz + 1))
+        self._metric, self._sizes = metric, np.diff(places.indptr)
+
+        def ones_by(keys: NDArray[Any]) -> Any:
+            """With a column for each distinct key, since a product takes memory for each column."""
+            entries = np.ones(places.nnz), np.unique(keys, return_inverse=True)[1], places.indptr
+            return csr_array(entries, (self.n_sites, places.nnz + 1))
+
+        self._columns = ones_by(places.indices)
+        self._entries = ones_by(places.indices + 1j * places.data)
 
     def _table(self, points: Indices, sites: Indices) -> Floats:
         def shared(rows: Any) -> Any:
