@@ -90,6 +90,16 @@ def test_many_small_clusters_are_equal_at_least_cost(kind):
     assert_optimal_for_its_centers(model, X, 10, 10)
 
 
+def test_unequal_weights_among_wild_points_need_no_thorough_search():
+    """The costs span so many powers of ten that penalties on the limits settle too slowly."""
+    rng = np.random.default_rng(1)
+    X, weights = rng.standard_cauchy((4000, 104)), rng.integers(0, 3, 4000)
+    model = bwca.KMeans(400, balance=0.2, n_init=1, max_iter=1, random_state=0)
+    loads = np.bincount(model.fit(X, sample_weight=weights).labels_, weights, 400)
+    assert 0.8 * loads.mean() <= loads.min() <= loads.max() <= 1.2 * loads.mean()
+    assert model.stats_.work < 3e8  # what one thorough search is charged
+
+
 def test_auctions_keep_fixed_centers_and_each_clusters_own_limits():
     X = cloud("blobs", 8000, 104)
     highest = np.tile([30, 60], 100)

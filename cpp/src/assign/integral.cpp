@@ -45,11 +45,6 @@ class Rounding {
     constexpr double kMaxArcs = 2e6;
     consider(flow.columns);
     if (flow.parts.empty()) return true;
-    const auto take = [this](const Repair& found) {
-      consider(found.columns);
-      work += found.work;
-      return !found.columns.empty();
-    };
     const double max_work = work + effort_.oscillation_work + 500.0 * capacities_->n();
     const auto oscillate_among = [&](double n_arcs) {
       return take(oscillate(*arc_costs_, *capacities_, flow.columns, potentials.values, n_arcs,
@@ -57,8 +52,7 @@ class Rounding {
     };
     double n_arcs = min_arcs(flow.columns);
     if (oscillate_among(n_arcs)) return true;
-    const bool is_repaired =
-        take(repair_along_tree(*arc_costs_, *capacities_, flow.columns, potentials.values, *run_));
+    const bool is_repaired = along_tree(flow, potentials) || from_narrower_limits(potentials);
     while (n_arcs <= std::min(1.0 * arc_costs_->n_points * arc_costs_->n_columns, kMaxArcs)) {
       n_arcs *= 6;
       if (oscillate_among(n_arcs)) return true;
@@ -92,6 +86,33 @@ class Rounding {
   double work = 0;
 
  private:
+  bool take(const Repair& found) {
+    consider(found.columns);
+    work += found.work;
+    return !found.columns.empty();
+  }
+
+  bool along_tree(const Flow& flow, const Potentials& potentials) {
+    return take(
+        repair_along_tree(*arc_costs_, *capacities_, flow.columns, potentials.values, *run_));
+  }
+
+  /// A flow that keeps a point's demand away from the limits seldom passes them when it is rounded.
+  bool from_narrower_limits(Potentials potentials) {
+    Capacities narrower = *capacities_;
+    const Load largest = *std::max_element(narrower.demands.begin(), narrower.demands.end());
+    for (Index j = 0; j < narrower.k; ++j) {
+      const Load margin = std::min(largest, (narrower.highest[j] - narrower.lowest[j]) / 3);
+      if (narrower.lowest[j] > 0) narrower.lowest[j] += margin;
+      narrower.highest[j] -= margin;
+    }
+    if (narrower.highest == capacities_->highest) return false;
+    const double before = potentials.work;
+    const std::optional<Flow> flow = transport(*arc_costs_, narrower, potentials, *run_);
+    work += potentials.work - before;
+    return flow && along_tree(*flow, potentials);
+  }
+
   /// Assigns with the outliers fixed, and says whether that succeeded. The potentials become those
   /// of the relaxation, if it is feasible.
   bool serve_in_roles(const std::vector<ArcCosts::Role>& roles, Potentials& potentials) {

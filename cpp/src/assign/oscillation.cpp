@@ -38,8 +38,9 @@ class Oscillation {
   /// Raises penalties and descends in turn, and says whether that met the limits.
   bool meet_limits(double max_work, Run& run) {
     constexpr Index kMaxTightenings = 60;
+    constexpr double kLastDescent = 4;  // It may overrun, since half a descent is worth little.
     for (Index round = 0; round <= kMaxTightenings && work_ < max_work; ++round) {
-      descend(run);
+      descend(kLastDescent * max_work, run);
       if (!tighten()) return true;
     }
     return false;
@@ -75,14 +76,16 @@ class Oscillation {
     Index partner_arc = -1;
   };
 
-  /// Makes improving moves until there is none.
-  void descend(Run& run) {
+  /// Makes improving moves until there is none. With many arcs a point, one move takes their
+  /// square.
+  void descend(double max_work, Run& run) {
     constexpr Index kMaxSweeps = 30;
     for (Index sweep = 0, before = -1; before != clock_ && sweep < kMaxSweeps; ++sweep) {
       before = clock_;
       work_ += 3.0 * arcs_.size();
       for (Index item = 0; item < length(chosen_); ++item) {
-        if (item % 1024 == 1023) run.poll();
+        if (work_ > max_work) return;
+        if (item % 64 == 63) run.poll();
         if (is_stale(item)) improve(item);
       }
     }
