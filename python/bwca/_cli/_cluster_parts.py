@@ -27,7 +27,6 @@ from bwca.distributed._mpi import meet
 from bwca.io._dataset import Reading
 from bwca.io._file import ReadError
 from bwca.io._options import Options
-from bwca.io._parquet import ParquetTable
 from bwca.io._points import coordinates_beside, same_coordinates
 from bwca.io._read import load
 from bwca.io._wording import count, named
@@ -54,8 +53,6 @@ def _fixed_centers(path: Path, parts: list[Path], given: Input) -> tuple[Any, _M
     """
     options = Options.among({"metric": "euclidean"} | _read_options(given))
     fixed = load(path, options)
-    if isinstance(fixed.table, ParquetTable):
-        fixed.table.leaves = []  # They serve only for writing, and cannot be pickled.
     match = partial(_matched, fixed, replace(options, weight=given.weight))
     return (fixed.dataset.data, match) if (found := match(parts)) is None else (found, None)
 

@@ -48,8 +48,9 @@ class _Region(NamedTuple):
         seeds = np.unique(rng.choice(self.starts, _PARTS))
         search: Any = dijkstra(self.arcs, False, seeds, return_predecessors=True, min_only=True)
         found, cells = np.unique(search[2][self.starts], return_inverse=True)
+        most = len(self.starts) - len(self.starts) // 16 - 1  # so that the division ends
         for cell in grouped(cells, len(found)):
-            yield from chunks(cell, len(self.starts) - len(self.starts) // 16 - 1)
+            yield from chunks(cell, most)
 
     def around(self, some: Indices) -> "_Region":
         """For these origins. It keeps every node of the shortest paths that they need."""
@@ -68,8 +69,8 @@ class _Region(NamedTuple):
         rng = np.random.default_rng(0)
         waiting: list[tuple[_Region, Indices]] = [(self, np.arange(len(self.starts)))]
         while waiting:
-            parent, some = waiting.pop()
-            region = parent.around(some)
+            parent, origins = waiting.pop()
+            region = parent.around(origins)
             if not region.is_small:
                 waiting += [(region, part) for part in region.neighbourhoods(rng)]
                 continue

@@ -57,6 +57,7 @@ class Minkowski(Pairwise):
         )
         self.n_points, self.n_sites, self._p = len(points), self._plain.n_sites, p
         self._pair_cells = self._point_cells = points.shape[1]
+        self._stretch = points.shape[1] ** max(0, 1 / 2 - 1 / p)
         self.relative_error = 8 * (points.shape[1] + 8) * EPSILON / min(p, 1)
 
     def reach(self, limit: float) -> float:
@@ -64,7 +65,7 @@ class Minkowski(Pairwise):
 
     def blocks(self, points: Indices, radii: Floats, sites: Indices) -> Iterator[Block]:
         """Powers are slow, so it skips far pairs by ‖x‖₂ ≤ max(1, d^(1/2 − 1/p)) ‖x‖ₚ."""
-        wider = radii * (self._pair_cells ** max(0, 1 / 2 - 1 / self._p) * (1 + 1e-9))
+        wider = radii * (self._stretch * (1 + 1e-9))
         for some, columns, lower in self._euclidean.blocks(points, wider, sites):
             here, there = self._rows(points[some]), self._rows(sites[columns])
             table = np.full(lower.shape, np.inf)

@@ -50,6 +50,10 @@ class ParquetTable(Table):
         index = (stored.schema.pandas_metadata or {}).get("index_columns", ())
         self.index_columns = [c for c, name in enumerate(stored.column_names) if name in index]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The leaves cannot be pickled, and serve only for writing."""
+        return vars(self) | {"leaves": []}
+
     def _plain(self, column: int) -> pa.ChunkedArray:
         """With categories spelled out, and durations as counts of their unit."""
         values = self.stored.column(column)
