@@ -10,7 +10,7 @@ namespace {
 template <class T>
 py::array dense_centers(const SparseMeansClustering& fit) {
   const Index size = fit.rows.size() * fit.dims;
-  means::make_room(size * static_cast<Index>(sizeof(T)));
+  means::release_freed_memory(size * static_cast<Index>(sizeof(T)));
   py::array_t<T> centers(size);
   fit.write_centers(centers.mutable_data());
   return centers;
@@ -43,7 +43,7 @@ void bind_means(py::module_ module) {
       .def_property_readonly("centers", [](const SparseMeansClustering& fit) {
         return fit.are_floats ? dense_centers<float>(fit) : dense_centers<double>(fit);
       });
-  module.def("make_room", &means::make_room, "n_bytes"_a);
+  module.def("release_freed_memory", &means::release_freed_memory, "n_bytes"_a);
   module.def("k_means", &fit, "source"_a, "service"_a, "k"_a, "fixed"_a, "start"_a, "is_greedy"_a,
              "n_starts"_a, "max_rounds"_a, "tolerance"_a, "bound"_a, "float_centers"_a = false);
 }

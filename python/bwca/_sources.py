@@ -97,7 +97,7 @@ def dense_centers(rows: Any) -> NDArray[Any]:
     from bwca import _core
 
     if is_sparse(rows):
-        _core.means.make_room(rows.shape[0] * rows.shape[1] * rows.dtype.itemsize)
+        _core.means.release_freed_memory(rows.shape[0] * rows.shape[1] * rows.dtype.itemsize)
     return dense(rows)
 
 

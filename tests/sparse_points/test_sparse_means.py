@@ -1,5 +1,6 @@
 """k-means on sparse rows, beside the dense fit and the best of all partitions."""
 
+import warnings
 from itertools import product
 
 import numpy as np
@@ -178,3 +179,16 @@ def test_a_round_on_many_long_rows_gives_their_means(dtype):
     centers = model.cluster_centers_.astype(float)
     scores = (centers**2).sum(axis=1) - 2 * (X @ centers.T)
     np.testing.assert_array_equal(model.labels_, scores.argmin(axis=1))
+
+
+@pytest.mark.parametrize("form", [sparse.csr_array, np.asarray])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_cosine_ends_where_there_are_more_clusters_than_directions(form, dtype):
+    for seed in range(10):
+        X = form(topics(seed, 4, 30).toarray()[np.arange(40) % 4].astype(dtype))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*distinct")
+            model = bwca.KMeans(6, metric="cosine", random_state=0).fit(X)
+        assert model.n_iter_ <= 3
+        assert model.inertia_ < 1e-12
+        np.testing.assert_array_equal(model.predict(X), model.labels_)

@@ -63,6 +63,13 @@ class Averager {
   std::vector<std::uint64_t> used_;
 };
 
+/// Says whether the mean has one.
+bool to_direction(std::vector<SparseEntry>& mean) {
+  double squares = 0;
+  for (const SparseEntry& entry : mean) squares += entry.value * entry.value;
+  return has_unit_length(std::sqrt(squares)) || normalize(mean);
+}
+
 /// A cluster without a mean keeps its centroid. The means of a large input come some at a time,
 /// since together they are nearly as large, and each is held twice until it is packed.
 SparseRows means_of(const Task& task, const SparseRows& centroids,
@@ -86,7 +93,7 @@ SparseRows means_of(const Task& task, const SparseRows& centroids,
         run.poll();
         if (members[first + i].empty()) continue;
         std::vector<SparseEntry> mean = averager->mean_of(members[first + i]);
-        if (task.coordinates->metric == Metric::cosine && !normalize(mean)) continue;
+        if (task.coordinates->metric == Metric::cosine && !to_direction(mean)) continue;
         means[i].reserve(1, length(mean));
         means[i].append(mean);
       }
@@ -141,7 +148,7 @@ std::shared_ptr<const SparseCoordinates> with_extra(const SparseCoordinates& bas
 
 }  // namespace
 
-void make_room([[maybe_unused]] Index bytes) {
+void release_freed_memory([[maybe_unused]] Index bytes) {
 #ifdef __GLIBC__
   if (bytes >= Index{1} << 22) malloc_trim(0);
 #endif

@@ -12,8 +12,9 @@ inline const SparseCoordinates& sparse_coordinates(const Task& task) {
   return static_cast<const SparseCoordinates&>(*task.coordinates);
 }
 
-/// A large array gets fresh pages, on top of those that a fit has freed and glibc has kept.
-void make_room(Index bytes);
+/// Gives the process's freed pages back, if an array of these bytes is large. It would get fresh
+/// ones on top of those that glibc keeps. Other allocators need no such call.
+void release_freed_memory(Index bytes);
 
 SparseRows centroids_at(const Task& task, Indices sites);
 

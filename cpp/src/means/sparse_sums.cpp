@@ -30,7 +30,7 @@ ColumnSums::ColumnSums(const Task& task, Index k, double unit)
     slots_[column] = is_rare ? 0 : n_slots++;
   }
   starts_.back() = n_listed;
-  make_room(8 * k * n_slots);
+  release_freed_memory(8 * k * n_slots);
   table_ = filled<double>(n_slots * k + kLanes);
   members_.resize(n_listed);
   terms_.resize(n_listed);

@@ -7,6 +7,7 @@
 #include "core/buffer.hpp"
 #include "means/kernels.hpp"
 #include "means/params.hpp"
+#include "means/task.hpp"
 
 namespace bwca::means {
 namespace {
@@ -152,7 +153,8 @@ void Sums::write_means(Centroids& centroids, Index first) const {
     const bool is_direction = coordinates_->metric == Metric::cosine;
     const double norm =
         is_direction ? std::sqrt(kernels().squared(mean.data(), origin.data(), width)) : 1;
-    if (norm > 1e-8) bwca::kernels().doubles.widen(mean.data(), width, 1 / norm, centroids.row(j));
+    const double factor = has_unit_length(norm) ? 1 : 1 / norm;
+    if (norm > 1e-8) bwca::kernels().doubles.widen(mean.data(), width, factor, centroids.row(j));
   }
 }
 

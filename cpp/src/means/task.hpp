@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -22,6 +23,10 @@
 //
 // solve/k_means.cpp is the entry point, and docs/dev/references.md lists the papers.
 namespace bwca::means {
+
+/// Under cosine, a mean of this length is left as it is. Copies of one direction are then exactly
+/// their own centroid, and an empty cluster finds no point to take from them.
+inline bool has_unit_length(double norm) { return std::abs(norm - 1) < 1e-13; }
 
 /// A checked k-means problem.
 struct Task {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "assign/capacitated.hpp"
+#include "core/check.hpp"
 #include "core/memory.hpp"
 #include "means/params.hpp"
 #include "means/sparse_lloyd.hpp"
@@ -71,6 +72,7 @@ SparseMeansClustering search(const Task& task, Random& random, Meter& meter) {
   best.rows = kept->centroids.rows();
   best.rows.multiply(1 / task.coordinates->scale);
   best.floats = std::move(kept->floats);
+  BWCA_ASSERT(!options.float_centers || length(best.floats) == best.rows.n_entries());
   best.dims = task.coordinates->dims;
   best.are_floats = options.float_centers;
   return best;

@@ -51,7 +51,7 @@ class PriceRule(Rule):
         setting, n, centers = training.setting, len(training.points), cls.find_centers(training)
         if is_sparse(training.points):
             centers = stacked([training.points[:0], centers], np.float64)
-            _core.means.make_room(12 * training.points.size)  # for the sorted copy of the entries
+            _core.means.release_freed_memory(12 * training.points.size)  # for the sorted copy
         posed, copies = setting.pose(training.points, centers), setting.most_copies
         # Prices are cheap enough to fit to every point.
         found = setting.fit_prices(posed, training.limits.for_points(n, setting))

@@ -94,7 +94,7 @@ class Centers:
         centers = cls.of(fitted, points, rows)
         if isinstance(fitted, KMeans) and is_sparse(points):
             size, fitted.cluster_centers_ = fitted.cluster_centers_.nbytes, centers.places
-            _core.means.make_room(size)  # The parts' threads do not reuse this thread's memory.
+            _core.means.release_freed_memory(size)  # The parts' threads would not reuse it.
         return centers
 
 
