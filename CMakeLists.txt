@@ -59,10 +59,12 @@ target_include_directories(bwca SYSTEM PRIVATE ${BWCA_LEMON_INCLUDE_DIRS})
 # Each Highway target compiles the kernels once more. The bits below HWY_AVX3 are its later
 # variants, whose names differ between releases and whose additions the kernels do not use.
 # The kernels keep vectors in arrays, so they need a size that is known at compile time.
+# Without SIMD they use Highway's scalar target, since in its emulated vectors the least of infinite
+# lanes is finite.
 set(needless_targets "HWY_SSSE3|(HWY_AVX3-1)")
 set(scalable_targets "HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
 target_compile_definitions(bwca PRIVATE
-  LEMON_ONLY_TEMPLATES "HWY_DISABLED_TARGETS=(${needless_targets}|${scalable_targets})")
+  LEMON_ONLY_TEMPLATES HWY_BROKEN_EMU128=1 "HWY_DISABLED_TARGETS=(${needless_targets}|${scalable_targets})")
 if(BWCA_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(bwca PUBLIC ${sanitizers} -fno-omit-frame-pointer)
